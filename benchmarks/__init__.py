@@ -1,0 +1,1 @@
+"""Side-by-side timings and simulation studies. `python -m benchmarks --help` lists them."""

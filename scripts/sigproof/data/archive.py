@@ -1,0 +1,102 @@
+"""Zip archives of plain data: one JSON tree, with arrays beside it as .npy files. Reading runs no code."""
+
+import json
+import zipfile
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from sigproof.data.files import written_whole
+
+_TREE = "content.json"
+
+
+def _plain_attributes(value: object) -> dict[str, Any]:
+    """Attributes with a leading underscore are caches, and are not stored."""
+    return {name: item for name, item in vars(value).items() if not name.startswith("_")}
+
+
+def _encode(value: Any, archive: zipfile.ZipFile) -> Any:
+    def each(items: Any) -> list[Any]:
+        return [_encode(item, archive) for item in items]
+
+    match value:
+        case np.generic():
+            return value.item()
+        case None | bool() | int() | float() | str():
+            return value
+        case list():
+            return each(value)
+        case tuple():
+            return {"tuple": each(value)}
+        case dict():
+            return {"dict": [each(value.keys()), each(value.values())]}
+        case pd.Categorical():
+            return {"categorical": each([value.codes, value.categories, value.ordered])}
+        case np.ndarray() if value.dtype == object:
+            return {"objects": each([value.ravel().tolist(), value.shape])}
+        case np.ndarray():
+            name = f"arrays/{len(archive.filelist)}.npy"
+            with archive.open(zipfile.ZipInfo(name), "w", force_zip64=True) as member:
+                np.save(member, value, allow_pickle=False)
+            return {"array": name}
+        case pd.Index():
+            return {"index": each([value.to_numpy(), value.name])}
+        case pd.Series():
+            return {"series": each([value.values, value.index, value.name])}
+        case pd.DataFrame() if value.dtypes.nunique() == 1 and value.dtypes.iloc[0].kind == "f":
+            return {"matrix": each([value.to_numpy(), value.index, value.columns])}
+        case pd.DataFrame():
+            return {
+                "table": each([[column.values for _, column in value.items()], value.index, value.columns])
+            }
+        case _ if type(value).__module__.startswith("sigproof."):
+            return {"object": each([type(value).__name__, _plain_attributes(value)])}
+    raise TypeError(f"A {type(value).__name__} is not plain data, so it cannot be stored.")
+
+
+def write_archive(content: object, path: Path | str) -> None:
+    """Store numbers, text, containers, arrays, pandas objects and sigproof objects made of those."""
+    with written_whole(path) as partial, zipfile.ZipFile(partial, "w") as archive:
+        tree = json.dumps(_encode(content, archive))
+        archive.writestr(zipfile.ZipInfo(_TREE), tree)  # ZipInfo's fixed date makes equal content equal bytes
+
+
+def read_archive(path: Path | str, classes: Callable[[str], type] | None = None) -> Any:
+    """`classes` maps a stored class name to a class that may be rebuilt, and raises KeyError for others."""
+
+    def instance(name: str, attributes: Mapping[str, Any]) -> object:
+        if classes is None:
+            raise KeyError(name)
+        rebuilt: object = object.__new__(classes(name))
+        vars(rebuilt).update(attributes)
+        return rebuilt
+
+    def table(columns: list[Any], index: pd.Index, names: pd.Index) -> pd.DataFrame:
+        return pd.DataFrame(dict(enumerate(columns)), index=index).set_axis(names, axis=1)
+
+    builders: dict[str, Callable[..., Any]] = {
+        "tuple": lambda *items: items,
+        "dict": lambda keys, values: dict(zip(keys, values, strict=True)),
+        "categorical": pd.Categorical.from_codes,
+        "objects": lambda items, shape: np.fromiter(items, object, len(items)).reshape(shape),
+        "index": lambda values, name: pd.Index(values, name=name),
+        "series": lambda values, index, name: pd.Series(values, index, name=name),
+        "matrix": lambda values, index, columns: pd.DataFrame(values, index, columns, copy=False),
+        "table": table,
+        "object": instance,
+    }
+
+    with zipfile.ZipFile(path) as archive:
+
+        def decode(node: dict[str, Any]) -> Any:
+            ((kind, parts),) = node.items()
+            if kind != "array":
+                return builders[kind](*parts)
+            with archive.open(parts) as member:
+                return np.lib.format.read_array(member, allow_pickle=False)
+
+        return json.loads(archive.read(_TREE), object_hook=decode)

@@ -1,0 +1,54 @@
+"""Writing results so that a file is either whole or absent."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+@contextmanager
+def written_whole(path: Path | str) -> Iterator[Path]:
+    """Yield a temporary path, with the same suffix, that becomes `path` once the block has succeeded."""
+    path = Path(path)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".partial-{os.getpid()}-{path.name}")
+    try:
+        yield partial
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def _as_text(cell: Any) -> Any:
+    """A leading apostrophe stops a spreadsheet from running text as a formula."""
+    if not isinstance(cell, str) or not cell.startswith(_FORMULA_STARTS) or len(cell) == 1:
+        return cell
+    try:
+        float(cell)
+    except ValueError:
+        return f"'{cell}"
+    return cell
+
+
+def as_tsv(table: "pd.DataFrame") -> str:
+    """Tab-separated text without the index. Ten digits hide rounding noise between machines."""
+    text = {
+        name: table[name].astype(object).map(_as_text) for name in table.select_dtypes(["object", "category"])
+    }
+    safe = table.copy()
+    for name, column in text.items():
+        safe[name] = column
+    return safe.rename(columns=_as_text).to_csv(
+        sep="\t", index=False, float_format="%.10g", lineterminator="\n"
+    )
+
+
+def write_table(table: "pd.DataFrame", path: Path | str) -> None:
+    with written_whole(path) as partial:
+        partial.write_text(as_tsv(table), encoding="utf-8")

@@ -1,0 +1,22 @@
+"""The one error that users are meant to see, and help with wording it."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """A mistake in the user's files or settings. The message names the file, the place and the cure."""
+
+
+def some(values: Iterable[object], limit: int = 5) -> str:
+    """The first few values, quoted, and how many more there are."""
+    shown = [repr(str(value)) for value in values]
+    more = f" and {len(shown) - limit:,} more" if len(shown) > limit else ""
+    return ", ".join(shown[:limit]) + more
+
+
+def suggest(wrong: object, choices: Iterable[object]) -> str:
+    """A sentence that names the nearest valid choice, or lists the choices."""
+    names = {str(choice).casefold(): str(choice) for choice in choices}
+    nearest = get_close_matches(str(wrong).casefold(), names, n=1)
+    return f"Did you mean {names[nearest[0]]!r}?" if nearest else f"Choose from {some(names.values(), 20)}."

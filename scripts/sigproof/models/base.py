@@ -1,0 +1,73 @@
+"""What the estimators share: checking samples × features input and matching features by name."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator
+from sklearn.exceptions import NotFittedError
+
+from sigproof.errors import InputError, some
+
+
+def seed_from(random_state: Any) -> int:
+    """One integer seed from anything that scikit-learn accepts as `random_state`."""
+    if isinstance(random_state, np.random.RandomState):
+        return int(random_state.randint(2**31))
+    return int(np.random.default_rng(random_state).integers(2**31))
+
+
+def finite_matrix(table: pd.DataFrame) -> NDArray[np.float64]:
+    values = table.to_numpy(np.float64)
+    complete = np.isfinite(values).all(axis=0)
+    if not complete.all():
+        raise InputError(
+            f"X has missing or infinite values in {some(table.columns[~complete])}. Impute them."
+        )
+    return values
+
+
+class Estimator(BaseEstimator):
+    """The base of sigproof's models. docs/architecture.md lists what a study asks of a model."""
+
+    no_signature_ = ""  # why the fit found nothing, in which case every patient gets the same score
+
+    def _training_table(self, X: Any, y: Any) -> pd.DataFrame:
+        """X as a table, remembering its features. An array's features are numbered from 0."""
+        table = pd.DataFrame(X)
+        if len(table) != len(y):
+            raise InputError(f"X has {len(table)} rows and y has {len(y)}. X must be samples × features.")
+        labelled = isinstance(X, pd.DataFrame) and isinstance(y, pd.DataFrame | pd.Series)
+        if labelled and not table.index.equals(y.index) and set(table.index) == set(y.index):
+            raise InputError("X and y list the same samples in different orders. Pass y.loc[X.index].")
+        if table.columns.has_duplicates:
+            raise InputError(f"X repeats the features {some(table.columns[table.columns.duplicated()])}.")
+        self.feature_names_in_ = table.columns.to_numpy(object)
+        self.n_features_in_ = table.shape[1]
+        self.no_signature_ = ""
+        return table
+
+    def _scoring_table(self, X: Any, needed: Any = None) -> pd.DataFrame:
+        """The `needed` features of X (by default all that were fitted), in that order."""
+        if not hasattr(self, "feature_names_in_"):
+            raise NotFittedError(f"Fit this {type(self).__name__} before using it.")
+        fitted = pd.Index(self.feature_names_in_.tolist())
+        table = pd.DataFrame(X)
+        if not isinstance(X, pd.DataFrame):
+            if table.shape[1] != len(fitted):
+                raise InputError(
+                    f"X has {table.shape[1]} features, and the model was fitted on {len(fitted)}."
+                )
+            table.columns = fitted
+        wanted = fitted if needed is None else pd.Index(needed)
+        if table.columns.equals(wanted):
+            return table
+        absent = wanted.difference(table.columns, sort=False)
+        if len(absent):
+            raise InputError(f"X lacks the features {some(absent)}, which the model needs.")
+        return table[wanted]
+
+    def details(self) -> dict[str, pd.DataFrame]:
+        """Small tables that explain the fit. A study collects them from every fold."""
+        return {}

@@ -1,0 +1,36 @@
+"""Every model that a study file can name. Listing one imports nothing."""
+
+from dataclasses import dataclass, field
+from importlib import import_module
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Model:
+    task: str
+    module: str  # under sigproof.models
+    estimator: str
+    summary: str  # completes "<name> is ..." in a report's methods paragraph
+    fixed: dict[str, Any] = field(default_factory=dict)  # constructor arguments that the name implies
+    default: bool = False  # runs when a study names no models
+    needs_covariates: bool = False
+
+    @property
+    def module_name(self) -> str:
+        return f"sigproof.models.{self.module}"
+
+    def load(self) -> type:
+        return getattr(import_module(self.module_name), self.estimator)
+
+
+_BENEFIT = {
+    "gesture": Model(
+        "benefit", "gesture", "Gesture", "GESTURE, a vote of gene-set classifiers (Ubels 2018)", default=True
+    ),
+}
+
+_SURVIVAL: dict[str, Model] = {}
+
+_RESPONSE: dict[str, Model] = {}
+
+MODELS = _BENEFIT | _SURVIVAL | _RESPONSE

@@ -1,0 +1,30 @@
+"""Threads for kernels that release the interpreter lock, with progress on long runs."""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+from joblib import effective_n_jobs
+from tqdm import tqdm
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+QUIET_SECONDS = 5
+
+
+def thread_map(
+    function: Callable[[Item], Result], items: Sequence[Item], n_jobs: int | None, progress: str | None = None
+) -> list[Result]:
+    """Results in the order of `items`. With a `progress` label, a long run shows the time left."""
+    workers = effective_n_jobs(n_jobs)
+    with ThreadPoolExecutor(workers) as pool:
+        results = pool.map(function, items) if workers > 1 else map(function, items)
+        if progress is None:
+            return list(results)
+        return list(tqdm(results, progress, len(items), delay=QUIET_SECONDS, mininterval=QUIET_SECONDS))
+
+
+def blocks(count: int, size: int) -> list[slice]:
+    """Consecutive slices that cover `range(count)`. They never depend on the number of cores."""
+    return [slice(start, min(start + size, count)) for start in range(0, count, size)]

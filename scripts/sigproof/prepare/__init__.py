@@ -1,0 +1,1 @@
+"""Normalisation steps, fitted on training patients and applied to anyone."""

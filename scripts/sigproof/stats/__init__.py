@@ -1,0 +1,1 @@
+"""Statistics as plain functions of arrays and tables."""

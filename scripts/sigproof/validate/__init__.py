@@ -1,0 +1,1 @@
+"""Splits, cross-validation, permutation tests, metrics and frozen signatures."""
