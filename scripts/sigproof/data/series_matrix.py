@@ -1,0 +1,136 @@
+"""GEO series matrix files: a header with one column per sample, then a features × samples table."""
+
+import gzip
+import io
+import re
+import zlib
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from pyarrow import csv
+
+from sigproof.data.characteristics import sample_table
+from sigproof.data.download import https_url
+from sigproof.errors import InputError, some
+
+_BEGIN, _END = b"!series_matrix_table_begin", b"!series_matrix_table_end"
+_FIRST_LINE = re.compile(rb"\W*!(Series_\w+|Sample_\w+|series_matrix_table_begin)\s")
+_BLOCK_BYTES = 1 << 21  # of text, for each thread at a time
+_MISSING = ["", "null", "NULL", "Null", "NA", "N/A", "na", "NaN", "nan", "#N/A"]
+
+
+@dataclass(frozen=True)
+class SeriesMatrix:
+    expression: pd.DataFrame  # samples × features; no features where the values are in a supplementary file
+    samples: pd.DataFrame  # text: title, description, source and one column per characteristic key
+    platform: str
+    series_files: list[str]  # https links
+    sample_files: dict[str, list[str]]
+
+
+@contextmanager
+def open_geo(path: Path | str) -> Iterator[io.BufferedIOBase]:
+    """The bytes of a GEO text file, which comes with or without gzip. Damage is reported by the file's name."""
+    with Path(path).open("rb") as handle:
+        try:
+            yield gzip.GzipFile(fileobj=handle) if handle.peek(2).startswith(b"\x1f\x8b") else handle
+        except (EOFError, gzip.BadGzipFile, zlib.error) as error:
+            raise InputError(f"{path} is cut short or damaged ({error}). Download it again.") from None
+
+
+def is_series_matrix(path: Path | str) -> bool:
+    with open_geo(path) as handle:
+        return bool(_FIRST_LINE.match(handle.read(200)))
+
+
+def _cells(line: bytes) -> list[str]:
+    """GEO quotes cells without escaping the quotes inside them, so a CSV parser would misread some."""
+    cells = line.decode("utf-8", "replace").rstrip("\r\n").split("\t")
+    return [cell.removeprefix('"').removesuffix('"').strip() for cell in cells]
+
+
+def _header(handle: io.BufferedIOBase, path: Path | str) -> dict[str, list[list[str]]]:
+    """The rows under each field name, up to the start of the table."""
+    fields = defaultdict(list)
+    for line in handle:
+        if line.startswith(_BEGIN):
+            return fields
+        name, *cells = _cells(line)
+        fields[name].append(cells)
+    raise InputError(f"{path} has no line {_BEGIN.decode()}. It is cut short, or is not a GEO series matrix.")
+
+
+def _table_blocks(handle: io.BufferedIOBase, path: Path | str) -> Iterator[bytes]:
+    """Whole lines of the table, a few megabytes at a time, so that the text is never all in memory."""
+    while block := handle.read(_BLOCK_BYTES * pa.cpu_count()) + handle.readline():
+        if b"!" in block and (end := block.find(_END)) >= 0:
+            handle.read()  # gzip checks its sum at the end of the file
+            yield block[:end]
+            return
+        if not block.endswith(b"\n"):
+            break
+        yield block
+    raise InputError(f"{path} ends before the line {_END.decode()}, so it is cut short. Download it again.")
+
+
+def _values(handle: io.BufferedIOBase, samples: list[str], path: Path | str) -> pd.DataFrame:
+    names = ["feature", *samples]
+    reading = csv.ReadOptions(column_names=names, block_size=_BLOCK_BYTES, use_threads=pa.cpu_count() > 1)
+    types = {"feature": pa.string()} | dict.fromkeys(samples, pa.float64())
+    converting = csv.ConvertOptions(column_types=types, null_values=_MISSING)
+    features, parts = [], [np.empty((len(samples), 0))]
+    for block in filter(bytes.strip, _table_blocks(handle, path)):
+        try:
+            table = csv.read_csv(pa.py_buffer(block), reading, csv.ParseOptions(delimiter="\t"), converting)
+        except pa.ArrowInvalid as error:
+            fault = re.sub(r"CSV column #(\d+)", lambda found: f"column {names[int(found[1])]}", str(error))
+            fault = re.sub(r"Row #\d+: ", "", fault)  # counted within the block, not the file
+            raise InputError(f"{path}: the table needs one number per sample in each row. {fault}") from None
+        features += table["feature"].to_pylist()
+        for batch in table.remove_column(0).to_batches():
+            parts.append(batch.to_tensor(null_to_nan=True, row_major=False).to_numpy().T)
+    index, columns = pd.Index(samples, name="sample"), pd.Index(features, dtype=object, name="feature")
+    return pd.DataFrame(np.concatenate(parts, axis=1), index, columns, copy=False)
+
+
+def _links(cells: list[str]) -> list[str]:
+    return [https_url(cell) for cell in cells if "://" in cell]
+
+
+def read_series_matrix(path: Path | str, values: bool = True) -> SeriesMatrix:
+    """With `values=False` only the header is read, and `expression` has no features."""
+    with open_geo(path) as handle:
+        header = _header(handle, path)
+        ids = [cell for row in header["!Sample_geo_accession"] for cell in row if cell]
+        if not ids or len(set(ids)) < len(ids):
+            raise InputError(f"{path} needs a line !Sample_geo_accession that names each sample once.")
+        columns = _cells(next((line for line in handle if line.strip()), b""))[1:]
+        if columns != ids:
+            raise InputError(
+                f"{path}: the table's columns ({some(columns) or 'none'}) are not the samples of its header "
+                f"({some(ids)}). Download the file again, and use it unedited."
+            )
+        expression = (
+            _values(handle, ids, path) if values else pd.DataFrame(index=pd.Index(ids, name="sample"))
+        )
+
+    entries: dict[str, dict[str, list[str]]] = {sample: defaultdict(list) for sample in ids}
+    for name, rows in header.items():
+        if name.startswith("!Sample_"):
+            field = re.sub(r"_\d+$", "", name.removeprefix("!Sample_"))
+            for row in rows:
+                for sample, cell in zip(ids, row, strict=False):
+                    entries[sample][field].append(cell)
+    return SeriesMatrix(
+        expression,
+        sample_table(entries),
+        next(iter(entries[ids[0]]["platform_id"]), ""),
+        _links([cell for row in header["!Series_supplementary_file"] for cell in row]),
+        {sample: _links(fields["supplementary_file"]) for sample, fields in entries.items()},
+    )
