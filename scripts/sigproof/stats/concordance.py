@@ -1,0 +1,84 @@
+"""Harrell's C-index in O(n log n)."""
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from sigproof.compiled import kernel
+from sigproof.data.outcomes import check_survival
+from sigproof.stats.curves import Floats, per_patient
+
+
+@kernel
+def _count_up_to(tree: NDArray[np.int64], rank: int) -> int:
+    count = 0
+    while rank > 0:
+        count += tree[rank]
+        rank &= rank - 1
+    return count
+
+
+@kernel
+def _insert(tree: NDArray[np.int64], rank: int) -> None:
+    while rank < len(tree):
+        tree[rank] += 1
+        rank += rank & -rank
+
+
+@kernel
+def concordance(time: Floats, event: NDArray[np.bool_], risk: Floats, forest_ties: bool) -> float:
+    """`c_index` for other kernels, on contiguous arrays that it does not check."""
+    count = len(time)
+    for value in risk:
+        if np.isnan(value):
+            return np.nan
+    # Merge sort has no slow case.
+    by_risk, by_time = np.argsort(risk, kind="mergesort"), np.argsort(time, kind="mergesort")
+    rank = np.empty(count, np.int64)
+    ranks = 0
+    for position in range(count):
+        ranks += position == 0 or risk[by_risk[position]] > risk[by_risk[position - 1]]
+        rank[by_risk[position]] = ranks
+
+    # A Fenwick tree counts, by rank, the patients known to outlive the current time.
+    tree, with_rank = np.zeros(ranks + 1, np.int64), np.zeros(ranks + 1, np.int64)
+    half_points = pairs = outliving = 0
+    stop = count
+    while stop > 0:
+        start = stop - 1
+        while start > 0 and time[by_time[start - 1]] == time[by_time[start]]:
+            start -= 1
+        tied = by_time[start:stop]
+        for patient in tied:
+            if not event[patient]:
+                _insert(tree, rank[patient])
+                with_rank[rank[patient]] += 1
+                outliving += 1
+        events = 0
+        for patient in tied:
+            if event[patient]:
+                half_points += 2 * _count_up_to(tree, rank[patient] - 1) + with_rank[rank[patient]]
+                pairs += outliving
+                if forest_ties:
+                    half_points += events - with_rank[rank[patient]]
+                    pairs += events
+                events += 1
+        for patient in tied:
+            if event[patient]:
+                if forest_ties:  # less what was taken off above, this counts the earlier equal scores
+                    half_points += with_rank[rank[patient]]
+                _insert(tree, rank[patient])
+                with_rank[rank[patient]] += 1
+        outliving += events
+        stop = start
+    return half_points / (2 * pairs) if pairs else np.nan
+
+
+def c_index(time: ArrayLike, event: ArrayLike, risk: ArrayLike, forest_ties: bool = False) -> float:
+    """The share of comparable pairs in which the earlier event has the higher risk, as survival::concordance.
+
+    An event precedes a censoring at the same time, and tied risks count one half. With `forest_ties`, two
+    events at one time also form a pair, as in randomForestSRC: worth 1 if their risks tie, and otherwise 1/2.
+    NaN if no pair is comparable or a risk is missing.
+    """
+    time, event = check_survival(time, event)
+    return concordance(time, event, per_patient(risk, time, "risk"), bool(forest_ties))

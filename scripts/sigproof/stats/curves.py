@@ -1,0 +1,132 @@
+"""Survival curves, and the summaries and tests that follow from the numbers at risk."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from sigproof.compiled import kernel
+from sigproof.data.outcomes import check_survival
+from sigproof.errors import InputError
+
+Floats = NDArray[np.float64]
+
+
+@dataclass(frozen=True, eq=False)
+class StepFunction:
+    """`start` before the first of the increasing `times`, and `values[i]` from `times[i]` on."""
+
+    times: Floats
+    values: Floats
+    start: float
+
+    def at(self, t: ArrayLike) -> Any:
+        return np.append(self.start, self.values)[self.times.searchsorted(np.asarray(t), "right")]
+
+    def before(self, t: ArrayLike) -> Any:
+        """The value just before t, which leaves out a step at t itself."""
+        return np.append(self.start, self.values)[self.times.searchsorted(np.asarray(t), "left")]
+
+
+class LogRank(NamedTuple):
+    chisq: float
+    df: int
+    p: float
+
+
+def per_patient(values: ArrayLike, time: Floats, name: str) -> Floats:
+    """A float copy of `values`, which must hold one value for each time."""
+    array = np.array(values, dtype=np.float64)
+    if array.shape != time.shape:
+        raise InputError(f"{name} needs one value for each of the {len(time)} patients; got {array.shape}.")
+    return array
+
+
+@kernel
+def _tally(order: NDArray[np.intp], time: Floats, event: NDArray[np.bool_], weights: Floats) -> Floats:
+    table = np.empty((3, len(order)))
+    first, events, at_risk = len(order), 0.0, 0.0
+    for position in range(len(order) - 1, -1, -1):
+        patient = order[position]
+        at_risk += weights[patient]
+        events += weights[patient] * event[patient]
+        if events > 0 and (position == 0 or time[order[position - 1]] < time[patient]):
+            first -= 1
+            table[0, first], table[1, first], table[2, first] = time[patient], events, at_risk
+            events = 0.0
+    return table[:, first:]
+
+
+def risk_table(time: ArrayLike, event: ArrayLike, weights: ArrayLike | None = None) -> Floats:
+    """Three rows: the distinct event times, and the (weighted) events and patients at risk at each."""
+    time, event = check_survival(time, event)
+    weights = np.ones(len(time)) if weights is None else per_patient(weights, time, "weights")
+    if not (np.isfinite(weights) & (weights >= 0)).all():
+        raise InputError("Every weight must be a number of 0 or more.")
+    return _tally(time.argsort(), time, event, weights)
+
+
+def kaplan_meier(time: ArrayLike, event: ArrayLike, weights: ArrayLike | None = None) -> StepFunction:
+    """Survival, with a step at each event time. Patients censored at an event time are still at risk."""
+    times, events, at_risk = risk_table(time, event, weights)
+    return StepFunction(times, (1 - events / at_risk).cumprod(), 1.0)
+
+
+def nelson_aalen(time: ArrayLike, event: ArrayLike) -> StepFunction:
+    """The cumulative hazard."""
+    times, events, at_risk = risk_table(time, event)
+    return StepFunction(times, (events / at_risk).cumsum(), 0.0)
+
+
+def censoring_curve(time: ArrayLike, event: ArrayLike) -> StepFunction:
+    """The chance of staying uncensored. At a tied time, events leave the risk set before censorings."""
+    time, event = check_survival(time, event)
+    return kaplan_meier(np.where(event, np.nextafter(time, 0), time), ~event, ~event | (time > 0))
+
+
+def breslow_baseline(time: ArrayLike, event: ArrayLike, linear_predictor: ArrayLike) -> StepFunction:
+    """The cumulative hazard at a linear predictor of 0, so that S(t) = exp(−H(t) · exp(predictor))."""
+    times, events, _ = risk_table(time, event)
+    at_risk = risk_table(time, event, np.exp(np.asarray(linear_predictor, dtype=np.float64)))[2]
+    return StepFunction(times, (events / at_risk).cumsum(), 0.0)
+
+
+def restricted_mean(
+    time: ArrayLike, event: ArrayLike, horizon: float, weights: ArrayLike | None = None
+) -> float:
+    """The area under the Kaplan-Meier curve up to `horizon`, or NaN without patients.
+
+    As in R's survfit, the curve stays level after the last follow-up.
+    """
+    curve = kaplan_meier(time, event, weights)
+    if not (np.size(time) if weights is None else np.any(weights)):
+        return np.nan
+    drops = np.append(1.0, curve.values)[:-1] - curve.values
+    return float(horizon - drops @ np.maximum(horizon - curve.times, 0))
+
+
+def log_rank(time: ArrayLike, event: ArrayLike, group: ArrayLike, strata: ArrayLike | None = None) -> LogRank:
+    """The test that k groups share one survival curve, as R's survdiff. NaN if nothing can be compared."""
+    from scipy.special import chdtrc
+
+    time, event = check_survival(time, event)
+    labels, codes = np.unique(np.asarray(group), return_inverse=True)
+    member = per_patient(codes, time, "group")[:, None] == np.arange(len(labels))
+    layers = np.zeros(len(time)) if strata is None else np.unique(np.asarray(strata), return_inverse=True)[1]
+    layers = per_patient(layers, time, "strata")
+    excess, covariance = member[event].sum(axis=0, dtype=np.float64), np.zeros((len(labels), len(labels)))
+    for layer in np.unique(layers):
+        rows = np.flatnonzero(layers == layer)
+        rows = rows[time[rows].argsort()]
+        _, events, at_risk = risk_table(time[rows], event[rows])
+        share = member[rows[::-1]].cumsum(axis=0)[at_risk.astype(int) - 1] / at_risk[:, None]
+        spread = events * (at_risk - events) / np.maximum(at_risk - 1, 1)
+        excess -= events @ share
+        covariance += np.diag(spread @ share) - (share.T * spread) @ share
+    variances, directions = np.linalg.eigh(covariance)
+    informative = variances > 1e-9
+    if not informative.any():
+        return LogRank(np.nan, 0, np.nan)
+    chisq = float(((excess @ directions)[informative] ** 2 / variances[informative]).sum())
+    return LogRank(chisq, int(informative.sum()), float(chdtrc(informative.sum(), chisq)))
