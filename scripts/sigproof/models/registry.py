@@ -31,6 +31,26 @@ _BENEFIT = {
 
 _SURVIVAL: dict[str, Model] = {}
 
-_RESPONSE: dict[str, Model] = {}
+_RESPONSE = {
+    name: Model(
+        "response",
+        "simple_classifiers",
+        "LinearClassifier",
+        f"{summary} on the genes with the largest t statistics (Simon 2005)",
+        {"rule": name},
+        default=name == "dlda",
+    )
+    for name, summary in {
+        "dlda": "a diagonal linear discriminant",
+        "compound_covariate": "a compound covariate predictor",
+        "weighted_voting": "a weighted vote",
+    }.items()
+}
+_RESPONSE["nearest_neighbor"] = Model(
+    "response",
+    "simple_classifiers",
+    "NearestNeighbor",
+    "a nearest-neighbour classifier on the genes with the largest t statistics (Simon 2005)",
+)
 
 MODELS = _BENEFIT | _SURVIVAL | _RESPONSE
