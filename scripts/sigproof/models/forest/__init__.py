@@ -1,0 +1,1 @@
+"""Random forests for survival, classes and numbers, all grown by one tree builder."""

@@ -1,0 +1,177 @@
+"""Finding a node's best split among random features."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sigproof.lanes import WIDTH, any_lane, load, spread, store
+from sigproof.models.forest.criteria import NOT_ALLOWED, gains_at, gains_from_sums
+from sigproof.models.forest.draws import below, draw_next, random_bits
+from sigproof.models.forest.layout import LEAF, LOG_RANK, Data, Rules, Work, inlined_kernel, lean_kernel
+
+SORT_FROM = 1000  # below this many rows, trying every cut on every row beats sorting
+_LANE = np.arange(WIDTH, dtype=np.int32)
+
+
+@inlined_kernel
+def _gather(data: Data, work: Work, feature: int, start: int, size: int) -> tuple[float, float]:
+    """Copy a feature to `work.x`. Gives its largest value (NaN if it is constant) and a donor's value.
+
+    The donor is a random row with a value. Missing values take the donor's, now and in prediction.
+    """
+    column, rows = data.values[feature], work.rows[start : start + size]
+    lowest, highest, missing = np.float32(np.inf), np.float32(-np.inf), False
+    for position in range(size):
+        value = column[np.uint32(rows[position])]
+        work.x[position] = value
+        lowest = value if value < lowest else lowest
+        highest = value if value > highest else highest
+        missing |= np.isnan(value)
+    if not lowest < highest:
+        return NOT_ALLOWED, NOT_ALLOWED
+    donor = NOT_ALLOWED
+    while np.isnan(donor):
+        donor = work.x[below(work.state, size)]
+    if missing:
+        for position in range(size):
+            work.x[position] = donor if np.isnan(work.x[position]) else work.x[position]
+    return highest, donor
+
+
+@inlined_kernel
+def _occurs_earlier(x: NDArray[np.float32], position: int) -> bool:
+    for block in range(0, position, WIDTH):
+        if any_lane((load(x, block) == x[position]) & (load(_LANE, 0) < np.int32(position - block))):
+            return True
+    return False
+
+
+@inlined_kernel
+def _draw_cuts(work: Work, size: int, highest: float, wanted: int) -> int:
+    """Distinct values, the largest excepted, each as likely: only a value's first row may put it forward."""
+    count = 0
+    for drawn in range(size):
+        position = draw_next(work.state, work.spare, drawn, size)
+        if work.x[position] < highest and not _occurs_earlier(work.x, position):
+            work.cuts[count] = work.x[position]
+            count += 1
+            if count == wanted:
+                break
+    return count
+
+
+@inlined_kernel
+def _sift(heap: NDArray[np.int32], keys: NDArray[np.float32], parent: int, size: int) -> None:
+    while 2 * parent + 1 < size:
+        child = 2 * parent + 1
+        child += child + 1 < size and keys[heap[child + 1]] > keys[heap[child]]
+        if keys[heap[parent]] >= keys[heap[child]]:
+            return
+        heap[parent], heap[child] = heap[child], heap[parent]
+        parent = child
+
+
+@lean_kernel
+def _sum_in_order(work: Work, size: int) -> None:
+    """Heap-sort the values into `work.cuts`, with the three sums left of each cut in `work.sums`."""
+    order, stride = work.spare, len(work.x)
+    for parent in range(size // 2, -1, -1):
+        _sift(order, work.x, parent, size)
+    for last in range(size - 1, 0, -1):
+        order[0], order[last] = order[last], order[0]
+        _sift(order, work.x, np.int64(0), last)
+    first, second = 0.0, 0.0
+    for rank in range(size):
+        first += work.first[order[rank]]
+        second += work.second[order[rank]]
+        work.cuts[rank] = work.x[order[rank]]
+        tied = rank + 1 < size and work.x[order[rank + 1]] == work.cuts[rank]
+        work.sums[rank] = NOT_ALLOWED if tied else rank + 1
+        work.sums[stride + rank], work.sums[2 * stride + rank] = first, second
+
+
+@inlined_kernel
+def _best_cut(rules: Rules, work: Work, size: int, highest: float, best: float) -> tuple[float, float]:
+    """The gain and place of the best cut in `work.x`, if it beats `best`. The lowest cut wins a tie."""
+    in_order = rules.nsplit == 0 and size >= SORT_FROM and rules.criterion != LOG_RANK
+    cuts, count, cut, stride = work.cuts, size, NOT_ALLOWED, len(work.x)
+    if in_order:
+        _sum_in_order(work, size)
+    elif 0 < rules.nsplit < size:
+        count = _draw_cuts(work, size, highest, rules.nsplit)
+    else:
+        cuts = work.x
+    for block in range(0, count, WIDTH):
+        if in_order:
+            first, second = load(work.sums, stride + block), load(work.sums, 2 * stride + block)
+            gains = gains_from_sums(rules, work, size, load(work.sums, block), first, second)
+        else:
+            gains = gains_at(rules, work, size, load(cuts, block))
+        if any_lane((gains >= best) & (load(_LANE, 0) < np.int32(count - block))):
+            store(work.gains, 0, gains)
+            for lane in range(min(WIDTH, count - block)):
+                if work.gains[lane] > best or (work.gains[lane] == best and cuts[block + lane] < cut):
+                    best, cut = work.gains[lane], cuts[block + lane]
+    return best, cut
+
+
+@lean_kernel
+def _best_subset(rules: Rules, work: Work, size: int, donor: float, best: float) -> tuple[float, int]:
+    """As `_best_cut`, for a factor: every way to halve its levels, or `nsplit` random ways if there are more."""
+    codes, present, levels = work.cuts, 0, 0
+    for position in range(size):
+        codes[position] = work.x[position]
+        levels += 1 - ((present >> int(codes[position])) & 1)
+        present |= 1 << int(codes[position])
+    free = present & (present - 1)  # the first level stays right, so that no partition comes twice
+    partitions, limit = (1 << (levels - 1)) - 1, rules.nsplit if rules.nsplit else size
+    subset, chosen = 0, 0
+    for _ in range(min(partitions, limit)):
+        subset = (subset - free) & free if partitions <= limit else 0
+        while subset == 0:
+            subset = np.int64(random_bits(work.state)) & free
+        for position in range(size):
+            work.x[position] = 1 - ((subset >> int(codes[position])) & 1)
+        store(work.gains, 0, gains_at(rules, work, size, spread(np.float32(0))))
+        if work.gains[0] > best:
+            best, chosen = work.gains[0], subset
+    # Levels that the node lacks go with the donor, as missing values do.
+    return best, chosen | ~present if (chosen >> int(donor)) & 1 else chosen
+
+
+@lean_kernel
+def choose_split(data: Data, rules: Rules, work: Work, node: np.void, offered: int) -> int:
+    """Write the best split into `node`, which stays a leaf if there is none.
+
+    Features come from `work.features[:offered]`; the result is how many are still offered below. Survival
+    trees retire a constant feature (randomForestSRC). Others draw on until one varies (scikit-learn).
+    """
+    start, size = np.int64(node["start"]), np.int64(node["stop"] - node["start"])
+    for position in range(size):
+        work.spare[position] = position
+    survival = rules.criterion == LOG_RANK
+    best, tried, drawn, varied = np.float32(-np.inf), 0, 0, False
+    while drawn < offered and (tried < rules.mtry or not (survival or varied)):
+        feature = np.int64(draw_next(work.state, work.features, drawn, offered))
+        tried += 1
+        highest, donor = _gather(data, work, feature, start, size)
+        if np.isnan(highest) and survival:
+            offered -= 1
+            work.features[drawn], work.features[offered] = work.features[offered], feature
+            continue
+        drawn += 1
+        if np.isnan(highest):
+            continue
+        varied = True
+        if data.levels[feature]:
+            gain, subset = _best_subset(rules, work, size, donor, best)
+            cut, donor_left = np.float32(0), (subset >> int(donor)) & 1 != 0
+        else:
+            gain, cut = _best_cut(rules, work, size, highest, best)
+            subset, donor_left = 0, donor <= cut
+        if gain > best:
+            best = gain
+            node["feature"], node["cut"], node["subset"] = feature, cut, subset
+            node["missing_left"] = donor_left
+    if node["feature"] != LEAF:
+        node["value"] = best
+    return offered
