@@ -1,0 +1,71 @@
+"""What the text of a cell means: missing, a number, or a name spelled another way."""
+
+import re
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+MISSING = frozenset({"", "na", "n/a", "nan", "null", "#n/a", "<na>", "[not available]"})
+# These can be real labels (a receptor status of "-", an arm of "none"), but never a number or an event.
+NO_VALUE = MISSING | {"-", "--", "–", "—", ".", "?", "none", "n.a.", "unknown", "unk", "missing"}
+
+_NUMBER = re.compile(r"[-+−]?[.,]?\d[\d.,' \u00a0\u202f’]*([eE][-+]?\d+)?")
+_COULD_BE_THOUSANDS = re.compile(r"[-+−]?[1-9]\d{0,2}[.,]\d{3}")
+_GROUP_MARKS = {".": ",' \u00a0\u202f’", ",": ".' \u00a0\u202f’"}
+
+
+def folded(name: object) -> str:
+    """A form in which names that differ only in case or stray spaces are equal."""
+    return " ".join(str(name).split()).casefold()
+
+
+def is_number(cell: str) -> bool:
+    return _NUMBER.fullmatch(cell) is not None
+
+
+def decimal_mark(cells: Iterable[str], separator: str) -> str | None:
+    """The decimal mark of these cells, or None where `1,234` could be either a fraction or thousands."""
+    numbers = [cell for cell in cells if is_number(cell)]
+    marked = [cell for cell in numbers if "," in cell or "." in cell]
+    votes = {".": 0, ",": 0}
+    for cell in marked:
+        if not _COULD_BE_THOUSANDS.fullmatch(cell):
+            last = cell[max(cell.rfind("."), cell.rfind(","))]
+            votes[last if cell.count(last) == 1 else ".,".replace(last, "")] += 1
+    if any(votes.values()):
+        return "," if votes[","] > votes["."] else "."
+    commas = any("," in cell for cell in marked)
+    if not commas and separator != ";":
+        return "."
+    # Whole numbers in the hundreds beside "1,234" suggest thousands; a semicolon file suggests a fraction.
+    hundreds = any(len(cell) == 3 and cell.isdigit() for cell in numbers)
+    if marked and (hundreds or (commas and separator != ";")):
+        return None
+    return "," if commas else "."
+
+
+def parse_numbers(cells: "pd.Series[str]", mark: str) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
+    """The cells as numbers, NaN where missing, and which cells are neither."""
+    text = cells.astype("string[pyarrow]").fillna("").str.strip().str.replace("−", "-")
+    group = f"[{_GROUP_MARKS[mark]}]"
+    grouped = text.str.fullmatch(rf"[-+]?[1-9]\d{{0,2}}({group}\d{{3}})+([{mark}]\d*)?")
+    plain = text.mask(grouped, text.str.replace(group, "", regex=True))
+    valid = plain.str.fullmatch(rf"[-+]?(\d+[{mark}]?\d*|[{mark}]\d+)([eE][-+]?\d+)?")
+    values = (
+        plain.where(valid)
+        .str.replace(",", ".")
+        .astype("float64[pyarrow]")
+        .to_numpy(np.float64, na_value=np.nan)
+    )
+    return values, ~np.isfinite(values) & ~text.str.lower().isin(NO_VALUE).to_numpy(bool)
+
+
+def ambiguous_number(cells: Iterable[str]) -> str:
+    """The end of a message for cells whose `decimal_mark` is None."""
+    cell = next(cell for cell in cells if _COULD_BE_THOUSANDS.fullmatch(cell))
+    return (
+        f"{cell!r} could be a fraction or thousands. "
+        "Save the file as CSV with decimal points and without thousands separators."
+    )

@@ -1,0 +1,201 @@
+"""Finding the table in a text, Excel or Parquet file, and reading its cells as text."""
+
+import csv
+import gzip
+import zlib
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Any, TextIO
+from zipfile import BadZipFile
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from sigproof.data.cells import MISSING, is_number
+from sigproof.errors import InputError
+
+Row = tuple[int, list[str]]  # the line number, and the stripped cells
+
+PREVIEW_ROWS = 40
+_SIGNATURES = {b"\x1f\x8b": "gzip", b"PK\x03\x04": "excel", b"\xd0\xcf\x11\xe0": "excel", b"PAR1": "parquet"}
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """Turn the failures of opening and decoding a file into a message."""
+    try:
+        yield
+    except FileNotFoundError:
+        raise InputError(f"{path} does not exist. Check the path.") from None
+    except (IsADirectoryError, PermissionError) as error:
+        raise InputError(f"{path} cannot be opened ({error.strerror}). Give a readable file.") from None
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not UTF-8 text. Save it as 'CSV UTF-8', or as an Excel file.") from None
+    except (EOFError, gzip.BadGzipFile, zlib.error, BadZipFile, pa.ArrowInvalid) as error:
+        raise InputError(f"{path} is damaged or cut short ({error}). Copy or export it again.") from None
+
+
+def file_format(path: Path) -> str:
+    """`text`, `gzip`, `excel` or `parquet`, told by content because file names often lie."""
+    with path.open("rb") as file:
+        start = file.read(4)
+    return next((name for signature, name in _SIGNATURES.items() if start.startswith(signature)), "text")
+
+
+def open_text(path: Path) -> TextIO:
+    if file_format(path) == "gzip":
+        return gzip.open(path, "rt", encoding="utf-8-sig")
+    return path.open(encoding="utf-8-sig")
+
+
+def split_lines(lines: Iterable[str], separator: str) -> Any:
+    """A `csv.reader`, whose `line_num` counts the lines consumed."""
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True)
+
+
+def read_parquet(path: Path) -> pd.DataFrame:
+    """A stored pandas index becomes the first column."""
+    table = pd.read_parquet(path)
+    if not isinstance(table.index, pd.RangeIndex):
+        table.insert(0, table.index.name or "", table.index.to_numpy(), allow_duplicates=True)
+    return table.reset_index(drop=True)
+
+
+def _text(cell: object) -> str:
+    if pd.api.types.is_scalar(cell) and pd.isna(cell):
+        return ""
+    return str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell).strip()
+
+
+def _sheet_rows(path: Path) -> list[Row]:
+    if file_format(path) == "parquet":
+        table = read_parquet(path)
+        cells = [table.columns, *table.astype(object).to_numpy()]
+    else:
+        try:
+            cells = list(pd.read_excel(path, header=None, dtype=object, na_filter=False).to_numpy())
+        except Exception as error:  # the two Excel readers share no error class
+            raise InputError(f"{path} cannot be read as an Excel file ({error}). Export it again.") from None
+    rows = ((line, [_text(cell) for cell in row]) for line, row in enumerate(cells, 1))
+    return [row for row in rows if any(row[1])]
+
+
+def _text_rows(path: Path, separator: str) -> Iterator[Row]:
+    with open_text(path) as file:
+        reader, line = split_lines(file, separator), 1
+        try:
+            for row in reader:
+                cells = [cell.strip() for cell in row]
+                if any(cells):
+                    yield line, cells
+                line = reader.line_num + 1
+        except csv.Error:
+            raise InputError(f"{path}, line {line}: a cell never ends. Close its quotation mark.") from None
+
+
+def _separator(path: Path) -> str:
+    """The mark that splits most lines alike. Spaces come last, as they also occur within cells."""
+    with open_text(path) as file:
+        lines = list(islice((line for line in file if line.strip()), PREVIEW_ROWS))
+    lines = [line for line in lines if not line.startswith("#")] or lines
+
+    def agreement(separator: str) -> int:
+        try:
+            widths = Counter(len(row) for row in split_lines(lines, separator) if len(row) > 1)
+        except csv.Error:  # a wide line, unsplit, is longer than a cell may be
+            return 0
+        return max((count + widths[width - 1] for width, count in widths.items()), default=0)
+
+    if 2 * sum("\t" in line for line in lines) >= len(lines):
+        return "\t"
+    scores = {separator: agreement(separator) for separator in ";,|"}
+    best = max(scores, key=scores.__getitem__)
+    if 3 * scores[best] >= len(lines):
+        return best
+    return " " if agreement(" ") >= max(2, len(lines) - 1) else "\t"
+
+
+def _header_position(rows: list[Row]) -> int:
+    """Titles and comments come before the header, and fill fewer cells than it does."""
+    filled = [sum(map(bool, cells)) for _, cells in rows]
+    numeric = [any(map(is_number, cells)) for _, cells in rows]
+    for position, (line, cells) in enumerate(rows[:-1]):
+        next_is_header = not numeric[position + 1] and any(numeric[position + 2 :])
+        set_apart = rows[position + 1][0] > line + 1 and not cells[0] == ""
+        fewer = filled[position] < filled[position + 1]
+        is_title = (
+            2 * filled[position] < max(filled)
+            or (cells[0].startswith("#") and next_is_header)
+            or (fewer and cells[0] != "" and next_is_header)
+            or (filled[position] == 1 < max(filled) and cells[0] != "" and (not fewer or set_apart))
+        )
+        if not is_title:
+            return position
+    return len(rows) - 1
+
+
+@dataclass(frozen=True)
+class Table:
+    """Where a file's table lies. Use it inside `reading(path)`."""
+
+    path: Path
+    separator: str  # empty for Excel and Parquet
+    header_line: int
+    header: list[str]
+    preview: list[Row]  # the first rows below the header, as wide as it
+    sheet: list[Row]  # every row of an Excel or Parquet file
+
+    def rows(self) -> Iterator[Row]:
+        """The rows below the header that hold anything."""
+        rows = _text_rows(self.path, self.separator) if self.separator else self.sheet
+        return ((line, self.fitted(line, cells)) for line, cells in rows if line > self.header_line)
+
+    def fitted(self, line: int, cells: list[str]) -> list[str]:
+        width = len(self.header)
+        if any(cells[width:]):
+            raise InputError(
+                f"{self.path}, line {line}: {len(cells):,} cells, but the header on line {self.header_line} "
+                f"has {width:,}. Remove the extra cells, or put quotes around text that holds the separator."
+            )
+        return cells[:width] + [""] * (width - len(cells))
+
+
+def find_table(path: Path) -> Table:
+    is_text = file_format(path) in ("text", "gzip")
+    separator, sheet = (_separator(path), []) if is_text else ("", _sheet_rows(path))
+    rows = list(islice(_text_rows(path, separator) if is_text else sheet, PREVIEW_ROWS))
+    position = 0 if not rows or file_format(path) == "parquet" else _header_position(rows)
+    if len(rows) < position + 2:
+        raise InputError(f"{path} holds no table. It needs a header line and at least one line of values.")
+    (header_line, header), body = rows[position], rows[position + 1 :]
+    # R's write.table leaves out the cell above the row names. A trailing separator looks alike, but is empty.
+    longer = [cells for _, cells in body if len(cells) == len(header) + 1]
+    if 2 * len(longer) > len(body) and any(cells[-1] for cells in longer):
+        header = ["", *header]
+    table = Table(path, separator, header_line, header, [], sheet)
+    table.preview.extend((line, table.fitted(line, cells)) for line, cells in body)
+    return table
+
+
+def read_cells(path: Path | str) -> tuple[pd.DataFrame, str]:
+    """Every cell as written, by line number, and the file's separator."""
+    with reading(Path(path)):
+        table = find_table(Path(path))
+        rows = {line: cells for line, cells in table.rows() if cells != table.header}
+    cells = pd.DataFrame(list(rows.values()), pd.Index(list(rows), name="line"), table.header, dtype=object)
+    return cells.loc[:, (cells.columns != "") | (cells != "").any().to_numpy()], table.separator
+
+
+def with_missing(cells: pd.DataFrame) -> pd.DataFrame:
+    missing = np.frompyfunc(lambda cell: cell.casefold() in MISSING, 1, 1)(cells.to_numpy()).astype(bool)
+    return pd.DataFrame(np.where(missing, np.nan, cells.to_numpy()), cells.index, cells.columns, dtype=object)
+
+
+def read_table(path: Path | str) -> pd.DataFrame:
+    """Stripped text cells, NaN where missing, indexed by the file's line numbers."""
+    return with_missing(read_cells(path)[0])

@@ -1,0 +1,107 @@
+"""Telling counts, linear values and logs apart, in a cohort and in a single new patient."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sigproof.errors import InputError, some
+from sigproof.prepare.block import Block, Floats, Positions, mean_and_sd, present_means
+
+COUNTS, LINEAR, LOG, CENTRED = "raw counts", "linear values", "log values", "log ratios or centred values"
+UNLOGGED = (COUNTS, LINEAR)
+
+_LARGEST_LOG = 25  # 2^25 is above any intensity or read count
+_LARGEST_CYCLE = 50  # qPCR cycle numbers are logs too
+_GLANCE_ROWS, _GLANCE_COLUMNS = 64, 2_000
+
+
+def _evenly(count: int, most: int) -> slice:
+    return slice(None, None, -(-count // most))
+
+
+def _whole_share(values: Floats) -> float:
+    positive = values[values > 0]
+    return float(np.mean(positive == np.rint(positive))) if len(positive) else 1.0
+
+
+def detect_scale(values: Floats) -> str:
+    """One of the four scales above, judged from an even spread of the values."""
+    seen = values[_evenly(len(values), _GLANCE_ROWS), _evenly(values.shape[1], _GLANCE_COLUMNS)]
+    seen = seen[~np.isnan(seen)]
+    if not len(seen):
+        seen = values[~np.isnan(values)]
+    low, middle, high = np.quantile(seen, [0.001, 0.5, 0.999])
+    if low < -high / 3:
+        return CENTRED
+    if high <= _LARGEST_LOG or (high <= _LARGEST_CYCLE and middle > high / 5):
+        return LOG
+    # Estimated counts and averaged repeats leave some fractions.
+    return COUNTS if low >= 0 and _whole_share(seen) > 0.5 else LINEAR
+
+
+def check_one_scale(block: Block) -> None:
+    """Refuse a cohort that joins logged and unlogged samples, as no single transformation suits both."""
+    if len(block.columns) < 20:
+        return
+    seen = block.values[:, _evenly(len(block.columns), _GLANCE_COLUMNS)]
+    tops = np.fmax.reduce(seen, axis=1)
+    unlogged = tops > 20 * _LARGEST_LOG
+    if unlogged.any():
+        logged = [row for row in np.flatnonzero(tops < _LARGEST_LOG) if _whole_share(seen[row]) < 0.5]
+        if logged:
+            raise InputError(
+                f"The samples are on different scales: {some(block.samples[logged], 3)} look like logs, and "
+                f"{some(block.samples[unlogged], 3)} do not. Put them all on one scale."
+            )
+
+
+class TrainingScale:
+    """What the training values looked like before any step, to hold new patients against."""
+
+    def __init__(self, block: Block) -> None:
+        self.kind = detect_scale(block.values)
+        seen = block.values[_evenly(len(block.values), _GLANCE_ROWS)]
+        self.highest = float(np.fmax.reduce(seen, axis=None))
+        self.lowest = float(np.fmin.reduce(seen, axis=None))
+        self.whole = self.kind == COUNTS and _whole_share(seen[0]) > 0.9
+        logs = self._logs(seen)
+        mean = present_means(logs)
+        np.copyto(logs, mean, where=np.isnan(logs))
+        self.mean, self.sd = block.by_feature(mean), block.by_feature(mean_and_sd(logs)[1])
+        columns = block.columns[_evenly(len(mean), _GLANCE_COLUMNS)]
+        glance = logs[:, _evenly(len(mean), _GLANCE_COLUMNS)]
+        self.usual_distance = float(np.quantile([self._distance(row, columns) for row in glance], 0.9))
+
+    def _logs(self, values: Floats) -> Floats:
+        return np.log2(np.maximum(values, 0) + 1) if self.kind in UNLOGGED else values.copy()
+
+    def _distance(self, logs: Floats, columns: Positions) -> float:
+        """The median number of standard deviations from the training mean; about 0.7 in a usual patient."""
+        mean, sd = self.mean[columns], self.sd[columns]
+        telling: NDArray[np.bool_] = (sd > 0) & (mean > 1 if self.kind in UNLOGGED else True)
+        if not telling.any():
+            return 0.0
+        shift = (logs - mean)[telling]
+        if self.kind == COUNTS:
+            shift -= np.median(shift)  # sequencing depth is no change of scale
+        return float(np.median(np.abs(shift) / sd[telling]))
+
+    def problem(self, values: Floats, columns: Positions) -> str | None:
+        """How one sample's values, of any of the features, plainly differ from the training scale."""
+        given = ~np.isnan(values)
+        if 2 * given.sum() < len(values):
+            return "are mostly missing"
+        values, columns = values[given], columns[given]
+        enough = len(values) >= 10
+        if self.lowest >= 0 and np.mean(values < 0) > 0.1 and (enough or self.lowest > 1):
+            return "are often negative, like z-scores or log ratios"
+        if self.kind in UNLOGGED:
+            surely_reached = np.exp2(np.fmax.reduce(self.mean[columns] - 2 * self.sd[columns]))
+            if values.max() < min(_LARGEST_LOG, surely_reached / 2):
+                return "are all small, like logs"
+            if self.whole and enough and _whole_share(values) < 0.5:
+                return "are not whole numbers, like TPM or normalised counts"
+        elif np.mean(values > max(2 * self.highest - self.lowest, _LARGEST_LOG)) > 0.01:
+            return "are far too large, like counts or linear values"
+        if self._distance(self._logs(values), columns) > max(1, self.usual_distance) * (3 if enough else 8):
+            return "lie far from those of the training samples"
+        return None
