@@ -180,3 +180,27 @@ _binary([operator.ge], *_comparisons(">="), Mask)
 _binary([operator.eq], *_comparisons("=="), Mask)
 _binary([min], *map(_choosing, _comparisons("<")))
 _binary([max], *map(_choosing, _comparisons(">")))
+
+
+def get_row(array: Any, index: int) -> Any:
+    """In a kernel: the lanes in a row of an n × WIDTH array, or an element of a flat one."""
+    raise NotImplementedError
+
+
+def set_row(array: Any, index: int, value: Any) -> None:
+    """In a kernel: the reverse of `get_row`."""
+    raise NotImplementedError
+
+
+@overload(get_row, jit_options={"forceinline": True, "_nrt": False})
+def _get_row(array, index):  # type: ignore[no-untyped-def]  # noqa: ANN001, ANN202
+    if array.ndim == 1:
+        return lambda array, index: array[index]
+    return lambda array, index: load(array, index * WIDTH)
+
+
+@overload(set_row, jit_options={"forceinline": True, "_nrt": False})
+def _set_row(array, index, value):  # type: ignore[no-untyped-def]  # noqa: ANN001, ANN202
+    if array.ndim == 1:
+        return lambda array, index, value: operator.setitem(array, index, value)
+    return lambda array, index, value: store(array, index * WIDTH, value)

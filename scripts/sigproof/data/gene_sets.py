@@ -1,0 +1,77 @@
+"""Gene sets: GMT files, random sets, and matching sets to a cohort's features."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from pandas.io.common import get_handle
+
+from sigproof.errors import InputError
+
+FEWEST_FEATURES = 2
+RANDOM_SETS, LARGEST_RANDOM_SET = 500, 100
+MOST_SETS = 200_000
+
+
+@dataclass(frozen=True)
+class GeneSets:
+    members: dict[str, list[str]]
+    descriptions: dict[str, str]
+
+
+def read_gmt(path: Path | str) -> GeneSets:
+    """One set per line: a name, a description and the members, separated by tabs."""
+    sets = GeneSets({}, {})
+    try:
+        with get_handle(path, "r", encoding="utf-8-sig", compression="infer") as file:
+            lines = file.handle.read().splitlines()
+    except (OSError, EOFError, UnicodeError) as error:
+        raise InputError(f"{path} cannot be read ({error}). Give a GMT file saved as UTF-8 text.") from error
+    if len(lines) > MOST_SETS:
+        raise InputError(f"{path} has {len(lines):,} lines, and the limit is {MOST_SETS:,} gene sets.")
+    for number, line in enumerate(lines, 1):
+        name, description, *members = (*(cell.strip().strip('"').strip() for cell in line.split("\t")), "")
+        members = list(dict.fromkeys(filter(None, members)))
+        if not members:  # an empty row, a title or an empty set
+            continue
+        if sets.members.setdefault(name, members) != members:
+            raise InputError(f"{path}, line {number}: another set is already called {name!r}. Rename one.")
+        sets.descriptions[name] = description
+    if not sets.members:
+        raise InputError(
+            f"{path} has no gene set. Each line needs a name, a description and genes, split by tabs."
+        )
+    return sets
+
+
+def random_gene_sets(features: Sequence, seed: int, sizes: Sequence[int] | None = None) -> dict[str, list]:
+    """Sets of the given sizes. By default small sets are the most common, as in curated collections."""
+    rng, names = np.random.default_rng(seed), np.array(features, object)
+    if sizes is None:
+        largest = max(min(LARGEST_RANDOM_SET, len(names)), FEWEST_FEATURES)
+        sizes = (
+            np.exp(rng.uniform(np.log(FEWEST_FEATURES), np.log(largest + 1), RANDOM_SETS))
+            .astype(int)
+            .tolist()
+        )
+    return {
+        f"random{number}": rng.choice(names, min(size, len(names)), replace=False).tolist()
+        for number, size in enumerate(sizes, 1)
+    }
+
+
+def in_features(members: dict[str, list[str]], genes: pd.Series) -> dict[str, list[str]]:
+    """The usable sets as lists of features. `genes` maps each feature to its gene names, in any letter case."""
+    features_of = defaultdict(list)
+    for feature, gene in genes.items():
+        features_of[gene.casefold()].append(feature)
+    matched = {
+        name: list(
+            dict.fromkeys(feature for gene in listed for feature in features_of.get(gene.casefold(), ()))
+        )
+        for name, listed in members.items()
+    }
+    return {name: features for name, features in matched.items() if len(features) >= FEWEST_FEATURES}

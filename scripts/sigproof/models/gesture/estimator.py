@@ -1,0 +1,190 @@
+"""The `Gesture` estimator."""
+
+from collections.abc import Mapping, Sequence
+from numbers import Integral, Real
+from pathlib import Path
+from statistics import NormalDist
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from sklearn.utils._param_validation import Interval
+
+from sigproof.data.gene_sets import FEWEST_FEATURES, random_gene_sets, read_gmt
+from sigproof.data.outcomes import benefit_outcome
+from sigproof.errors import InputError
+from sigproof.models.base import Estimator, finite_matrix, seed_from
+from sigproof.models.gesture.ensemble import hazards_by_size, size_curve, vote_threshold
+from sigproof.models.gesture.one_set import CHOICE, Rules
+from sigproof.models.gesture.search import Search, SetClassifier
+from sigproof.models.gesture.splits import Cuts, draw_cuts, given_cuts
+from sigproof.stats.arm_cox import NO_CONTROL_EVENT, is_estimate
+
+
+class Training(NamedTuple):
+    search: Search
+    cuts: Cuts
+    sets: dict[str, NDArray[np.int64]]  # column numbers
+
+
+class Gesture(Estimator):
+    """GESTURE (Ubels et al. 2018, Nature Communications 9:2943). The defaults are the paper's.
+
+    Treated patients who outlived their most similar controls are prototypes. Each gene set votes for the patients
+    near its prototypes, and enough votes from the best sets put a patient in the benefit class.
+    Distances use `X` as it is, so scale it first. `y` has `time`, `event`, `arm` and optionally `stratum`.
+
+    gene_sets: name → features, or a GMT file. None draws random sets.
+    treatment: the arm of interest. None if `arm` is 0/1.
+    neighbours: the controls that each treated patient is compared with.
+    prototypes, radii: the largest number of prototypes and the largest radius rank that the grid tries.
+    min_share: a class must hold more than this share of the patients.
+    alpha: the level at which a class's HR counts as significant in training.
+    repeats: the cuts in each of the two runs.
+    max_sets: the largest ensemble.
+    """
+
+    _parameter_constraints: ClassVar[dict[str, list]] = {
+        **{
+            name: [Interval(Integral, 1, None, closed="left")]
+            for name in ("neighbours", "prototypes", "radii", "repeats", "max_sets")
+        },
+        "min_share": [Interval(Real, 0, 0.9, closed="left")],
+        "alpha": [Interval(Real, 0, 1, closed="right")],
+    }
+
+    def __init__(
+        self,
+        gene_sets: Mapping[str, Sequence] | Path | str | None = None,
+        treatment: object = None,
+        neighbours: int = 10,
+        prototypes: int = 10,
+        radii: int = 30,
+        min_share: float = 0.2,
+        alpha: float = 0.05,
+        repeats: int = 12,
+        max_sets: int = 1000,
+        random_state: Any = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.gene_sets = gene_sets
+        self.treatment = treatment
+        self.neighbours = neighbours
+        self.prototypes = prototypes
+        self.radii = radii
+        self.min_share = min_share
+        self.alpha = alpha
+        self.repeats = repeats
+        self.max_sets = max_sets
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def _sets_in(self, features: pd.Index, seed: int) -> dict[str, NDArray[np.int64]]:
+        named = read_gmt(self.gene_sets).members if isinstance(self.gene_sets, Path | str) else self.gene_sets
+        column = {feature: number for number, feature in enumerate(features)}
+        sets = {
+            name: np.array([column[feature] for feature in dict.fromkeys(members) if feature in column])
+            for name, members in (random_gene_sets(features, seed) if named is None else named).items()
+        }
+        usable = {name: genes for name, genes in sets.items() if len(genes) >= FEWEST_FEATURES}
+        if not usable:
+            raise InputError(
+                f"No gene set has {FEWEST_FEATURES} or more of the features. Use the same ids in both."
+            )
+        return usable
+
+    def training(self, X: Any, y: Any, splits: pd.DataFrame | None = None) -> Training:
+        """The data, cuts and gene sets that a fit works on."""
+        self._validate_params()
+        table, outcome = self._training_table(X, y), benefit_outcome(y, self.treatment)
+        expression = pd.DataFrame(finite_matrix(table), table.index, table.columns, copy=False)
+        seed, alpha = seed_from(self.random_state), float(self.alpha)
+        critical = NormalDist().inv_cdf(alpha / 2) ** 2
+        rules = Rules(self.neighbours, self.prototypes, self.radii, float(self.min_share), alpha, critical)
+        cuts = draw_cuts(outcome, self.repeats, seed) if splits is None else given_cuts(splits, table.index)
+        return Training(Search(expression, outcome, rules), cuts, self._sets_in(table.columns, seed))
+
+    def _screen(self, training: Training, chunk: int, chunks: int) -> dict[str, NDArray]:
+        search, cuts, sets = training
+        numbers = np.arange(chunk, len(sets), chunks)
+        search.use(np.concatenate([cuts.run1, cuts.run2]))
+        choices, classes = search.fit_all(list(sets.values())[chunk::chunks], self.n_jobs)
+        hazards = choices[..., CHOICE.index("hr_c")].copy()
+        return {"sets": numbers, "hazards": hazards, "classes": classes[:, len(cuts.run1) :].copy()}
+
+    def fit_chunk(self, X: Any, y: Any, chunk: int, chunks: int, splits: pd.DataFrame | None = None) -> dict:
+        """One of `chunks` shares of the search, for `fit` to join. Needs an integer `random_state`."""
+        return self._screen(self.training(X, y, splits), chunk, chunks)
+
+    def fit(
+        self, X: Any, y: Any, splits: pd.DataFrame | None = None, chunks: Sequence[dict] = ()
+    ) -> "Gesture":
+        """`splits` (`stage`, `repeat`, `sample`, `fold`) replaces the drawn cuts. `chunks` are from `fit_chunk`."""
+        search, cuts, sets = training = self.training(X, y, splits)
+        parts = chunks or [self._screen(training, 0, 1)]
+        numbers, hazards, classes = (np.concatenate([part[key] for part in parts]) for key in parts[0])
+        self.classifiers_: dict[str, SetClassifier] = {}
+        self.used_features_: list = []
+        self.threshold_ = 1
+        scored = np.flatnonzero(~np.isnan(hazards).any(axis=1))
+
+        def ranked(run: slice) -> NDArray[np.intp]:
+            return scored[np.lexsort((numbers[scored], hazards[scored, run].mean(axis=1)))]
+
+        run1, run2 = slice(len(cuts.run1)), slice(len(cuts.run1), None)
+        best_classes = classes[ranked(run1)[: self.max_sets]]
+        by_size = hazards_by_size(
+            search.outcome, cuts.run2[:, search.rows], best_classes, search.rules, self.n_jobs
+        )
+        self.size_curve_ = size_curve(by_size)
+        if self.size_curve_.empty:
+            self.no_signature_ = "no gene set could be scored on every inner split"
+            return self
+
+        names, size = list(sets), self.size_curve_["size"][self.size_curve_["chosen"]].item()
+        search.use(cuts.final)
+        for name in (names[number] for number in numbers[ranked(run2)[:size]]):
+            fit = search.fit_one(sets[name])
+            if not np.isnan(fit.choice["k"]):
+                k, rank = int(fit.choice["k"]), int(fit.choice["radius_rank"])
+                self.classifiers_[name] = search.classifier(sets[name], fit, k, rank)
+        self.used_features_ = list(
+            dict.fromkeys(f for part in self.classifiers_.values() for f in part.features)
+        )
+        threshold = vote_threshold(
+            search.outcome, self.decision_function(search.expression)[search.rows], search.rules
+        )
+        if threshold:
+            self.threshold_ = int(threshold)
+        else:
+            self.classifiers_, self.used_features_ = {}, []
+            self.no_signature_ = "no vote threshold gave a significant class in training"
+        return self
+
+    def decision_function(self, X: Any) -> NDArray[np.int64]:
+        """The number of gene sets that vote for benefit."""
+        table = self._scoring_table(X, getattr(self, "used_features_", None))
+        values, votes = finite_matrix(table), np.zeros(len(table), np.int64)
+        for classifier in self.classifiers_.values():
+            votes += classifier.reaches(values[:, table.columns.get_indexer(classifier.features)])
+        return votes
+
+    def predict(self, X: Any) -> NDArray[np.bool_]:
+        """Who is in the benefit class."""
+        return self.decision_function(X) >= self.threshold_
+
+    def details(self) -> dict[str, pd.DataFrame]:
+        curve = self.size_curve_
+        shown = curve.assign(
+            median=curve["median"].where(
+                is_estimate(curve["median"]) & (curve["median"] < NO_CONTROL_EVENT / 4)
+            ),
+            loess=curve["loess"].where(curve["median"].max() < NO_CONTROL_EVENT / 4),
+        )  # the median of an even number of repeats can be half a stand-in
+        rows = [
+            (name, rank, len(part.features), len(part.prototypes), self.threshold_)
+            for rank, (name, part) in enumerate(self.classifiers_.items(), 1)
+        ]
+        columns = ["set", "rank", "features", "prototypes", "threshold"]
+        return {"ensemble_size": shown, "gene_sets": pd.DataFrame(rows, columns=columns)}
