@@ -31,6 +31,10 @@ _BENEFIT = {
 
 _SURVIVAL: dict[str, Model] = {}
 
+_SURVIVAL["forest"] = Model(
+    "survival", "forest", "SurvivalForest", "a random survival forest (Ishwaran 2008)", default=True
+)
+
 _RESPONSE = {
     name: Model(
         "response",

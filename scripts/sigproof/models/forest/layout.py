@@ -25,6 +25,8 @@ NODE = np.dtype(
         ("missing_left", np.int32),
     ]
 )
+# One event time in a survival leaf, and how far the leaf's Kaplan-Meier curve falls there.
+STEP = np.dtype([("time", np.int32), ("drop", np.float32)])
 
 # Kernels that allocate nothing skip reference counting, which would cost more than a small node does.
 lean_kernel = kernel(_nrt=False)

@@ -78,10 +78,16 @@ def grow_tree(data: Data, rules: Rules, work: Work, seed: int, tree: int, query:
 
 
 @inlined_kernel
-def descend(nodes: NDArray[np.void], root: int, values: NDArray[np.float32], sample: int) -> int:
-    """The index in `nodes` of the leaf that holds a column of `values` (features × samples)."""
+def descend(
+    nodes: NDArray[np.void], root: int, values: NDArray[np.float32], sample: int, swapped: int, stand_in: int
+) -> int:
+    """The index in `nodes` of the leaf that holds a column of `values` (features × samples).
+
+    The feature `swapped` (LEAF for none) is read from the column `stand_in`.
+    """
     index = root
     while nodes[index]["feature"] != LEAF:
         node = nodes[index]
-        index = root + node["left"] + (not goes_left(node, values[node["feature"], sample]))
+        value = values[node["feature"], stand_in if node["feature"] == swapped else sample]
+        index = root + node["left"] + (not goes_left(node, value))
     return index

@@ -1,0 +1,69 @@
+"""What the forest estimators share: keeping trees as plain data and reading new samples."""
+
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from sigproof.errors import InputError
+from sigproof.models.base import Estimator
+from sigproof.models.forest.encoding import encode
+from sigproof.models.forest.ensemble import Floats, Trees, mean_values
+
+
+def whole_number(name: str, value: Any, least: int = 1) -> int:
+    if not isinstance(value, Integral) or isinstance(value, bool) or int(value) < least:
+        raise InputError(f"{name} must be a whole number of {least} or more; got {value!r}.")
+    return int(value)
+
+
+class Forest(Estimator):
+    n_jobs: int | None
+    levels_: dict[Any, pd.Categorical]
+
+    def _keep(self, trees: Trees, names: pd.Index, values: NDArray[np.float32]) -> Floats:
+        """Store trees grown on the features `names`, and give the out-of-bag scores.
+
+        Features are renumbered, so that scoring needs only those that some tree splits on.
+        """
+        scores = mean_values(trees, values, True, self.n_jobs)
+        splits, gains = trees.splits(), trees.gains(len(names))
+        used = np.bincount(trees.nodes["feature"][splits], minlength=len(names)) > 0
+        trees.nodes["feature"][splits] = (used.cumsum() - 1)[trees.nodes["feature"][splits]]
+        self.nodes_, self.roots_, self.bags_, self.steps_ = trees
+        self.used_features_ = names[used].to_numpy(object)
+        self.gains_ = gains[used]
+        vars(self).pop("training_scores_", None)
+        unscored = np.isnan(scores)
+        if not used.any():
+            # Out-of-bag means would differ, and in the wrong direction: each leaves out its own outcome.
+            self.no_signature_ = self.no_signature_ or "no tree found a split"
+            self.training_scores_ = mean_values(trees, values, False, self.n_jobs)
+            return self.training_scores_
+        if not unscored.all():
+            self.training_scores_ = np.where(unscored, np.nanmean(scores), scores)
+        return scores
+
+    @property
+    def _trees(self) -> Trees:
+        return Trees(self.nodes_, self.roots_, self.bags_, self.steps_)
+
+    def _values(self, X: Any) -> NDArray[np.float32]:
+        return encode(self._scoring_table(X, list(getattr(self, "used_features_", ()))), self.levels_)
+
+    def _scores(self, X: Any) -> Floats:
+        values = self._values(X)
+        return mean_values(self._trees, values, False, self.n_jobs)
+
+    def _per_feature(self, of_used: Floats) -> pd.Series:
+        series = pd.Series(of_used, list(self.used_features_), np.float64, "importance")
+        return series.reindex(list(self.feature_names_in_), fill_value=0.0).rename_axis("feature")
+
+    def _gain_shares(self) -> pd.Series:
+        return self._per_feature(self.gains_ / (self.gains_.sum() or 1))
+
+    def _importance_table(self) -> pd.DataFrame:
+        shares = self._gain_shares()
+        return shares[shares > 0].sort_values(ascending=False, kind="stable").reset_index()
