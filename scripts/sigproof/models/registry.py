@@ -56,5 +56,29 @@ _RESPONSE["nearest_neighbor"] = Model(
     "NearestNeighbor",
     "a nearest-neighbour classifier on the genes with the largest t statistics (Simon 2005)",
 )
+# The published analysis is min_markers=0 and max_cells=None.
+for _name, _learner in {
+    "svm": "a linear support vector machine",
+    "rf": "a random forest",
+    "ridge": "ridge regression",
+    "bayes": "binomial naive Bayes",
+    "mlp": "a multi-layer perceptron",
+}.items():
+    _RESPONSE[_name] = Model(
+        "response",
+        "flowps",
+        "MarkerClassifier",
+        f"{_learner} on marker genes (Borisov 2021)",
+        {"learner": _name, "min_markers": 5},
+        default=_name == "ridge",
+    )
+    _RESPONSE[f"flowps_{_name}"] = Model(
+        "response",
+        "flowps",
+        "FloWPS",
+        f"{_learner} on marker genes, trimmed for each patient by FloWPS (Borisov 2021)",
+        {"estimator": _name, "min_markers": 5, "max_cells": 25 if _name in ("rf", "mlp") else 100},
+        default=_name == "ridge",
+    )
 
 MODELS = _BENEFIT | _SURVIVAL | _RESPONSE

@@ -67,6 +67,9 @@ class SelectingClassifier(ResponseClassifier):
         """Fit on samples × chosen genes, and return the training patients' leave-one-out scores."""
         raise NotImplementedError
 
+    def _learn_nothing(self, samples: int) -> NDArray:
+        return np.zeros(samples)
+
     def _score(self, values: NDArray) -> NDArray:
         raise NotImplementedError
 
@@ -96,9 +99,9 @@ class SelectingClassifier(ResponseClassifier):
                 genes, self.no_signature_ = genes[:0], "no gene qualifies as a marker"
         self.used_features_ = self.feature_names_in_[genes]
         if self.no_signature_:
-            self.marker_auc_, self.training_scores_ = np.empty(0), np.zeros(len(labels))
+            self.marker_auc_, self.training_scores_ = np.empty(0), self._learn_nothing(len(labels))
         else:
-            markers = np.ascontiguousarray(values[:, genes])
+            markers = np.array(values[:, genes], order="C")
             self.marker_auc_ = column_aucs(markers, labels)
             self.training_scores_ = self._learn(markers, labels)
         return self
@@ -108,7 +111,7 @@ class SelectingClassifier(ResponseClassifier):
         table = self._scoring_table(X, getattr(self, "used_features_", None))
         if self.no_signature_:
             return np.zeros(len(table))
-        return self._score(np.ascontiguousarray(finite_matrix(table)))
+        return self._score(np.array(finite_matrix(table), order="C"))
 
     def details(self) -> dict[str, pd.DataFrame]:
         """The markers. `auc` is above 0.5 for a gene that is higher in responders."""

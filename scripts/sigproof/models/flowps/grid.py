@@ -1,0 +1,125 @@
+"""The FloWPS grid: trimming features by m and samples by k, and choosing the cells to average."""
+
+from fractions import Fraction
+from math import isqrt
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sigproof.models.flowps.learners import Learner, Windows
+from sigproof.parallel import thread_map
+from sigproof.stats.markers import leave_one_out_margins
+
+_DECIMALS = 4  # as in the authors' code; it decides which predictions tie
+
+
+def depths(training: NDArray, query: NDArray) -> NDArray[np.int64]:
+    """Per feature, the number of training samples on the emptier side of the query."""
+    return np.minimum((training > query).sum(axis=0), (training < query).sum(axis=0))
+
+
+def deepest_margin(values: NDArray) -> int:
+    """The largest m at which every sample keeps a feature, or 0."""
+    return max(int(min(depths(values, query).max() for query in values)) - 1, 0)
+
+
+def thinned(margins: NDArray, sizes: NDArray, max_cells: int) -> tuple[NDArray, NDArray]:
+    """Evenly spaced values of m and k, which always include the baseline cell: the first m and the last k."""
+
+    def spaced(values: NDArray, count: int) -> NDArray:
+        return values[np.linspace(0, len(values) - 1, min(count, len(values))).round().astype(int)]
+
+    sizes = np.sort(spaced(sizes[::-1], max_cells // min(len(margins), isqrt(max_cells))))
+    return spaced(margins, max_cells // len(sizes)), sizes
+
+
+def fit_seeds(seed: int, features: int, sizes: NDArray) -> NDArray:
+    """One seed per fit. It depends on the cell's shape alone, and never on which row the query is."""
+    return (seed + 1_000_003 * features + sizes) % 2**32
+
+
+def cell_predictions(
+    learner: Learner,
+    training: NDArray,
+    labels: NDArray,
+    query: NDArray,
+    margins: NDArray,
+    sizes: NDArray,
+    seed: int,
+    wanted: NDArray | None = None,
+) -> NDArray:
+    """margins × sizes local predictions for one query. Cells outside the mask `wanted` may be left at 0.
+
+    Values of m that keep the same features share their fits. A query that would keep no feature keeps its
+    deepest ones.
+    """
+    depth = depths(training, query)
+    kept = depth > np.minimum(margins, depth.max() - 1)[:, None]
+    counts = kept.sum(axis=1)
+    starts = np.flatnonzero(np.diff(counts, prepend=0)).tolist()
+    by_feature = np.ascontiguousarray(training.T)
+    squares = (by_feature - query[:, None]) ** 2
+    predictions = np.zeros((len(margins), len(sizes)))
+    for start, stop in zip(starts, [*starts[1:], len(margins)], strict=True):
+        features = kept[start]
+        columns = slice(None) if wanted is None else wanted[start:stop].any(axis=0)
+        order = squares[features].sum(axis=0).argsort(kind="stable")
+        seeds = fit_seeds(seed, counts[start], sizes[columns])
+        neighbours = by_feature[features].take(order, axis=1)
+        windows = Windows(neighbours, labels[order], query[features], sizes[columns], seeds)
+        predictions[start:stop, columns] = learner.predictions(windows)
+    return predictions.round(_DECIMALS)
+
+
+def leave_one_out_table(
+    learner: Learner,
+    values: NDArray,
+    labels: NDArray,
+    margins: NDArray,
+    sizes: NDArray,
+    seed: int,
+    n_jobs: int | None,
+) -> NDArray:
+    """samples × margins × sizes: each sample's local predictions from all the others."""
+    table = np.empty((len(labels), len(margins), len(sizes)))
+
+    def fill(sample: int) -> None:
+        others = np.arange(len(labels)) != sample
+        table[sample] = cell_predictions(
+            learner, values[others], labels[others], values[sample], margins, sizes, seed
+        )
+
+    thread_map(fill, range(len(labels)), n_jobs, "FloWPS")
+    return table
+
+
+def untrimmed_scores(
+    learner: Learner, values: NDArray, labels: NDArray, seed: int, n_jobs: int | None
+) -> NDArray:
+    """The learner's own continuous leave-one-out scores, from every feature and all the other samples."""
+    sizes = np.array([len(labels) - 1])
+    seeds = fit_seeds(seed, values.shape[1], sizes)
+
+    def score(sample: int) -> float:
+        others = np.arange(len(labels)) != sample
+        neighbours = np.ascontiguousarray(values[others].T)
+        return learner.decisions(Windows(neighbours, labels[others], values[sample], sizes, seeds))[0]
+
+    return np.array(thread_map(score, range(len(labels)), n_jobs))
+
+
+def accountable(wins: NDArray, fraction: float) -> NDArray[np.bool_]:
+    """The cells (the last two axes) whose whole number of `wins` is the best, or above `fraction` of it."""
+    best = wins.max(axis=(-2, -1), keepdims=True)
+    exact = Fraction(fraction).limit_denominator(10**6)
+    return (wins * exact.denominator > best * exact.numerator) | (wins == best)
+
+
+def leave_one_out_wins(table: NDArray, labels: NDArray) -> NDArray[np.int64]:
+    """Shaped like `table`: twice the correctly ordered pairs in each cell, without each sample."""
+    responders, others = labels.sum(), (~labels).sum()
+    pairs = responders * others - np.where(labels, others, responders)
+    wins = np.empty(table.shape, np.int64)
+    for row in range(table.shape[1]):  # one m at a time, to bound the memory that ranking takes
+        wins[:, row] = pairs[:, None] + leave_one_out_margins(table[:, row], labels)
+    return wins

@@ -1,0 +1,101 @@
+"""What FloWPS asks of a learner, answered by a kernel or by a loop over scikit-learn fits."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, clone, is_classifier, is_regressor
+
+from sigproof.errors import InputError
+from sigproof.models.flowps.kernels import LEARNERS, RIDGE, TREES, standardise, window_decisions
+from sigproof.models.flowps.perceptron import ALPHA, UNITS
+from sigproof.models.response import check_choice
+
+RESPONDER = 100  # the label of a responder; the others are 0
+
+
+class Windows(NamedTuple):
+    """One query and its nested neighbourhoods: the first k columns of `neighbours`, for each k in `sizes`."""
+
+    neighbours: NDArray  # features × samples, nearest first
+    labels: NDArray
+    query: NDArray
+    sizes: NDArray
+    seeds: NDArray  # one per size
+
+
+@dataclass(frozen=True)
+class FastLearner:
+    code: int
+
+    def decisions(self, windows: Windows) -> NDArray:
+        """A continuous score per window."""
+        return window_decisions(self.code, *windows)
+
+    def predictions(self, windows: Windows) -> NDArray:
+        """What `predict` gives per window."""
+        decisions = self.decisions(windows)
+        return RESPONDER * (decisions if self.code == RIDGE else decisions > 0)
+
+
+@dataclass(frozen=True)
+class PlainLearner:
+    estimator: Any
+
+    def _each(self, windows: Windows, method: str) -> NDArray:
+        settings = self.estimator.get_params()
+        unseeded = [
+            name for name, value in settings.items() if name.endswith("random_state") and value is None
+        ]
+        results = []
+        for size, seed in zip(windows.sizes, windows.seeds, strict=True):
+            target = RESPONDER * windows.labels[:size]
+            if is_classifier(self.estimator) and not np.ptp(target):
+                results.append(target[0])
+                continue
+            z, means, scales = standardise(windows.neighbours, size)
+            model = clone(self.estimator).set_params(**dict.fromkeys(unseeded, int(seed))).fit(z.T, target)
+            results.append(getattr(model, method)([(windows.query - means) / scales]).ravel()[-1])
+        return np.array(results, np.float64)
+
+    def decisions(self, windows: Windows) -> NDArray:
+        methods = ("decision_function", "predict_proba", "predict")
+        return self._each(windows, next(name for name in methods if hasattr(self.estimator, name)))
+
+    def predictions(self, windows: Windows) -> NDArray:
+        return self._each(windows, "predict")
+
+
+Learner = FastLearner | PlainLearner
+
+
+def published_estimators() -> dict[str, Any]:
+    """The scikit-learn estimators, with Borisov 2021's settings, that the names stand for."""
+    from sklearn.ensemble import RandomForestClassifier
+    from sklearn.kernel_ridge import KernelRidge
+    from sklearn.naive_bayes import BernoulliNB
+    from sklearn.neural_network import MLPClassifier
+    from sklearn.svm import LinearSVC
+
+    return {
+        "svm": LinearSVC(class_weight="balanced"),
+        "rf": RandomForestClassifier(TREES, criterion="entropy", class_weight="balanced_subsample"),
+        "ridge": KernelRidge(),
+        "bayes": BernoulliNB(fit_prior=False),
+        "mlp": MLPClassifier((UNITS,), alpha=ALPHA),
+    }
+
+
+def learner_for(estimator: Any) -> Learner:
+    if isinstance(estimator, str):
+        check_choice("learner", estimator, LEARNERS)
+        return FastLearner(LEARNERS.index(estimator))
+    if not (isinstance(estimator, BaseEstimator) and (is_classifier(estimator) or is_regressor(estimator))):
+        raise InputError(
+            f"estimator must be a scikit-learn classifier or regressor, or one of {LEARNERS}; got {estimator!r}."
+        )
+    for name, published in published_estimators().items():
+        if type(estimator) is type(published) and repr(estimator) == repr(published):
+            return learner_for(name)
+    return PlainLearner(estimator)
