@@ -15,6 +15,10 @@ def source_of(module: str) -> Path:
     return path / "__init__.py" if path.is_dir() else path.with_suffix(".py")
 
 
+def module_of(file: Path) -> str:
+    return ".".join(file.relative_to(_SOURCE_ROOT).with_suffix("").parts).removesuffix(".__init__")
+
+
 @cache
 def _imports(file: Path) -> list[Path]:
     modules = []

@@ -58,11 +58,12 @@ def _encode(value: Any, archive: zipfile.ZipFile) -> Any:
     raise TypeError(f"A {type(value).__name__} is not plain data, so it cannot be stored.")
 
 
-def write_archive(content: object, path: Path | str) -> None:
+def write_archive(content: object, path: Path | str, texts: Mapping[str, str] | None = None) -> None:
     """Store numbers, text, containers, arrays, pandas objects and sigproof objects made of those."""
     with written_whole(path) as partial, zipfile.ZipFile(partial, "w") as archive:
         tree = json.dumps(_encode(content, archive))
-        archive.writestr(zipfile.ZipInfo(_TREE), tree)  # ZipInfo's fixed date makes equal content equal bytes
+        for name, text in {**(texts or {}), _TREE: tree}.items():
+            archive.writestr(zipfile.ZipInfo(name), text)  # its fixed date makes equal content equal bytes
 
 
 def read_archive(path: Path | str, classes: Callable[[str], type] | None = None) -> Any:

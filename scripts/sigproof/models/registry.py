@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 from importlib import import_module
 from typing import Any
 
+from sigproof.data.study import PaperStudy, Study
+
 
 @dataclass(frozen=True)
 class Model:
@@ -14,6 +16,7 @@ class Model:
     fixed: dict[str, Any] = field(default_factory=dict)  # constructor arguments that the name implies
     default: bool = False  # runs when a study names no models
     needs_covariates: bool = False
+    chunked: bool = False  # has `fit_chunk`, so that a cluster can share out its gene sets
 
     @property
     def module_name(self) -> str:
@@ -25,7 +28,12 @@ class Model:
 
 _BENEFIT = {
     "gesture": Model(
-        "benefit", "gesture", "Gesture", "GESTURE, a vote of gene-set classifiers (Ubels 2018)", default=True
+        "benefit",
+        "gesture",
+        "Gesture",
+        "GESTURE, a vote of gene-set classifiers (Ubels 2018)",
+        default=True,
+        chunked=True,
     ),
 }
 
@@ -82,3 +90,15 @@ for _name, _learner in {
     )
 
 MODELS = _BENEFIT | _SURVIVAL | _RESPONSE
+
+# What a signature must add to, where a study has covariates.
+CLINICAL = {"survival": "clinical", "response": "clinical_response"}
+
+
+def models_of(study: Study) -> dict[str, dict[str, Any]]:
+    """The models that a study runs, with the user's settings."""
+    defaults = [name for name, model in MODELS.items() if model.task == study.task and model.default]
+    models = study.models or {name: {} for name in defaults}
+    if study.covariates and study.task in CLINICAL and not isinstance(study, PaperStudy):
+        return models | {CLINICAL[study.task]: models.get(CLINICAL[study.task], {})}
+    return models

@@ -1,0 +1,123 @@
+"""What a study file may say. config/README.md explains each key. The Snakefile loads this, so it stays light."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal, NamedTuple, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+
+Role = Literal["sample", "time", "event", "arm", "stratum", "batch", "response", "patient"]
+Cell = bool | int | float | str
+Listed = BeforeValidator(lambda given: given if isinstance(given, list | tuple) else [given])
+Cells = Annotated[list[Cell], Listed]
+Seed = Annotated[int, Field(ge=0)]
+
+DAYS_IN = {"days": 1.0, "weeks": 7.0, "months": 365.25 / 12, "years": 365.25}
+TimeUnit = Literal["days", "weeks", "months", "years"]
+
+
+class Task(NamedTuple):
+    roles: tuple[Role, ...]  # that every patient needs
+    folds: int
+    repeats: int
+    classes: tuple[str, str]  # for low and high scores
+
+
+TASKS = {
+    "benefit": Task(("time", "event", "arm"), 3, 1, ("no benefit", "benefit")),
+    "survival": Task(("time", "event"), 5, 1, ("low risk", "high risk")),
+    "response": Task(("response",), 5, 2, ("non-responder", "responder")),
+}
+
+
+def _with_settings(models: Any) -> Any:
+    """`[forest, gp]` and `forest:` alone both mean default settings."""
+    if isinstance(models, str | list):
+        models = dict.fromkeys([models] if isinstance(models, str) else map(str, models))
+    return {name: settings or {} for name, settings in models.items()} if isinstance(models, dict) else models
+
+
+class Strict(BaseModel):
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+
+
+class Source(Strict):
+    """Where a cohort's tables are, and how to read them."""
+
+    expression: Path | None = None
+    samples: Path | None = None
+    geo: Annotated[str, Field(pattern=r"^GSE\d+$")] | None = None
+    dataset: str | None = None
+    platform: Annotated[str, Field(pattern=r"^GPL\d+$")] | None = None
+    cdf: Path | None = None
+    columns: dict[Role, str | None] = {}
+    subset: dict[str, Cells] = {}
+    treatment: Cells | None = None
+    event_value: Cells | None = None
+    positive: Cells | None = None
+    time_unit: TimeUnit | None = None
+
+    @model_validator(mode="after")
+    def _has_tables(self) -> Self:
+        if not (self.geo or self.dataset or (self.expression and self.samples)):
+            raise ValueError("give both `expression` and `samples`, or a `geo` series")
+        return self
+
+
+class Study(Source):
+    task: Literal["benefit", "survival", "response"]
+    models: Annotated[dict[str, dict[str, Any]], BeforeValidator(_with_settings)] = {}
+    gene_sets: str = "go"
+    covariates: Annotated[list[str], Listed] = []
+    normalize: list[str | dict[str, dict[str, Any] | None]] | None = None
+    randomised: bool = False
+    horizon: Annotated[float, Field(gt=0)] | None = None
+    folds: Annotated[int, Field(ge=2, le=100)] | None = None
+    repeats: Annotated[int, Field(ge=1, le=100)] | None = None
+    splits: Path | None = None
+    external: Source | None = None
+    permutations: Annotated[int, Field(ge=0, le=100_000)] = 99
+    seed: Seed = 1
+    simulated: bool = False
+    caveat: str = ""
+
+    @model_validator(mode="after")
+    def _names_its_treatment(self) -> Self:
+        if self.task == "benefit" and not self.treatment:
+            raise ValueError("a benefit study needs `treatment`, the arm of interest")
+        return self
+
+    @property
+    def fold_count(self) -> int:
+        return self.folds or TASKS[self.task].folds
+
+    @property
+    def repeat_count(self) -> int:
+        return self.repeats or TASKS[self.task].repeats
+
+    @property
+    def confounded(self) -> bool:
+        return self.task == "benefit" and not self.randomised
+
+    def external_source(self) -> Source:
+        """The external cohort, read like the study's own unless it says otherwise."""
+        assert self.external is not None
+        shared = ("columns", "treatment", "event_value", "positive", "time_unit", "cdf")
+        return self.external.model_copy(
+            update={key: getattr(self, key) for key in shared if getattr(self.external, key) in (None, {})}
+        )
+
+    def label(self) -> str:
+        """What every figure of this study must say."""
+        warnings = ["Simulated data."] * self.simulated
+        warnings += ["The arms were not randomised, so an effect may be confounded."] * self.confounded
+        return " ".join([*warnings, self.caveat]).strip()
+
+
+class PaperStudy(Study):
+    """A paper's study may do what a user's may not, in order to run as published."""
+
+    permutations: Annotated[int, Field(ge=0, le=100_000)] = 0
+    prepare_on: Literal["training", "everyone"] = "training"
+    published_splits: bool = False
+    shuffle_arms: bool = False
+    shuffle_gene_sets: bool = False
