@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +16,7 @@ import pandas as pd
 import pyarrow as pa
 from pyarrow import csv
 
-from sigproof.data.characteristics import sample_table
+from sigproof.data.characteristics import Entries, sample_table
 from sigproof.data.download import https_url
 from sigproof.errors import InputError, some
 
@@ -36,7 +37,7 @@ class SeriesMatrix:
 
 @contextmanager
 def open_geo(path: Path | str) -> Iterator[io.BufferedIOBase]:
-    """The bytes of a GEO text file, which comes with or without gzip. Damage is reported by the file's name."""
+    """The bytes of a GEO text file, with or without gzip. Damage is reported by the file's name."""
     with Path(path).open("rb") as handle:
         try:
             yield gzip.GzipFile(fileobj=handle) if handle.peek(2).startswith(b"\x1f\x8b") else handle
@@ -79,13 +80,13 @@ def _table_blocks(handle: io.BufferedIOBase, path: Path | str) -> Iterator[bytes
     raise InputError(f"{path} ends before the line {_END.decode()}, so it is cut short. Download it again.")
 
 
-def _values(handle: io.BufferedIOBase, samples: list[str], path: Path | str) -> pd.DataFrame:
+def _values(blocks: Iterator[bytes], samples: list[str], path: Path | str) -> pd.DataFrame:
     names = ["feature", *samples]
     reading = csv.ReadOptions(column_names=names, block_size=_BLOCK_BYTES, use_threads=pa.cpu_count() > 1)
     types = {"feature": pa.string()} | dict.fromkeys(samples, pa.float64())
     converting = csv.ConvertOptions(column_types=types, null_values=_MISSING)
     features, parts = [], [np.empty((len(samples), 0))]
-    for block in filter(bytes.strip, _table_blocks(handle, path)):
+    for block in filter(bytes.strip, blocks):
         try:
             table = csv.read_csv(pa.py_buffer(block), reading, csv.ParseOptions(delimiter="\t"), converting)
         except pa.ArrowInvalid as error:
@@ -99,12 +100,14 @@ def _values(handle: io.BufferedIOBase, samples: list[str], path: Path | str) -> 
     return pd.DataFrame(np.concatenate(parts, axis=1), index, columns, copy=False)
 
 
-def _links(cells: list[str]) -> list[str]:
+def file_links(entries: Entries) -> list[str]:
+    """The supplementary files among a record's header fields."""
+    cells = [cell for field in entries if field.startswith("supplementary_file") for cell in entries[field]]
     return [https_url(cell) for cell in cells if "://" in cell]
 
 
-def read_series_matrix(path: Path | str, values: bool = True) -> SeriesMatrix:
-    """With `values=False` only the header is read, and `expression` has no features."""
+def read_series_matrix(path: Path | str, preview: bool = False) -> SeriesMatrix:
+    """With `preview`, `expression` has only the first few features."""
     with open_geo(path) as handle:
         header = _header(handle, path)
         ids = [cell for row in header["!Sample_geo_accession"] for cell in row if cell]
@@ -116,21 +119,21 @@ def read_series_matrix(path: Path | str, values: bool = True) -> SeriesMatrix:
                 f"{path}: the table's columns ({some(columns) or 'none'}) are not the samples of its header "
                 f"({some(ids)}). Download the file again, and use it unedited."
             )
-        expression = (
-            _values(handle, ids, path) if values else pd.DataFrame(index=pd.Index(ids, name="sample"))
-        )
+        blocks = _table_blocks(handle, path)
+        expression = _values(islice(blocks, 1) if preview else blocks, ids, path)
 
     entries: dict[str, dict[str, list[str]]] = {sample: defaultdict(list) for sample in ids}
     for name, rows in header.items():
         if name.startswith("!Sample_"):
-            field = re.sub(r"_\d+$", "", name.removeprefix("!Sample_"))
             for row in rows:
                 for sample, cell in zip(ids, row, strict=False):
-                    entries[sample][field].append(cell)
+                    entries[sample][name.removeprefix("!Sample_")].append(cell)
     return SeriesMatrix(
         expression,
         sample_table(entries),
         next(iter(entries[ids[0]]["platform_id"]), ""),
-        _links([cell for row in header["!Series_supplementary_file"] for cell in row]),
-        {sample: _links(fields["supplementary_file"]) for sample, fields in entries.items()},
+        file_links(
+            {"supplementary_file": [cell for row in header["!Series_supplementary_file"] for cell in row]}
+        ),
+        {sample: file_links(fields) for sample, fields in entries.items()},
     )

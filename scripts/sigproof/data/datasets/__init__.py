@@ -1,0 +1,1 @@
+"""Public cohorts, built from their sources as config/datasets.yaml describes them."""
