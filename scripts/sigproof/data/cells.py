@@ -1,15 +1,19 @@
 """What the text of a cell means: missing, a number, or a name spelled another way."""
 
 import re
-from collections.abc import Iterable
+import unicodedata
+from collections.abc import Collection, Iterable
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from sigproof.errors import some
+
 MISSING = frozenset({"", "na", "n/a", "nan", "null", "#n/a", "<na>", "[not available]"})
 # These can be real labels (a receptor status of "-", an arm of "none"), but never a number or an event.
 NO_VALUE = MISSING | {"-", "--", "–", "—", ".", "?", "none", "n.a.", "unknown", "unk", "missing"}
+TOTAL = re.compile(r"(grand )?totals?:?|sum", re.IGNORECASE)
 
 _NUMBER = re.compile(r"[-+−]?[.,]?\d[\d.,' \u00a0\u202f’]*([eE][-+]?\d+)?")
 _COULD_BE_THOUSANDS = re.compile(r"[-+−]?[1-9]\d{0,2}[.,]\d{3}")
@@ -18,7 +22,12 @@ _GROUP_MARKS = {".": ",' \u00a0\u202f’", ",": ".' \u00a0\u202f’"}
 
 def folded(name: object) -> str:
     """A form in which names that differ only in case or stray spaces are equal."""
-    return " ".join(str(name).split()).casefold()
+    return " ".join(unicodedata.normalize("NFKC", str(name)).split()).casefold()
+
+
+def counted(what: str, names: Collection[object]) -> list[str]:
+    """A sentence for the report that counts the names and shows the first few; none if there are none."""
+    return [f"{what}: {len(names):,} ({some(names, 3)})."] if len(names) else []
 
 
 def is_number(cell: str) -> bool:

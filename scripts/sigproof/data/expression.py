@@ -7,26 +7,41 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from sigproof.data.cells import folded, is_number
-from sigproof.data.matrix import Matrix, check_size, read_matrix, read_parquet_matrix
+from sigproof.data.cells import TOTAL, counted, folded, is_number
+from sigproof.data.matrix import (
+    FEATURE_HEADER,
+    SAMPLE_HEADER,
+    Matrix,
+    check_size,
+    names_labels,
+    read_matrix,
+    read_parquet_matrix,
+)
 from sigproof.data.series_matrix import is_series_matrix, read_series_matrix
 from sigproof.data.tables import file_format, reading
 from sigproof.errors import InputError, some
 
 _SUMMARY = re.compile(
-    r"N_(unmapped|multimapping|noFeature|ambiguous)|Unassigned_\w+|(grand )?total:?|sum"
+    rf"N_(unmapped|multimapping|noFeature|ambiguous)|Unassigned_\w+|{TOTAL.pattern}"
     r"|_*(no_feature|ambiguous|too_low_aQual|not_aligned|alignment_not_unique)",
+    re.IGNORECASE,
+)
+# An outcome left among the features would predict itself.
+_CLINICAL = re.compile(
+    r"((os|pfs|rfs|dfs|efs|survival|vital)[ ._]?)?(time|event|status|months|days)|os|pfs|survival|dead|death"
+    r"|respon(se|der)|outcome|class|label|arm|treatment|batch|stratum|age|sex|stage|grade",
     re.IGNORECASE,
 )
 _MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|mrz|okt|dez)"
 _DATE = re.compile(
-    rf"\d\d?[-./ ]+{_MONTH}([-./ ]\d+)?|{_MONTH}[-/ ]\d\d|\d{{4}}-\d\d-\d\d( 00:00:00)?|\d\d?([./])\d\d?\5\d{{2,4}}",
+    rf"\d\d?[-./ ]+{_MONTH}([-./ ]\d+)?|{_MONTH}[-/ ]\d\d"
+    r"|\d{4}-\d\d-\d\d( 00:00:00)?|\d\d?[./]\d\d?[./]\d{2,4}",
     re.IGNORECASE,
 )
 _FEATURE_ID = re.compile(
     r"ENS[A-Z]*[GT]\d{6,}.*|.+_at|ILMN_\d+|A_\d+_P\d+|[NX][MR]_\d+.*|TP53|ACTB|GAPDH|MYC|EGFR"
 )
-_SAMPLE_ID = re.compile(r"(GSM|[SED]RR|TCGA-|MMRF_|(sample|patient|pt)[ _-]?)\d.*", re.IGNORECASE)
+_SAMPLE_ID = re.compile(r"TCGA-.+|(GSM|[SED]RR|MMRF_|(sample|patient)[ _-]?)\d.*", re.IGNORECASE)
 _WIDEST_USUAL_COHORT = 2_000
 
 
@@ -42,14 +57,13 @@ def _samples_are_rows(matrix: Matrix, samples: Collection[str], features: Collec
     def share(labels: list[str], pattern: re.Pattern[str]) -> float:
         return sum(pattern.fullmatch(label) is not None for label in labels) / len(labels)
 
-    rows, columns, corner = matrix.rows, matrix.columns, matrix.corner.casefold()
+    rows, columns, corner = matrix.rows, matrix.columns, matrix.corner
     evidence = (
         known(rows, samples) - known(columns, samples),
         known(columns, features) - known(rows, features),
         share(columns, _FEATURE_ID) - share(rows, _FEATURE_ID),
         share(rows, _SAMPLE_ID) - share(columns, _SAMPLE_ID),
-        bool(re.search("sample|patient|subject", corner))
-        - bool(re.search("gene|probe|feature|symbol", corner)),
+        bool(SAMPLE_HEADER.search(corner)) - bool(FEATURE_HEADER.search(corner)),
         len(columns) > max(len(rows), _WIDEST_USUAL_COHORT),
     )
     return next((lead > 0 for lead in evidence if lead), False)
@@ -58,16 +72,11 @@ def _samples_are_rows(matrix: Matrix, samples: Collection[str], features: Collec
 def _check_header(path: Path, matrix: Matrix) -> None:
     if not matrix.rows or not matrix.columns:
         raise InputError(f"{path} holds no expression values. It needs a header, row names and numbers.")
-    if all(map(is_number, matrix.columns)) and (
-        (not all(name.isdigit() for name in matrix.columns)
-        and matrix.corner
-        and not re.search("(?i)gene|probe|feature|symbol|sample|patient|id", matrix.corner))
-        or _SUMMARY.fullmatch(matrix.corner)
-        or _FEATURE_ID.fullmatch(matrix.corner)
-    ):
-        raise InputError(
-            f"{path} starts with values ({matrix.corner!r}). Add a header line that names the columns."
-        )
+    corner = matrix.corner
+    if all(map(is_number, matrix.columns)) and not names_labels(corner):
+        fractions = not all(map(str.isdigit, matrix.columns))
+        if fractions or _SUMMARY.fullmatch(corner) or _FEATURE_ID.fullmatch(corner):
+            raise InputError(f"{path} starts with values ({corner!r}). Add a header that names the columns.")
 
 
 def _merge_repeats(expression: pd.DataFrame) -> pd.DataFrame:
@@ -108,25 +117,26 @@ def _oriented(path: Path, matrix: Matrix, samples_are_rows: bool) -> pd.DataFram
 
 
 def _tidied(expression: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
-    def note(what: str, labels: pd.Index) -> None:
-        if len(labels):
-            notes.append(f"{what}: {len(labels):,} ({some(labels, 3)}).")
-
     names = expression.columns
-    summary, unnamed = np.array([bool(_SUMMARY.fullmatch(name)) for name in names]), names == ""
-    note("Summary rows left out", names[summary])
-    if unnamed.any():
+    summary, clinical = (
+        np.array([bool(kind.fullmatch(name)) for name in names]) for kind in (_SUMMARY, _CLINICAL)
+    )
+    notes += counted("Summary rows left out", names[summary])
+    notes += counted("Clinical variables among the features left out", names[clinical])
+    if (unnamed := names == "").any():
         notes.append(f"Features without a name left out: {unnamed.sum():,}.")
-    if (summary | unnamed).any():
-        expression = expression.loc[:, ~(summary | unnamed)]
+    if (unwanted := summary | clinical | unnamed).any():
+        expression = expression.loc[:, ~unwanted]
     if expression.columns.has_duplicates:
-        note("Repeated feature names averaged", expression.columns[expression.columns.duplicated()].unique())
+        notes += counted(
+            "Repeated feature names averaged", expression.columns[expression.columns.duplicated()].unique()
+        )
         expression = _merge_repeats(expression)
     missing = np.isnan(expression.to_numpy())
     # These stay, or a gene missing in one patient would be absent alone and filled in within a group.
-    note("Features with no values", expression.columns[missing.all(axis=0)])
+    notes += counted("Features with no values", expression.columns[missing.all(axis=0)])
     empty = missing.all(axis=1)
-    note("Samples with no values left out", expression.index[empty])
+    notes += counted("Samples with no values left out", expression.index[empty])
     return expression.loc[~empty] if empty.any() else expression
 
 
@@ -139,15 +149,13 @@ def read_expression_noted(
         kind = file_format(path)
         if kind in ("text", "gzip") and is_series_matrix(path):
             expression = read_series_matrix(path).expression
+            check_size(path, *expression.shape)
         else:
             matrix = read_parquet_matrix(path) if kind == "parquet" else read_matrix(path)
             _check_header(path, matrix)
             known = [() if names is None else names for names in (samples, features)]
             expression = _oriented(path, matrix, _samples_are_rows(matrix, *known))
-            if matrix.annotation:
-                notes.append(
-                    f"Annotation columns left out: {len(matrix.annotation):,} ({some(matrix.annotation)})."
-                )
+            notes += counted("Annotation columns left out", matrix.annotation)
     expression = expression if expression.empty else _tidied(expression, notes)
     if expression.empty:
         raise InputError(

@@ -20,12 +20,13 @@ MAX_SAMPLES = 20_000
 MAX_FEATURES = 250_000
 MAX_CELLS = 1_000_000_000
 
-_BLOCK_CELLS = 500_000
-# Columns of numbers that are not expression. An outcome left among the features would predict itself.
+_BLOCK_CELLS = 250_000
+_MOST_ANNOTATION_COLUMNS = 100
+FEATURE_HEADER = re.compile("gene|probe|feature|symbol|transcript|entrez|id_ref", re.IGNORECASE)
+SAMPLE_HEADER = re.compile("sample|patient|subject", re.IGNORECASE)
+# Columns of numbers that describe a gene, as featureCounts and cBioPortal write them.
 _ANNOTATION = re.compile(
-    r"chr|chrom(osome)?|start|end|strand|(gene.?|effective.?)?length|width|gc(.?content)?_percent|total"
-    r"|entrez.?(gene)?.?(id)?|gene.?id|((os|pfs|rfs|dfs|efs|survival)[ ._]?)?(time|event|status|months|days)"
-    r"|response|arm|treatment|batch|stratum|age|sex|stage|grade",
+    r"chr|chrom(osome)?|start|end|strand|(gene.?|effective.?)?length|width|total|entrez.?(gene)?.?(id)?|gene.?id",
     re.IGNORECASE,
 )
 
@@ -63,6 +64,12 @@ def _count_rows(table: Table, width: int) -> int:
     return count
 
 
+def names_labels(header: str) -> bool:
+    """Whether a column's header announces names, and not a sample such as `Sample 1`."""
+    words = FEATURE_HEADER.search(header) or SAMPLE_HEADER.search(header)
+    return header.casefold() in ("", "id", "name") or bool(words and not header[-1].isdigit())
+
+
 def _column_roles(table: Table) -> tuple[int, list[int], list[int]]:
     """The positions of the row labels, of the values and of annotation, judged by the first rows."""
     columns = list(zip(*(cells for _, cells in table.preview), strict=True))
@@ -70,12 +77,20 @@ def _column_roles(table: Table) -> tuple[int, list[int], list[int]]:
 
     def is_text(position: int) -> bool:
         given = [cell for cell in columns[position] if cell.casefold() not in NO_VALUE]
-        return bool(given) and not is_number(given[-1]) and not any(map(is_number, given))
+        return 2 * sum(map(is_number, given)) < len(given)
 
-    label, *others = used
-    numbering = [tuple(map(str, range(first, first + len(table.preview)))) for first in (0, 1)]
-    if others and not table.header[label] and columns[label] in numbering and is_text(others[0]):
-        label, *others = others
+    label, texts = used[0], [position for position in used if is_text(position)]
+    first = columns[label]
+    if all(map(is_number, first)):
+        numbering = [tuple(map(str, range(start, start + len(first)))) for start in (0, 1)]
+        if not table.header[label] and first in numbering and texts[:1] == used[1:2] != []:
+            label, used = used[1], used[1:]
+        elif not names_labels(table.header[label]):
+            if texts:
+                label = texts[0]
+            elif len(set(first)) < len(first) - 1 or not all(map(str.isdigit, first)):
+                raise InputError(f"{table.path} has no names for its rows. Put them in the first column.")
+    others = [position for position in used if position != label]
     annotation = {p for p in others if _ANNOTATION.fullmatch(table.header[p]) or is_text(p)}
     return label, [p for p in others if p not in annotation], sorted(annotation)
 
@@ -129,34 +144,42 @@ def _parse_plain(text: str, mark: str) -> NDArray[np.float64] | None:
     return None if np.isinf(values).any() else values
 
 
+def _decimal_mark(table: Table, cells: list[str]) -> str | None:
+    """None for as long as only whole numbers have been seen."""
+    if not any("." in cell or "," in cell for cell in cells if is_number(cell)):
+        return None
+    if mark := decimal_mark(cells, table.separator):
+        return mark
+    raise InputError(f"{table.path}, below line {table.header_line}: {ambiguous_number(cells)}")
+
+
 def read_matrix(path: Path) -> Matrix:
     """A text or Excel table. Memory beyond the result stays within a few blocks."""
     table = find_table(path)
+    check_size(path, 1, len(table.header) - _MOST_ANNOTATION_COLUMNS)
     label, wanted, annotation = _column_roles(table)
     if not wanted:
         raise InputError(f"{path} has no columns of numbers below the header on line {table.header_line}.")
     columns = [table.header[position] for position in wanted]
-    check_size(path, 1, len(columns))
     values = np.empty((_count_rows(table, len(columns)), len(columns)))
-    seen = [cells[position] for _, cells in table.preview for position in wanted[:500]]
-    # A workbook's numbers reach us with decimal points, whatever it shows on screen.
-    mark = decimal_mark(seen, table.separator)
-    if mark is None:
-        raise InputError(f"{path}, below line {table.header_line}: {ambiguous_number(seen)}")
+    first = [cells[position] for _, cells in table.preview for position in wanted[:500]]
+    mark = _decimal_mark(table, first)
     rows: list[str] = []
     lines: list[int] = []
     records = _records(table, label, wanted)
     while block := list(islice(records, 1 + _BLOCK_CELLS // len(columns))):
         text = "\n".join(cells for _, _, cells in block)
-        numbers = _parse_plain(text, mark)
+        if mark is None and ("." in text or "," in text):
+            mark = _decimal_mark(table, text.split("\n"))
+        numbers = _parse_plain(text, mark or ".")
         if numbers is None:
             cells = pd.Series(text.split("\n"))
-            numbers, wrong = parse_numbers(cells, mark)
+            numbers, wrong = parse_numbers(cells, mark or ".")
             if wrong.any():
                 row, column = divmod(int(wrong.argmax()), len(columns))
                 raise InputError(
                     f"{path}, line {block[row][0]}, column {columns[column]!r}: {cells[wrong.argmax()]!r} is "
-                    f"not a finite number with the decimal mark {mark!r}. Correct it, or write NA."
+                    f"not a finite number like 12{mark or '.'}5. Correct it, or write NA."
                 )
         values[len(rows) : len(rows) + len(block)] = numbers.reshape(len(block), -1)
         rows += [name for _, name, _ in block]

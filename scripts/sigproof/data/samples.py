@@ -8,7 +8,15 @@ from typing import NoReturn
 import numpy as np
 import pandas as pd
 
-from sigproof.data.cells import NO_VALUE, ambiguous_number, decimal_mark, folded, is_number, parse_numbers
+from sigproof.data.cells import (
+    NO_VALUE,
+    TOTAL,
+    ambiguous_number,
+    decimal_mark,
+    folded,
+    is_number,
+    parse_numbers,
+)
 from sigproof.data.tables import read_cells, with_missing
 from sigproof.errors import InputError, some, suggest
 
@@ -35,8 +43,8 @@ def _column_key(name: object) -> str:
 
 
 def _value_key(value: object) -> str:
-    """Equal for 1, 1.0 and "1,0", and for spellings that differ in case or spaces."""
-    return re.sub(r"^(-?\d+)[.,]0{1,2}$", r"\1", folded(value))
+    """Equal for 1, 1.0 and "1,0", and for spellings that differ in case, spaces or a full stop."""
+    return re.sub(r"^(-?\d+)[.,]0{1,2}$|^(\w{3,})\.$", r"\1\2", folded(value))
 
 
 class SampleSheet:
@@ -76,7 +84,8 @@ class SampleSheet:
             return self._coded(name, _EVENTS, "an event or censoring", "event_value", "an event")
         events = self.matches(name, event_value).mask(self._keys(name).isin(NO_VALUE))
         others = self._keys(name)[events == 0]
-        if (contrary := others.map(_EVENTS) == 1).any() and others.nunique() > 1:
+        contrary = (others.map(_EVENTS) == 1) & (others != "1")  # 1 may be a competing event
+        if contrary.any() and others.nunique() > 1:
             self._refuse(name, contrary, "would count as censored. List it in `event_value`, or correct it.")
         return events
 
@@ -91,8 +100,11 @@ class SampleSheet:
         """Text, with spellings that differ only in case or spaces replaced by the most common one."""
         cells = self._cells(name)
         counts = Counter(cells.dropna())
-        usual = {folded(label): label for label in sorted(counts, key=lambda label: (counts[label], label))}
-        return cells.map({label: usual[folded(label)] for label in counts}).astype(object)
+        usual = {
+            _value_key(label): label
+            for label in sorted(counts, key=lambda label: (counts[label], -len(label), label))
+        }
+        return cells.map({label: usual[_value_key(label)] for label in counts}).astype(object)
 
     def matches(self, name: str, values: object) -> pd.Series:
         """1.0 where the label is one of `values`. YAML reads a bare `yes` as True, so those are alike."""
@@ -102,7 +114,7 @@ class SampleSheet:
         for value in values if isinstance(values, list | tuple | set | frozenset) else [values]:
             key = _value_key(value)
             alike = {word for word in _BINARY if _BINARY[word] == _YES_NO.get(key)}
-            found = present & {key} or present & alike
+            found = present & (alike | {key})
             if not found:
                 choices = suggest(value, self.labels(name).dropna().unique())
                 raise InputError(f"{self.source}: no sample has {str(value)!r} in column {name!r}. {choices}")
@@ -164,11 +176,13 @@ def _find_column(columns: list[str], name: str, source: Path | str) -> int:
 
 
 def read_samples(path: Path | str, sample_column: str = "sample") -> SampleSheet:
-    """One row per sample. Without `sample_column`, an unnamed first column (R's row names) gives the ids."""
+    """One row per sample. Without a `sample` column, an unnamed first column (R's row names) gives the ids."""
     cells, separator = read_cells(path)
     columns = list(cells.columns)
-    row_names = columns[0] == "" and _column_key(sample_column) not in map(_column_key, columns)
+    row_names = columns[0] == "" and sample_column == "sample" and "sample" not in map(_column_key, columns)
     position = 0 if row_names else _find_column(columns, sample_column, path)
+    if TOTAL.fullmatch(cells.iat[-1, position]):
+        cells = cells.iloc[:-1]
     ids = cells.iloc[:, position]
     if (ids == "").any():
         raise InputError(

@@ -4,12 +4,12 @@ import csv
 import gzip
 import zlib
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any, TextIO, TypeVar
 from zipfile import BadZipFile
 
 import numpy as np
@@ -21,7 +21,10 @@ from sigproof.errors import InputError
 
 Row = tuple[int, list[str]]  # the line number, and the stripped cells
 
-PREVIEW_ROWS = 40
+_Item = TypeVar("_Item")
+
+_PREVIEW_ROWS = 40
+_PREVIEW_SIZE = 200_000
 _SIGNATURES = {b"\x1f\x8b": "gzip", b"PK\x03\x04": "excel", b"\xd0\xcf\x11\xe0": "excel", b"PAR1": "parquet"}
 
 
@@ -72,15 +75,24 @@ def _text(cell: object) -> str:
     return str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell).strip()
 
 
+def _first_table_sheet(path: Path) -> pd.DataFrame:
+    """Sheets of notes, which fill a single column, are passed over."""
+    try:
+        with pd.ExcelFile(path) as book:
+            sheets = (
+                book.parse(name, header=None, dtype=object, na_filter=False) for name in book.sheet_names
+            )
+            return next((sheet for sheet in sheets if (sheet != "").any().sum() > 1), pd.DataFrame())
+    except Exception as error:  # the two Excel readers share no error class
+        raise InputError(f"{path} cannot be read as an Excel file ({error}). Export it again.") from None
+
+
 def _sheet_rows(path: Path) -> list[Row]:
     if file_format(path) == "parquet":
         table = read_parquet(path)
         cells = [table.columns, *table.astype(object).to_numpy()]
     else:
-        try:
-            cells = list(pd.read_excel(path, header=None, dtype=object, na_filter=False).to_numpy())
-        except Exception as error:  # the two Excel readers share no error class
-            raise InputError(f"{path} cannot be read as an Excel file ({error}). Export it again.") from None
+        cells = list(_first_table_sheet(path).to_numpy())
     rows = ((line, [_text(cell) for cell in row]) for line, row in enumerate(cells, 1))
     return [row for row in rows if any(row[1])]
 
@@ -98,10 +110,21 @@ def _text_rows(path: Path, separator: str) -> Iterator[Row]:
             raise InputError(f"{path}, line {line}: a cell never ends. Close its quotation mark.") from None
 
 
+def _preview(items: Iterable[_Item], size: Callable[[_Item], int]) -> list[_Item]:
+    """The first lines or rows; fewer of them in a very wide file."""
+    first, budget = [], _PREVIEW_SIZE
+    for item in islice(items, _PREVIEW_ROWS):
+        first.append(item)
+        budget -= min(size(item), _PREVIEW_SIZE // 5)
+        if budget <= 0:
+            break
+    return first
+
+
 def _separator(path: Path) -> str:
     """The mark that splits most lines alike. Spaces come last, as they also occur within cells."""
     with open_text(path) as file:
-        lines = list(islice((line for line in file if line.strip()), PREVIEW_ROWS))
+        lines = _preview((line for line in file if line.strip()), len)
     lines = [line for line in lines if not line.startswith("#")] or lines
 
     def agreement(separator: str) -> int:
@@ -126,10 +149,11 @@ def _header_position(rows: list[Row]) -> int:
     numeric = [any(map(is_number, cells)) for _, cells in rows]
     for position, (line, cells) in enumerate(rows[:-1]):
         next_is_header = not numeric[position + 1] and any(numeric[position + 2 :])
-        set_apart = rows[position + 1][0] > line + 1 and not cells[0] == ""
+        set_apart = rows[position + 1][0] > line + 1 and cells[0] != ""
         fewer = filled[position] < filled[position + 1]
         is_title = (
             2 * filled[position] < max(filled)
+            or len(cells) + 1 < min(filled[position + 1 : position + 3])
             or (cells[0].startswith("#") and next_is_header)
             or (fewer and cells[0] != "" and next_is_header)
             or (filled[position] == 1 < max(filled) and cells[0] != "" and (not fewer or set_apart))
@@ -168,7 +192,7 @@ class Table:
 def find_table(path: Path) -> Table:
     is_text = file_format(path) in ("text", "gzip")
     separator, sheet = (_separator(path), []) if is_text else ("", _sheet_rows(path))
-    rows = list(islice(_text_rows(path, separator) if is_text else sheet, PREVIEW_ROWS))
+    rows = _preview(_text_rows(path, separator) if is_text else sheet, lambda row: len(row[1]))
     position = 0 if not rows or file_format(path) == "parquet" else _header_position(rows)
     if len(rows) < position + 2:
         raise InputError(f"{path} holds no table. It needs a header line and at least one line of values.")

@@ -6,6 +6,7 @@ and posterior estimators run on those, and not on the whole matrix at each itera
 
 import numpy as np
 
+from sigproof.data.cells import counted
 from sigproof.errors import InputError, some, suggest
 from sigproof.prepare.block import Block, Floats, Step, moments
 
@@ -58,8 +59,9 @@ class Combat(Step):
         if len(self.batches) > 1:
             adjusted = self._estimate(block, slope, intercept)
             self.unadjusted = block.features[block.columns[~adjusted]]
-            note = "Features that ComBat left unadjusted, being constant in a batch"
-            notes = [] if adjusted.all() else [f"{note}: {len(self.unadjusted):,} ({some(self.unadjusted)})."]
+            notes = counted(
+                "Features that ComBat left unadjusted, being constant in a batch", self.unadjusted
+            )
         self.slope, self.intercept = block.by_feature(slope), block.by_feature(intercept)
         return notes
 

@@ -7,11 +7,12 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from sigproof.data.cells import counted
 from sigproof.errors import InputError, some
 from sigproof.prepare.block import Block, Positions, Step, mean_and_sd
 from sigproof.prepare.combat import Combat
 from sigproof.prepare.names import StepSpec, check_steps
-from sigproof.prepare.scales import COUNTS, LOG, UNLOGGED, TrainingScale, check_one_scale, detect_scale
+from sigproof.prepare.scales import COUNTS, LOG, UNLOGGED, TrainingScale, check_one_scale
 from sigproof.prepare.steps import Fill, Filter, Log2, Quantile, Rank, Scale, SizeFactors, Unlog
 
 MIN_CALIBRATION_SAMPLES = 10
@@ -45,8 +46,9 @@ def _block(X: pd.DataFrame, batch: pd.Series | None, features: pd.Index, columns
     if (where < 0).any():
         absent = features[columns[where < 0]]
         raise InputError(
-            f"The expression data lack {len(absent):,} of the {len(columns):,} features needed: {some(absent)}. "
-            "Check that the ids are of the same kind. For another platform, run `sigproof calibrate` first."
+            f"The expression data lack {len(absent):,} of the {len(columns):,} features needed: "
+            f"{some(absent)}. Check that the ids are of the same kind. "
+            "For another platform, run `sigproof calibrate` first."
         )
     chosen = X if np.array_equal(where, np.arange(X.shape[1])) else X.iloc[:, where]
     try:
@@ -101,10 +103,7 @@ class Preparation:
         self.absent_features_ = X.columns[:0]
         self.calibration_: dict[str, Any] | None = None
         self.scale_ = TrainingScale(block)
-        lost = X.columns[empty]
-        self.notes_ = [f"Features with no training values left out: {len(lost):,} ({some(lost, 3)})."] * any(
-            empty
-        )
+        self.notes_ = counted("Features with no training values left out", X.columns[empty])
         return block
 
     def _run(self, steps: list[Step], block: Block) -> None:
@@ -192,7 +191,8 @@ class Preparation:
         """
         if len(X_new) < MIN_CALIBRATION_SAMPLES:
             raise InputError(
-                f"Calibration needs at least {MIN_CALIBRATION_SAMPLES} samples of the new batch; got {len(X_new)}."
+                f"Calibration needs at least {MIN_CALIBRATION_SAMPLES} samples of the new batch, "
+                f"and there are {len(X_new)}. Add more; they need no outcomes."
             )
         if not self.features_out_.isin(X_new.columns).any():
             raise InputError(
@@ -203,7 +203,7 @@ class Preparation:
         new = Preparation(self.steps)
         block = new._start(X_new.loc[:, X_new.columns.isin(known)], None)
         check_one_scale(block)
-        scale = detect_scale(block.values)
+        scale = new.scale_.kind
         ranks: list[Step] = [type(step)() for step in self.fitted_steps_ if isinstance(step, Rank)]
         steps = _onto_log_scale(scale)
         if self._stays_linear():
@@ -219,11 +219,7 @@ class Preparation:
         new.absent_features_ = self.features_out_[absent]
         label = None if batch_name is None else str(batch_name)
         new.calibration_ = {"batch": label, "samples": len(X_new), "linear": self._stays_linear()}
-        if absent.any():
-            new.notes_.append(
-                f"Features that are absent or constant in the new data, and take their training mean: "
-                f"{absent.sum():,} of {len(absent):,} ({some(new.absent_features_, 3)})."
-            )
+        new.notes_ += counted("Absent or constant features set to their training mean", new.absent_features_)
         return new
 
     def _stays_linear(self) -> bool:

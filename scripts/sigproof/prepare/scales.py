@@ -11,6 +11,7 @@ UNLOGGED = (COUNTS, LINEAR)
 
 _LARGEST_LOG = 25  # 2^25 is above any intensity or read count
 _LARGEST_CYCLE = 50  # qPCR cycle numbers are logs too
+_FEW_FEATURES = 10  # with fewer, only gross differences tell
 _GLANCE_ROWS, _GLANCE_COLUMNS = 64, 2_000
 
 
@@ -69,21 +70,25 @@ class TrainingScale:
         self.mean, self.sd = block.by_feature(mean), block.by_feature(mean_and_sd(logs)[1])
         columns = block.columns[_evenly(len(mean), _GLANCE_COLUMNS)]
         glance = logs[:, _evenly(len(mean), _GLANCE_COLUMNS)]
-        self.usual_distance = float(np.quantile([self._distance(row, columns) for row in glance], 0.9))
+        distances = [np.abs(self._distances(row, columns)) for row in glance]
+        self.usual_distance, self.usual_shift = np.quantile(distances, 0.9, axis=0).tolist()
+        spreads = logs.std(axis=1)
+        self.least_spread, self.most_spread = float(spreads.min()), float(spreads.max())
 
     def _logs(self, values: Floats) -> Floats:
         return np.log2(np.maximum(values, 0) + 1) if self.kind in UNLOGGED else values.copy()
 
-    def _distance(self, logs: Floats, columns: Positions) -> float:
-        """The median number of standard deviations from the training mean; about 0.7 in a usual patient."""
+    def _distances(self, logs: Floats, columns: Positions) -> tuple[float, float]:
+        """Median standard deviations from the training mean: in size (usually 0.7), and with sign (0)."""
         mean, sd = self.mean[columns], self.sd[columns]
         telling: NDArray[np.bool_] = (sd > 0) & (mean > 1 if self.kind in UNLOGGED else True)
         if not telling.any():
-            return 0.0
+            return 0.0, 0.0
         shift = (logs - mean)[telling]
         if self.kind == COUNTS:
             shift -= np.median(shift)  # sequencing depth is no change of scale
-        return float(np.median(np.abs(shift) / sd[telling]))
+        shift /= sd[telling]
+        return float(np.median(np.abs(shift))), float(np.median(shift))
 
     def problem(self, values: Floats, columns: Positions) -> str | None:
         """How one sample's values, of any of the features, plainly differ from the training scale."""
@@ -91,17 +96,30 @@ class TrainingScale:
         if 2 * given.sum() < len(values):
             return "are mostly missing"
         values, columns = values[given], columns[given]
-        enough = len(values) >= 10
+        enough = len(values) >= _FEW_FEATURES
         if self.lowest >= 0 and np.mean(values < 0) > 0.1 and (enough or self.lowest > 1):
             return "are often negative, like z-scores or log ratios"
         if self.kind in UNLOGGED:
             surely_reached = np.exp2(np.fmax.reduce(self.mean[columns] - 2 * self.sd[columns]))
-            if values.max() < min(_LARGEST_LOG, surely_reached / 2):
+            small = min(_LARGEST_LOG, surely_reached / (2 if enough else 8))
+            if values.max() < small and _whole_share(values) < 1:
                 return "are all small, like logs"
             if self.whole and enough and _whole_share(values) < 0.5:
                 return "are not whole numbers, like TPM or normalised counts"
         elif np.mean(values > max(2 * self.highest - self.lowest, _LARGEST_LOG)) > 0.01:
             return "are far too large, like counts or linear values"
-        if self._distance(self._logs(values), columns) > max(1, self.usual_distance) * (3 if enough else 8):
+        if self._is_far(self._logs(values), columns):
             return "lie far from those of the training samples"
         return None
+
+    def _is_far(self, logs: Floats, columns: Positions) -> bool:
+        distance, shift = self._distances(logs, columns)
+        if distance > max(1, self.usual_distance) * (3 if len(logs) >= _FEW_FEATURES else 8):
+            return True
+        # A signature's few genes may well rise together, but not everything that training measured.
+        if len(logs) < max(100, 0.8 * len(self.mean)):
+            return False
+        if self.kind == CENTRED and logs.min() >= 0:
+            return True
+        usual_spread = self.least_spread / 2 <= logs.std() <= self.most_spread * 2
+        return not usual_spread or abs(shift) > max(1.25, 4 * self.usual_shift)

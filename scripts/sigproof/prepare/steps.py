@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from sigproof.errors import InputError, some
+from sigproof.data.cells import counted
+from sigproof.errors import InputError
 from sigproof.prepare.block import Block, Floats, Positions, Step, mean_and_sd, present_means
 from sigproof.prepare.scales import UNLOGGED, detect_scale
 
@@ -54,13 +55,14 @@ class SizeFactors(Step):
             raise InputError("normalize: deseq2 needs raw counts, but the values look like logs. Remove it.")
         if np.fmin.reduce(counts, axis=None) < 0:
             raise InputError("normalize: deseq2 needs raw counts, but some values are negative. Remove it.")
-        counted = (counts > 0).sum(axis=0)
-        usable, notes = counted == len(counts), []
+        with_reads = (counts > 0).sum(axis=0)
+        usable, notes = with_reads == len(counts), []
         if usable.sum() >= min(_FEWEST_REFERENCE_GENES, len(usable) / 2):
-            self.log_means = deseq2_norm_fit(counts.compress(usable, axis=1))[0]
+            parts = np.array_split(np.flatnonzero(usable), 1 + usable.sum() // 500)  # small copies are faster
+            self.log_means = np.concatenate([deseq2_norm_fit(counts.take(part, axis=1))[0] for part in parts])
         else:
             # pydeseq2's way out refits on new samples, which would let patients influence each other.
-            usable = counted >= max(1, np.median(counted))
+            usable = with_reads >= max(1, np.median(with_reads))
             chosen = counts.compress(usable, axis=1)
             self.log_means = present_means(np.log(np.where(chosen > 0, chosen, np.nan)))
             notes = ["Few genes have reads in every sample, so size factors use the counts above zero."]
@@ -71,13 +73,16 @@ class SizeFactors(Step):
         return self.reference
 
     def apply(self, block: Block) -> None:
-        where = np.searchsorted(block.columns, self.reference)
+        where, means = np.searchsorted(block.columns, self.reference), np.exp(self.log_means)
         for sample, row in zip(block.samples, block.values, strict=True):
-            counts = row[where]
-            read = counts > 0  # as in R's DESeq2; a zero would put minus infinity into the median
-            if not read.any():
+            ratios = row.take(where) / means
+            ratios = ratios[ratios > 0]  # as in R's DESeq2; zeros could make the median zero
+            if not len(ratios):
                 raise InputError(f"The sample {sample!r} has no reads in any reference gene. Remove it.")
-            row /= np.exp(np.median(np.log(counts[read]) - self.log_means[read]))
+            middle = len(ratios) // 2
+            ratios.partition(middle)
+            lower = ratios[middle] if len(ratios) % 2 else ratios[:middle].max()
+            row /= np.sqrt(lower * ratios[middle])  # the median of the logs, without taking them all
 
     def describe(self) -> str:
         return "DESeq2 size factors"
@@ -190,11 +195,7 @@ class Filter(Step):
             ),
         }
         block.keep(block.columns[kept])
-        return [
-            f"{what} left out: {len(lost):,} ({some(lost[:3])}{', …' * (len(lost) > 3)})."
-            for what, lost in dropped.items()
-            if len(lost)
-        ]
+        return [note for what, lost in dropped.items() for note in counted(f"{what} left out", lost)]
 
     def describe(self) -> str:
         variance = f" and those with a variance below {self.min_variance:g}" if self.min_variance else ""

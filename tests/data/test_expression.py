@@ -1,0 +1,193 @@
+import gzip
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import array_shapes, arrays
+from pandas.testing import assert_frame_equal
+
+from sigproof.data import matrix
+from sigproof.data.expression import match_samples, read_expression, read_expression_noted
+from sigproof.errors import InputError
+
+CLEAN = "gene\t007\tP2\tP3\nTP53\t5.25\t1204.5\t0\nNA\t1.5\tNA\t-2.75\nMARCH1\t8\t9.25\t10.5\n"
+EXPECTED = pd.DataFrame(
+    [[5.25, 1.5, 8], [1204.5, np.nan, 9.25], [0, -2.75, 10.5]],
+    pd.Index(["007", "P2", "P3"], name="sample"),
+    pd.Index(["TP53", "NA", "MARCH1"], name="feature"),
+)
+CSV = CLEAN.replace("\t", ",")
+FORMS = {
+    "tabs": CLEAN,
+    "commas": CSV,
+    "spaces": CLEAN.replace("\t", " "),
+    "semicolons and decimal commas": CLEAN.replace("\t", ";").replace(".", ","),
+    "tabs and decimal commas": CLEAN.replace(".", ","),
+    "byte-order mark and CRLF": "\ufeff" + CSV.replace("\n", "\r\n"),
+    "short header": CLEAN.removeprefix("gene\t"),
+    "unnamed corner": CSV.removeprefix("gene"),
+    "title rows": "Cohort A, batch 2\n\n" + CSV,
+    "padded title": "Cohort A,,,\n,,,\n" + CSV,
+    "empty rows": CLEAN.replace("\nNA", "\n\n\t\t\t\n  \nNA") + "\n\n",
+    "stray spaces": CLEAN.replace("\t", " \t "),
+    "quoted": "".join('"' + line.replace("\t", '","') + '"\n' for line in CLEAN.splitlines()),
+    "trailing separator": CSV.replace("\n", ",\n"),
+    "no last newline": CLEAN.rstrip(),
+    "thousands": CLEAN.replace("1204.5", "1,204.5"),
+    "dash for missing": CLEAN.replace("\tNA", "\t-"),
+    "repeated header": CLEAN.replace("MARCH1", "gene\t007\tP2\tP3\nMARCH1"),
+    "names last": "007,P2,P3,gene\n5.25,1204.5,0,TP53\n1.5,,-2.75,NA\n8,9.25,10.5,MARCH1\n",
+    "row numbers": ",gene,007,P2,P3\n1,TP53,5.25,1204.5,0\n2,NA,1.5,,-2.75\n3,MARCH1,8,9.25,10.5\n",
+    "samples in rows": EXPECTED.to_csv(),
+}
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(content):
+        path = tmp_path / "expression.txt"
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    return save
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_every_form_of_text_gives_the_clean_result(saved, form):
+    assert_frame_equal(read_expression(saved(FORMS[form])), EXPECTED)
+
+
+@pytest.mark.parametrize("table", [EXPECTED, EXPECTED.T], ids=["samples in rows", "features in rows"])
+def test_binary_formats_are_told_by_content(saved, tmp_path, table):
+    with pd.ExcelWriter(tmp_path / "book.xlsx") as book:
+        pd.DataFrame({"Notes": ["Exported in May"]}).to_excel(book, sheet_name="notes", index=False)
+        table.to_excel(book, sheet_name="values", startrow=2, startcol=1)
+    workbook = (tmp_path / "book.xlsx").read_bytes()
+    parquets = table.to_parquet(), table.reset_index().to_parquet()
+    for content in (workbook, *parquets, gzip.compress(table.to_csv().encode())):
+        assert_frame_equal(read_expression(saved(content)), EXPECTED)
+
+
+@given(
+    arrays(float, array_shapes(min_dims=2, max_dims=2), elements=st.floats(-1e9, 1e9)),
+    st.sampled_from([("\t", "."), (",", "."), (";", ",")]),
+    st.booleans(),
+)
+def test_written_values_come_back_exactly(tmp_path_factory, values, marks, transposed):
+    table = pd.DataFrame(values).rename(index="s{}".format, columns="g{}".format)
+    path = tmp_path_factory.mktemp("round") / "values"
+    (table.T if transposed else table).to_csv(path, sep=marks[0], decimal=marks[1], float_format="%.17e")
+    assert_frame_equal(read_expression(path, table.index), table, check_names=False, check_exact=True)
+
+
+def test_orientation(saved):
+    path = saved("id,a,b\nx,1,2\ny,3,4\nz,5,6\n")
+    assert list(read_expression(path).index) == ["a", "b"]
+    assert list(read_expression(path, samples=["X", "y"]).index) == ["x", "y", "z"]
+    assert list(read_expression(path, features=["a"]).index) == ["x", "y", "z"]
+    assert list(read_expression(saved("id,1007_s_at\nx,1\n")).index) == ["x"]
+    assert list(read_expression(saved("P1\ng1\t1.5\ng2\t2\n")).index) == ["P1"]
+
+
+def test_numbered_samples_are_not_taken_for_entrez_ids(saved):
+    path = saved("id,1,2\n" + "".join(f"{gene},5,6\n" for gene in range(1, 9)))
+    assert read_expression(path, samples=["1", "2", "3"]).shape == (2, 8)
+
+
+def test_counting_tools_annotation_and_summaries_are_left_out_and_counted(saved):
+    text = (
+        '# Program:featureCounts v2.0.1; Command:"featureCounts" "-a" "genes.gtf"\n'
+        "Geneid\tChr\tStart\tEnd\tStrand\tLength\ta.bam\tb.bam\n"
+        "N_unmapped\t\t\t\t\t\t900\t800\n"
+        "G1\t1;1\t10;50\t20;90\t+;+\t52\t3\t4\nG2\t2\t10\t20\t-\t11\t0\t7\n"
+        "__no_feature\t\t\t\t\t\t90\t80\n"
+    )
+    counts, notes = read_expression_noted(saved(text))
+    assert counts.to_dict("index") == {"a.bam": {"G1": 3, "G2": 0}, "b.bam": {"G1": 4, "G2": 7}}
+    assert notes[0].startswith("Annotation columns left out: 5 ")
+    assert notes[1] == "Summary rows left out: 2 ('N_unmapped', '__no_feature')."
+
+
+def test_outcomes_never_become_features(saved):
+    table, notes = read_expression_noted(saved("sample,OS_time,event,G1\na,5,1,2.5\nb,7,0,3.5\n"))
+    assert list(table.columns) == ["G1"]
+    assert notes == ["Clinical variables among the features left out: 2 ('OS_time', 'event')."]
+
+
+def test_a_patient_is_read_alike_alone_and_in_a_group(saved):
+    group, notes = read_expression_noted(saved("gene,a,b\nG1,1,90\nG2,NA,2\nG1,3,10\nG1,NA,20\n"))
+    alone = read_expression(saved("gene,a\nG1,1\nG2,NA\nG1,3\nG1,NA\n"))
+    assert group["G1"].tolist() == [2, 40]
+    assert notes == ["Repeated feature names averaged: 1 ('G1')."]
+    assert_frame_equal(alone, group.loc[["a"]])
+
+
+def test_decimal_commas_that_start_late(saved, monkeypatch):
+    monkeypatch.setattr(matrix, "_BLOCK_CELLS", 20)
+    text = "gene;a;b\n" + "".join(f"G{row};0;0\n" for row in range(90)) + "last;1,25;2,125\n"
+    assert read_expression(saved(text))["last"].tolist() == [1.25, 2.125]
+
+
+def test_series_matrix_of_one_probe_and_one_sample(saved):
+    text = (
+        '!Series_title\t"One"\n!Sample_geo_accession\t"GSM1"\n!series_matrix_table_begin\n'
+        '"ID_REF"\t"GSM1"\n"p_at"\t7.5\n!series_matrix_table_end\n'
+    )
+    assert read_expression(saved(text)).to_dict("index") == {"GSM1": {"p_at": 7.5}}
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (CLEAN.replace("9.25", "high"), r"line 4, column 'P2': 'high' is not a finite number"),
+        (CLEAN.replace("9.25", "-Inf"), r"line 4, column 'P2': '-Inf'"),
+        (CLEAN.replace("MARCH1", "1-Mar"), r"line 4: a spreadsheet has turned gene names into dates"),
+        (CLEAN.replace("MARCH1", "2024-03-01 00:00:00"), "into dates"),
+        (CLEAN.replace("P3", "p2"), r"sample 'p2' is in value column 2 and value column 3"),
+        (CLEAN.replace("\t10.5", ""), "line 4: 3 cells, but the header has 4"),
+        (CLEAN.replace("10.5", "10.5\t3"), "line 4: 5 cells"),
+        ("gene\ta\tb\nG1\t1,234\t870\n", "'1,234' could be a fraction or thousands"),
+        ("gene;a;b\nG1;1.234;870\n", "'1.234' could be a fraction or thousands"),
+        ("a,b\n1.5,2.5\n3.5,4.5\n", "no names for its rows"),
+        ("N_unmapped\t9\t8\nG1\t1\t2\n", "Add a header"),
+        ("gene,a,b\n", "holds no table"),
+        ("", "holds no table"),
+        (CLEAN.encode("utf-16"), "not UTF-8"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-20], "cut short"),
+        (b"PK\x03\x04 broken", "cannot be read as an Excel file"),
+        (b"PAR1 broken", "damaged"),
+    ],
+)
+def test_refusals_name_the_file_and_the_place(saved, content, message):
+    with pytest.raises(InputError, match=rf"expression\.txt.*{message}"):
+        read_expression(saved(content))
+
+
+def test_absent_file(tmp_path):
+    with pytest.raises(InputError, match=r"nowhere\.tsv does not exist"):
+        read_expression(tmp_path / "nowhere.tsv")
+
+
+@pytest.mark.parametrize("limit", ["MAX_FEATURES", "MAX_CELLS"])
+def test_size_is_refused_before_the_values_are_parsed(saved, monkeypatch, limit):
+    monkeypatch.setattr(matrix, limit, 50)
+    with pytest.raises(InputError, match="too large"):
+        read_expression(saved("gene,a,b\nfirst,1,oops\n" + "".join(f"G{row},1,2\n" for row in range(60))))
+
+
+def test_ids_match_despite_case_spaces_and_r_names():
+    table = pd.DataFrame({"g": range(5)}, ["p 1", "TCGA.A1.01", "X007", "a.b", "other"])
+    matched = match_samples(table, ["P  1", "TCGA-A1-01", "007", "a-b", "a b"])
+    assert list(matched.index) == ["P  1", "TCGA-A1-01", "007", "a.b", "other"]
+    assert table.index[0] == "p 1"
+
+
+def test_real_files_equal_what_pandas_reads(shared):
+    for name, separator in [
+        ("cohorts/GSE8842/expression.tsv.gz", "\t"),
+        ("geo-raw/GSE160638_combined_raw_counts.csv.gz", ","),
+    ]:
+        expected = pd.read_csv(shared / "data" / name, sep=separator, index_col=0).T.astype(float)
+        assert_frame_equal(read_expression(shared / "data" / name), expected, check_names=False)
