@@ -64,6 +64,13 @@ _RESPONSE["nearest_neighbor"] = Model(
     "NearestNeighbor",
     "a nearest-neighbour classifier on the genes with the largest t statistics (Simon 2005)",
 )
+_RESPONSE["clinical_response"] = Model(
+    "response",
+    "clinical_response",
+    "ClinicalResponse",
+    "ridge-penalised logistic regression on the covariates alone",
+    needs_covariates=True,
+)
 # The published analysis is min_markers=0 and max_cells=None.
 for _name, _learner in {
     "svm": "a linear support vector machine",
