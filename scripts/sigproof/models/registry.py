@@ -37,7 +37,45 @@ _BENEFIT = {
     ),
 }
 
-_SURVIVAL: dict[str, Model] = {}
+_SURVIVAL = {
+    "guanrank_gp": Model(
+        "survival",
+        "gaussian_process",
+        "GuanRankGP",
+        "Gaussian process regression of the GuanRank of survival on all features (Sun 2019)",
+        default=True,
+    ),
+    "gp": Model(
+        "survival", "gaussian_process", "StatusGP", "Gaussian process regression of the event status (Sun 2019)"
+    ),
+    "lasso_cox": Model(
+        "survival",
+        "lasso_cox",
+        "LassoCox",
+        "Cox regression with a Lasso penalty chosen by inner cross-validation (Tibshirani 1997)",
+        default=True,
+    ),
+    "mixture": Model(
+        "survival",
+        "mixture",
+        "MixtureModel",
+        "two Gaussian clusters on the probes whose own clusters differ in survival (Mosquera Orgueira 2020)",
+    ),
+    "clinical": Model(
+        "survival",
+        "clinical",
+        "ClinicalModel",
+        "linear regression of the GuanRank of survival on the covariates alone (Sun 2019)",
+        needs_covariates=True,
+    ),
+    "stack": Model(
+        "survival",
+        "stack",
+        "StackedModel",
+        "the mean of GuanRank regressions on expression and on the covariates (Sun 2019)",
+        needs_covariates=True,
+    ),
+}
 
 _SURVIVAL["forest"] = Model(
     "survival", "forest", "SurvivalForest", "a random survival forest (Ishwaran 2008)", default=True
