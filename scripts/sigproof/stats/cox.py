@@ -57,18 +57,18 @@ def risk_sets(time: Floats, event: NDArray[np.bool_], strata: Any = None) -> tup
     return order, tie_groups(order, time, event, codes)
 
 
-def _matrix(X: ArrayLike, time: Floats) -> Floats:
-    values = np.asarray(X, dtype=np.float64)
+def _matrix(X: ArrayLike, time: Floats) -> NDArray[Any]:
+    values = np.asarray(X)
     if values.ndim not in (1, 2) or len(values) != len(time):
         raise InputError(f"X needs one row for each of the {len(time)} patients; got {values.shape}.")
     return values[:, None] if values.ndim == 1 else values
 
 
 def _one_model(X: ArrayLike, time: Floats) -> Floats:
-    values = _matrix(X, time)
+    values = _matrix(X, time)[:, :, None].astype(np.float64, order="C")
     if not np.isfinite(values).all():
         raise InputError("A Cox model's covariates have missing or infinite values. Remove those patients.")
-    return values[:, :, None].copy()
+    return values
 
 
 def _time_weights(time: Floats, event: NDArray[np.bool_], transform: Transform) -> Floats:
@@ -141,7 +141,8 @@ def cox_screen(
     table = np.empty((values.shape[1], 4))
 
     def screen(block: slice) -> None:
-        _, coefs, results = fit_models(values[:, None, block].copy(), order, groups, weights)
+        probes = values[:, None, block].astype(np.float64, order="C")
+        _, coefs, results = fit_models(probes, order, groups, weights)
         coef = coefs[:, 0]
         se = np.sqrt(results[:, 0, 1, 0] + coef * 0)
         trend = np.sqrt(_trend_scores(results)[2][:, 0] + coef * 0)

@@ -43,6 +43,13 @@ def per_patient(values: ArrayLike, time: Floats, name: str) -> Floats:
     return array
 
 
+def time_grid(times: ArrayLike) -> Floats:
+    grid = np.array(times, dtype=np.float64, ndmin=1)
+    if grid.ndim != 1 or not np.isfinite(grid).all() or (grid[1:] < grid[:-1]).any():
+        raise InputError("times must be numbers in increasing order.")
+    return grid
+
+
 @kernel
 def _tally(order: NDArray[np.intp], time: Floats, event: NDArray[np.bool_], weights: Floats) -> Floats:
     table = np.empty((3, len(order)))

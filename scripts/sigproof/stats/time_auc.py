@@ -1,0 +1,48 @@
+"""Cumulative/dynamic AUC as in timeROC (Blanche 2013), and its mean over time as in risksetROC."""
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from sigproof.compiled import kernel
+from sigproof.data.outcomes import check_survival
+from sigproof.stats.curves import Floats, censoring_curve, kaplan_meier, per_patient, time_grid
+
+
+@kernel
+def _areas(by_risk: NDArray[np.intp], time: Floats, risk: Floats, weight: Floats, times: Floats) -> Floats:
+    areas = np.empty(len(times))
+    for index, horizon in enumerate(times):
+        area = cases = controls = tied_cases = tied_controls = 0.0
+        for position, patient in enumerate(by_risk):
+            tied_cases += weight[patient] * (time[patient] < horizon)
+            tied_controls += time[patient] > horizon
+            if position + 1 == len(by_risk) or risk[by_risk[position + 1]] > risk[patient]:
+                area += tied_cases * (controls + tied_controls / 2)
+                cases, controls = cases + tied_cases, controls + tied_controls
+                tied_cases = tied_controls = 0.0
+        areas[index] = area / (cases * controls)
+    return areas
+
+
+def time_auc(time: ArrayLike, event: ArrayLike, risk: ArrayLike, times: ArrayLike) -> Floats:
+    """Per t in `times`, the chance that a patient with an event before t outranks one followed beyond t.
+
+    Events are weighted by the inverse chance of staying uncensored, estimated from these same patients.
+    NaN where either group is empty, or if a risk is missing.
+    """
+    time, event = check_survival(time, event)
+    risk, times = per_patient(risk, time, "risk"), time_grid(times)
+    if np.isnan(risk).any():
+        return np.full(len(times), np.nan)
+    return _areas(risk.argsort(), time, risk, event / censoring_curve(time, event).before(time), times)
+
+
+def integrated_auc(time: ArrayLike, event: ArrayLike, risk: ArrayLike, times: ArrayLike) -> float:
+    """The mean of `time_auc`, weighted by survival times its drop since the previous time (Heagerty 2005).
+
+    The first time takes the whole drop from time 0. NaN if any AUC is.
+    """
+    areas = time_auc(time, event, risk, times)
+    survival = kaplan_meier(time, event).at(time_grid(times))
+    weights = (np.append(1.0, survival[:-1]) - survival) * survival
+    return float(weights @ areas / weights.sum()) if weights.any() else np.nan
