@@ -1,0 +1,1 @@
+"""Affymetrix scans (CEL) and chip layouts (CDF)."""
