@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 
+MISTAKE_MARK = "Error: "  # starts the message on the terminal and in a job's log
+
 
 class InputError(ValueError):
     """A mistake in the user's files or settings. The message names the file, the place and the cure."""

@@ -10,6 +10,7 @@ _SOURCE_ROOT = Path(__file__).parent.parent
 _IMPORT = re.compile(r"^\s*from (sigproof[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
 
 
+@cache
 def source_of(module: str) -> Path:
     path = _SOURCE_ROOT.joinpath(*module.split("."))
     return path / "__init__.py" if path.is_dir() else path.with_suffix(".py")

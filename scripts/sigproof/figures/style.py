@@ -8,6 +8,7 @@ from typing import Any
 import matplotlib as mpl
 import pandas as pd
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator, NullLocator
 
 from sigproof.data.files import write_table, written_whole
 
@@ -46,6 +47,18 @@ class Plot:
     figure: Figure
     table: pd.DataFrame
 
+    def save(self, stem: Path | str, caveat: str = "") -> None:
+        """Write <stem>.pdf, .png and .tsv. The caveat, such as "Simulated data", is printed on the figure."""
+        if caveat:
+            width = int(self.figure.get_figwidth() * 16)
+            self.figure.suptitle(fill(caveat, width), fontsize=8, color=VERMILION, x=0.01, ha="left")
+        with written_whole(f"{stem}.png") as partial:
+            self.figure.savefig(partial)
+        self.figure.set_layout_engine("none")  # laying out again would take as long as drawing
+        with written_whole(f"{stem}.pdf") as partial:
+            self.figure.savefig(partial, metadata={"CreationDate": None})
+        write_table(self.table, f"{stem}.tsv")
+
 
 def new_figure(rows: int = 1, columns: int = 1, size: tuple[float, float] = (5.5, 4), **grid: Any) -> Any:
     """A figure of `size` inches and its axes, as `pyplot.subplots` gives them."""
@@ -53,14 +66,29 @@ def new_figure(rows: int = 1, columns: int = 1, size: tuple[float, float] = (5.5
     return figure, figure.subplots(rows, columns, **grid)
 
 
-def save_plot(plot: Plot, stem: Path | str, caveat: str = "") -> None:
-    """Write <stem>.pdf, .png and .tsv. The caveat, such as "Simulated data", is printed on the figure."""
-    if caveat:
-        width = int(plot.figure.get_figwidth() * 16)
-        plot.figure.suptitle(fill(caveat, width), fontsize=8, color=VERMILION, x=0.01, ha="left")
-    with written_whole(f"{stem}.png") as partial:
-        plot.figure.savefig(partial)
-    plot.figure.set_layout_engine("none")  # laying out again would take as long as drawing
-    with written_whole(f"{stem}.pdf") as partial:
-        plot.figure.savefig(partial, metadata={"CreationDate": None})
-    write_table(plot.table, f"{stem}.tsv")
+def short(label: object, width: int = 36) -> str:
+    """A user's label, cut so that it cannot squeeze the plot away."""
+    text = str(label)
+    return text if len(text) <= width else text[: width - 1] + "…"
+
+
+def ratio_axis(axis: Any) -> None:
+    """Plain numbers on a logarithmic axis of hazard ratios."""
+    low, high = axis.get_view_interval()
+    axis.set_major_locator(
+        LogLocator(subs=(1, 2, 5) if 4 < high / low < 2000 else (1,) if high / low > 4 else range(1, 10))
+    )
+    axis.set_major_formatter("{x:g}")
+    axis.set_minor_locator(NullLocator())
+
+
+def panel_grid(count: int, size: tuple[float, float], most_columns: int = 3, extra_width: float = 0.6) -> Any:
+    """A figure and a list of `count` axes, each of `size` inches."""
+    columns = min(count, most_columns)
+    rows = -(-count // columns)
+    figure, grid = new_figure(
+        rows, columns, (size[0] * columns + extra_width, size[1] * rows + 0.3), squeeze=False
+    )
+    for spare in grid.flat[count:]:
+        spare.remove()
+    return figure, list(grid.flat[:count])

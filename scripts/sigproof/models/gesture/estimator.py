@@ -175,13 +175,11 @@ class Gesture(Estimator):
         return self.decision_function(X) >= self.threshold_
 
     def details(self) -> dict[str, pd.DataFrame]:
-        curve = self.size_curve_
-        shown = curve.assign(
-            median=curve["median"].where(
-                is_estimate(curve["median"]) & (curve["median"] < NO_CONTROL_EVENT / 4)
-            ),
-            loess=curve["loess"].where(curve["median"].max() < NO_CONTROL_EVENT / 4),
-        )  # the median of an even number of repeats can be half a stand-in
+        shown = self.size_curve_.copy()
+        unbounded = shown["median"] > NO_CONTROL_EVENT / 4  # a median can be half a stand-in
+        shown["median"] = shown["median"].where(is_estimate(shown["median"]) & ~unbounded)
+        if unbounded.any():
+            shown["loess"] = np.nan
         rows = [
             (name, rank, len(part.features), len(part.prototypes), self.threshold_)
             for rank, (name, part) in enumerate(self.classifiers_.items(), 1)

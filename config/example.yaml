@@ -1,0 +1,34 @@
+# `snakemake example`: four studies on data that come with the install.
+example:
+  example_lymphoma_benefit:
+    task: benefit
+    dataset: survset_chop
+    treatment: R-CHOP
+    gene_sets: random
+    time_unit: years
+    caveat: CHOP and R-CHOP patients come from different eras and batches (GSE10846).
+    permutations: 19
+
+  example_simulated_benefit:
+    task: benefit
+    dataset: simulated_trial
+    treatment: treated
+    gene_sets: resources/datasets/simulated_trial/sets.gmt
+    randomised: true
+    time_unit: months
+    simulated: true
+    permutations: 19
+
+  example_lymphoma_survival:
+    task: survival
+    dataset: survset_chop
+    subset: {arm: R-CHOP}
+    time_unit: years
+    permutations: 19
+
+  example_breast_response:
+    task: response
+    dataset: survset_vdv
+    columns: {response: metastasis}
+    caveat: A responder here is a patient with a metastasis within five years.
+    permutations: 19

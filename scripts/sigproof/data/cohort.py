@@ -1,0 +1,44 @@
+"""A study's data, checked and ready for training."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from sigproof.data.archive import read_archive, write_archive
+
+
+@dataclass
+class Cohort:
+    """`expression`, `samples` and `covariates` have the same rows.
+
+    `samples` has a column for each role in use. `event`, `arm` (1 for the treatment of interest) and `response`
+    are 0/1, and `patient` numbers the groups of samples that must stay in one fold.
+    """
+
+    expression: pd.DataFrame
+    samples: pd.DataFrame
+    covariates: pd.DataFrame
+    arms: tuple[str, str] = ("control", "treated")
+    gene_sets: dict[str, list[str]] = field(default_factory=dict)
+    set_descriptions: dict[str, str] = field(default_factory=dict)
+    genes: pd.Series | None = None  # feature → gene symbol, where features are not symbols themselves
+    splits: pd.DataFrame = field(default_factory=pd.DataFrame)
+    duplicates: list[tuple[str, str]] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)  # who and what was left out
+
+    def cells(self, *roles: str) -> NDArray[np.int64]:
+        """A number for each combination of those roles that the cohort has."""
+        present = [role for role in roles if role in self.samples]
+        if not present:
+            return np.zeros(len(self.samples), np.int64)
+        return self.samples.groupby(present).ngroup().to_numpy()
+
+    def save(self, path: Path | str) -> None:
+        write_archive(vars(self), path)
+
+    @classmethod
+    def load(cls, path: Path | str) -> "Cohort":
+        return cls(**read_archive(path))

@@ -1,0 +1,76 @@
+"""Figures for classifiers of response."""
+
+from collections.abc import Mapping
+from itertools import cycle
+
+import numpy as np
+import pandas as pd
+
+from sigproof.figures.style import BLUE, COLOURS, GREY, VERMILION, Plot, new_figure, panel_grid, short
+from sigproof.stats.classification import auc, roc_curve
+
+_LOOKS = [(colour, style) for style in ("-", "--", ":") for colour in COLOURS]
+_RATES = {
+    "sensitivity": "Sensitivity",
+    "specificity": "Specificity",
+    "ppv": "PPV",
+    "npv": "NPV",
+    "auc": "AUC",
+}
+
+
+def roc_curves(models: Mapping[str, pd.DataFrame]) -> Plot:
+    """For each label, a table of `response` and `score`."""
+    figure, axes = new_figure(size=(6, 4.2))
+    axes.plot([0, 1], [0, 1], color=GREY, linewidth=0.8, linestyle=":")
+    tables = []
+    for (label, patients), (colour, style) in zip(models.items(), cycle(_LOOKS)):
+        false, true, _ = roc_curve(patients["response"], patients["score"])
+        axes.plot(false, true, color=colour, linestyle=style, label=label)
+        tables.append(
+            pd.DataFrame({"model": label, "false_positive_rate": false, "true_positive_rate": true})
+        )
+    axes.set(xlabel="1 − specificity", ylabel="Sensitivity", aspect="equal")
+    axes.legend(loc="upper left", bbox_to_anchor=(1, 1))
+    return Plot(figure, pd.concat(tables, ignore_index=True))
+
+
+def rates_by_balance(table: pd.DataFrame) -> Plot:
+    """A panel for each `model`: its rates against `balance`. An optional `variant` gets its own line style."""
+    models = dict(list(table.groupby("model", sort=False)))
+    figure, grid = panel_grid(len(models), (2.7, 2.6), extra_width=1.6)
+    for axes, (model, rows) in zip(grid, models.items(), strict=True):
+        variants = rows.groupby(rows.get("variant", np.full(len(rows), "")), sort=False)
+        for (variant, points), style in zip(variants, cycle(("-", "--", ":"))):
+            for (rate, name), colour, shape in zip(_RATES.items(), COLOURS, "os^vD", strict=False):
+                if rate in points:
+                    label = f"{name}, {variant}" if variant else name
+                    axes.plot(
+                        points["balance"],
+                        points[rate],
+                        marker=shape,
+                        ms=3,
+                        color=colour,
+                        ls=style,
+                        label=label,
+                    )
+        axes.set(title=model, xscale="log", ylim=(-0.03, 1.03), xlabel="B: cost of a false positive")
+        axes.set_xticks(rows["balance"].unique(), [f"{balance:g}" for balance in rows["balance"].unique()])
+        axes.minorticks_off()
+    figure.legend(*grid[0].get_legend_handles_labels(), loc="outside right center")
+    return Plot(figure, table)
+
+
+def marker_levels(expression: pd.DataFrame, response: pd.Series, axis_label: str = "Expression") -> Plot:
+    """Each feature's values in non-responders and responders."""
+    figure, grid = panel_grid(expression.shape[1], (1.9, 2.2), most_columns=4)
+    jitter = np.random.default_rng(0).uniform(-0.2, 0.2, len(response))
+    for axes, (feature, values) in zip(grid, expression.items(), strict=True):
+        axes.scatter(response + jitter, values, s=7, c=np.where(response == 1, BLUE, VERMILION), linewidths=0)
+        axes.hlines(values.groupby(response).median(), [-0.3, 0.7], [0.3, 1.3], color="black", linewidth=1)
+        separation = auc(response[values.notna()], values.dropna())
+        axes.set_title(f"{short(feature, 20)}\nAUC {max(separation, 1 - separation):.2f}", fontsize=8)
+        axes.set_xticks([0, 1], ["no", "yes"])
+    figure.supxlabel("Response", fontsize=9)
+    figure.supylabel(axis_label, fontsize=9)
+    return Plot(figure, expression.assign(response=response).rename_axis("sample").reset_index())

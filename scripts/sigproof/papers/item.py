@@ -1,0 +1,54 @@
+"""What a paper's item is given, and what it returns. An item is a module with `build(inputs) -> Output`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from sigproof.data.download import Downloads
+from sigproof.data.stored_dataset import StoredDataset
+from sigproof.validate.results import StudyResults
+
+if TYPE_CHECKING:
+    from sigproof.figures.style import Plot
+
+
+@dataclass(frozen=True)
+class Claim:
+    """Our value for the row of resources/published.tsv with this `item` and `quantity`."""
+
+    item: str
+    quantity: str
+    computed: float | str | None  # None or NaN if it cannot be had; `data` then says why
+    data: str  # the source, and anything that stands in for what the paper used
+    leak_free: float | str | None = None
+    seeds: Sequence[float] = ()  # the same quantity under several seeds
+
+
+@dataclass(frozen=True)
+class Output:
+    figures: dict[str, "Plot"] = field(default_factory=dict)
+    tables: dict[str, pd.DataFrame] = field(default_factory=dict)
+    claims: list[Claim] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """What the item's entry in the config asks for. A `partial` item gets only what is available."""
+
+    settings: dict[str, Any]
+    studies: dict[str, StudyResults]
+    datasets: dict[str, StoredDataset]  # also those behind its studies
+    table_files: dict[str, Path]  # from the items that it needs
+    missing: dict[str, str]  # need → why it is not available
+    downloads: Downloads
+    n_jobs: int
+
+    def table(self, name: str, **options: Any) -> pd.DataFrame:
+        return pd.read_csv(self.table_files[name], sep="\t", keep_default_na=False, na_values="", **options)
+
+    def source(self, study: str) -> str:
+        """Where a study's data came from, for a claim's `data`."""
+        return self.datasets[str(self.studies[study].study.dataset)].source

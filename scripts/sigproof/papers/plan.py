@@ -1,0 +1,47 @@
+"""What each of a paper's items needs, and whether it can be had. The Snakefile loads this, so it stays light."""
+
+from sigproof.config import Config, Item
+
+
+def studies_of(item: Item) -> list[str]:
+    return list(dict.fromkeys([*item.studies, *item.cohorts, *item.signatures]))
+
+
+def missing_needs(config: Config, paper: str, name: str) -> dict[str, str]:
+    """Why an item cannot have each need that waits for files from the user."""
+    item, studies = config.papers[paper].items[name], config.papers[paper].studies
+
+    def of_dataset(dataset: str | None) -> str:
+        reason = config.datasets[dataset].unavailable() if dataset in config.datasets else ""
+        return reason and f"dataset {dataset} {reason}"
+
+    reasons = {dataset: of_dataset(dataset) for dataset in item.datasets}
+    reasons |= {study: of_dataset(studies[study].dataset) for study in studies_of(item)}
+    reasons |= {other: blocked(config, paper, other) for other in item.items}
+    return {need: reason for need, reason in reasons.items() if reason}
+
+
+def blocked(config: Config, paper: str, name: str) -> str:
+    """Why an item cannot run, or "" if it can."""
+    missing = missing_needs(config, paper, name)
+    item = config.papers[paper].items[name]
+    left = {*item.datasets, *studies_of(item), *item.items} - missing.keys()
+    return "" if item.partial and left else "; ".join(dict.fromkeys(missing.values()))
+
+
+def available(config: Config, paper: str, name: str) -> Item:
+    """The item without the needs that are missing, and with the datasets behind its studies."""
+    item, missing = config.papers[paper].items[name], missing_needs(config, paper, name)
+    kinds = ("studies", "cohorts", "signatures", "datasets", "items")
+    item = item.model_copy(
+        update={kind: [n for n in getattr(item, kind) if n not in missing] for kind in kinds}
+    )
+    behind = [config.papers[paper].studies[study].dataset for study in studies_of(item)]
+    item.datasets = list(dict.fromkeys(filter(None, [*item.datasets, *behind])))
+    return item
+
+
+def all_datasets(config: Config, paper: str, name: str) -> set[str]:
+    """The datasets that an item rests on, also through other items."""
+    item = available(config, paper, name)
+    return set(item.datasets).union(*(all_datasets(config, paper, other) for other in item.items))

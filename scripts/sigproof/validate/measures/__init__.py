@@ -1,0 +1,1 @@
+"""What each task measures on one model's predictions."""

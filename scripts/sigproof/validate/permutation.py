@@ -1,0 +1,98 @@
+"""Permutation tests of the whole pipeline, stopped early when the p-value is plainly large."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from sigproof.data.cohort import Cohort
+from sigproof.data.study import Study
+from sigproof.models.registry import MODELS
+from sigproof.validate.metrics import TEST, statistics_of
+from sigproof.validate.permutation_jobs import OTHER_SEEDS, schemes_of
+from sigproof.validate.shuffle import shuffled
+from sigproof.validate.splits import draw_splits
+
+ENOUGH_EXCEEDANCES = 10
+_ROUNDING = 1e-12
+
+Draws = dict[
+    int, NDArray[np.float64]
+]  # by permutation number, the statistics in the order of the observed ones
+
+
+def _rerun(study: Study, cohort: Cohort, scheme: str, n_jobs: int) -> pd.Series:
+    from sigproof.validate.cross_validation import cross_validate
+
+    return statistics_of(study, cohort, cross_validate(study, cohort, n_jobs, details=False), scheme)
+
+
+def _settled(observed: pd.Series, draws: Iterable[NDArray[np.float64]]) -> bool:
+    return bool(np.all(sum(draw >= observed.to_numpy() - _ROUNDING for draw in draws) >= ENOUGH_EXCEEDANCES))
+
+
+def permute(
+    study: Study,
+    cohort: Cohort,
+    scheme: str,
+    observed: pd.Series,
+    numbers: range,
+    earlier: Draws,
+    n_jobs: int = 1,
+) -> Draws:
+    """These permutations, up to the one that settles every test given the `earlier` ones."""
+    draws: Draws = {}
+    for number in numbers:
+        if _settled(observed, [*earlier.values(), *draws.values()]):
+            break
+        draws[number] = _rerun(study, shuffled(study, cohort, scheme, number), scheme, n_jobs)[
+            observed.index
+        ].to_numpy()
+    return draws
+
+
+def sequential_p(exceeds: Sequence[bool] | NDArray[np.bool_]) -> tuple[float, int]:
+    """Besag and Clifford's (1991) p-value, and how many permutations it took."""
+    hits = np.flatnonzero(exceeds)
+    if len(hits) >= ENOUGH_EXCEEDANCES:
+        used = int(hits[ENOUGH_EXCEEDANCES - 1]) + 1
+        return ENOUGH_EXCEEDANCES / used, used
+    return (1 + len(hits)) / (1 + len(exceeds)), len(exceeds)
+
+
+def null_draws(observed: pd.Series, draws: Draws, limit: int) -> NDArray[np.float64]:
+    """Permutations × tests, up to where one job working alone would have stopped."""
+    kept: list[NDArray[np.float64]] = []
+    while len(kept) < limit and not _settled(observed, kept):
+        kept.append(draws[len(kept) + 1])
+    return np.array(kept)
+
+
+def p_values(observed: pd.Series, null: NDArray[np.float64]) -> pd.DataFrame:
+    """One-sided, by test. `p_adjusted` allows for trying several models (Westfall and Young's maximum statistic)."""
+    table = observed.rename("statistic").reset_index()
+    exceeds = null >= observed.to_numpy() - _ROUNDING
+    table[["p", "permutations"]] = [sequential_p(column) for column in exceeds.T]
+    # Standardised over the real and shuffled runs alike, so that a noisy model cannot drown a steady one.
+    runs = np.vstack([observed, null])
+    standard = (runs - runs.mean(axis=0)) / np.maximum(runs.std(axis=0), _ROUNDING)
+    from_expression = ~table["model"].map(lambda model: MODELS[model].needs_covariates)
+    table["p_adjusted"] = table["p"]
+    for _, family in table[from_expression].groupby(TEST[1:]):
+        if len(family) > 1:
+            largest = standard[:, family.index].max(axis=1, keepdims=True)
+            adjusted = (largest >= standard[0, family.index] - _ROUNDING).mean(axis=0)
+            table.loc[family.index, "p_adjusted"] = np.maximum(adjusted, family["p"])
+    return table.astype({"permutations": int})
+
+
+def under_other_seeds(study: Study, cohort: Cohort, n_jobs: int = 1) -> pd.DataFrame:
+    """The test statistics when folds, unless they are fixed, and models are drawn afresh."""
+    scheme, runs = schemes_of(study.model_copy(update={"permutations": 1}))[0], []
+    for seed in range(study.seed + 1, study.seed + 1 + OTHER_SEEDS):
+        redrawn = cohort if study.splits else replace(cohort, splits=draw_splits(cohort, study, seed))
+        statistics = _rerun(study.model_copy(update={"seed": seed}), redrawn, scheme, n_jobs)
+        runs.append(statistics.reset_index().assign(seed=seed))
+    return pd.concat(runs, ignore_index=True)

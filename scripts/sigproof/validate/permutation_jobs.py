@@ -1,0 +1,45 @@
+"""How a study's reruns are cut into jobs. The Snakefile loads this, so it stays light."""
+
+from datetime import timedelta
+
+from sigproof.data.study import Study
+
+BLOCK = 20  # blocks end at 19, 39, …, so the usual counts of 19, 99 and 999 fill theirs
+OTHER_SEEDS = 3
+
+
+def schemes_of(study: Study) -> list[str]:
+    """`plain` tests whether the models predict, and `covariates` whether they add to the covariates.
+
+    Without randomisation only the second is valid for benefit, since the covariates may have chosen the arm.
+    """
+    if not study.permutations:
+        return []
+    if not study.covariates:
+        return ["plain"]
+    return ["covariates"] if study.confounded else ["plain", "covariates"]
+
+
+def blocks_of(study: Study) -> range:
+    return range(study.permutations // BLOCK + 1)
+
+
+def numbers_in(block: int) -> range:
+    return range(max(block * BLOCK, 1), (block + 1) * BLOCK)
+
+
+def earlier_blocks(block: int) -> range:
+    """Those that a block waits for, to see if it is still needed. Blocks start in waves of 2, 2, 4, 8, …"""
+    return range(0 if block < 2 else 2 ** (block.bit_length() - 1))
+
+
+def most_reruns(study: Study) -> int:
+    return len(schemes_of(study)) * study.permutations + OTHER_SEEDS * bool(study.permutations)
+
+
+def forecast(reruns: int, seconds_per_run: float, cores: int) -> str:
+    longest = timedelta(seconds=round(reruns * seconds_per_run / cores))
+    return (
+        f"expected time for {reruns:,} reruns of the whole pipeline: up to {longest} on {cores} core(s), and less if "
+        "the p-values are plainly large. `permutations: 0` skips them."
+    )

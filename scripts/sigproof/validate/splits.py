@@ -1,0 +1,139 @@
+"""The outer folds: drawing them, reading a user's, and walking through them.
+
+A splits table has the columns `outer`, `stage`, `repeat`, `sample` and `fold`. Rows of the stage `validation` say
+who is held out. Other rows are inner folds, for a model that takes them.
+"""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from sigproof.data.cohort import Cohort
+from sigproof.data.study import Study
+from sigproof.data.tables import read_table
+from sigproof.errors import InputError, some
+from sigproof.stats.folds import balanced_folds, stratified_folds
+
+COLUMNS = ["outer", "stage", "repeat", "sample", "fold"]
+_FOLDS_OF_STAGE = {"validation": "D", "run1": "ABC", "run2": "ABC", "final": "AB"}
+_FEWEST_PER_ARM_AND_FOLD = 5
+
+
+class Fold(NamedTuple):
+    repeat: int
+    name: str
+    number: int  # counts the fold names from 1
+    held_out: np.ndarray  # a mask over the cohort
+    inner: pd.DataFrame | None
+
+
+def _check_size(patients: pd.DataFrame, study: Study) -> None:
+    folds = study.fold_count
+    needs = {"patients": (len(patients), 2 * folds)}
+    if "event" in patients:
+        needs["events"] = (patients["event"].sum(), max(folds, 4))
+    if "arm" in patients:
+        needs["patients in the smaller arm"] = (
+            np.bincount(patients["arm"], minlength=2).min(),
+            _FEWEST_PER_ARM_AND_FOLD * folds,
+        )
+    if "response" in patients:
+        needs["patients in the smaller class"] = (
+            np.bincount(patients["response"], minlength=2).min(),
+            max(folds, 4),
+        )
+    for what, (found, needed) in needs.items():
+        if found < needed:
+            raise InputError(
+                f"{study.samples} has too few patients for {folds} folds: {found} {what}, where at least {needed} "
+                "are needed. Lower `folds`, or add patients."
+            )
+
+
+def draw_splits(cohort: Cohort, study: Study, seed: int) -> pd.DataFrame:
+    """Folds stratified by outcome, stratum and batch. They depend on expression only through its duplicates."""
+    _, first, patient = np.unique(cohort.samples["patient"], return_index=True, return_inverse=True)
+    patients = cohort.samples.iloc[first]
+    _check_size(patients, study)
+    cells = cohort.cells("arm", "response", "event", "stratum", "batch")[first]
+    rng, tables = np.random.default_rng(seed), []
+    for repeat in range(1, study.repeat_count + 1):
+        if study.task == "benefit":
+            outcome = patients.assign(stratum=cohort.cells("stratum")[first])
+            folds = balanced_folds(outcome, cells, study.fold_count, rng)
+        else:
+            folds = stratified_folds(cells, study.fold_count, rng, 1)[0]
+        table = pd.DataFrame({"number": folds[patient] + 1, "repeat": repeat, "sample": cohort.samples.index})
+        tables.append(table.sort_values("number", kind="stable"))
+    splits = pd.concat(tables, ignore_index=True)
+    return splits.assign(outer="D" + splits["number"].astype(str), stage="validation", fold="D")[COLUMNS]
+
+
+def read_splits(path: Path, cohort: Cohort) -> pd.DataFrame:
+    """Samples that the cohort lacks are dropped, and counted in its notes."""
+    table = read_table(path).rename(columns=str.casefold)
+    if absent := [column for column in COLUMNS if column not in table]:
+        raise InputError(f"{path} lacks the columns {some(absent)}. A splits table has {some(COLUMNS)}.")
+    table = table[COLUMNS].fillna("")
+    spelling = {sample.casefold(): sample for sample in cohort.samples.index}
+    table = table.assign(stage=table["stage"].str.casefold(), fold=table["fold"].str.upper())
+    table["repeat"] = pd.to_numeric(table["repeat"], errors="coerce")
+
+    def refuse(wrong: pd.Series, problem: str) -> None:
+        if wrong.any():
+            raise InputError(
+                f"{path}, line {wrong.idxmax()} (sample {table['sample'][wrong.idxmax()]!r}): {problem}"
+            )
+
+    allowed = {f"{stage} {fold}" for stage, folds in _FOLDS_OF_STAGE.items() for fold in folds}
+    refuse(~table["stage"].isin(_FOLDS_OF_STAGE), f"the stage must be one of {some(_FOLDS_OF_STAGE)}.")
+    inner = table["stage"] != "validation"
+    refuse(
+        inner & ~(table["stage"] + " " + table["fold"]).isin(allowed),
+        "the fold must be A, B or, in a run, C.",
+    )
+    refuse(
+        (table["repeat"] % 1 != 0) | (table["outer"] == ""),
+        "give an outer fold, and a whole number as repeat.",
+    )
+    unknown = ~table["sample"].str.casefold().isin(spelling)
+    if unknown.any():
+        strangers = table["sample"][unknown].unique()
+        cohort.notes.append(
+            f"Samples of {path.name} that are not analysed: {len(strangers):,} ({some(strangers, 3)})."
+        )
+    table, inner = table[~unknown].astype({"repeat": int}), inner[~unknown]
+    table["sample"] = table["sample"].str.casefold().map(spelling)
+
+    held_out = table[~inner]
+    if held_out.empty:
+        raise InputError(
+            f"{path} holds out none of the cohort's samples. Check its ids and its `validation` rows."
+        )
+    refuse(held_out.duplicated(["repeat", "sample"]), "it is held out twice in one repeat. Keep one line.")
+    refuse(table.duplicated(COLUMNS[:4]), "it is listed twice in one split. Keep one line.")
+    pairs = table["outer"] + "\t" + table["sample"]
+    refuse(inner & pairs.isin(pairs[~inner]), "it is both held out and in an inner fold, which would leak.")
+    patients = cohort.samples["patient"]
+    for fold in folds_of(table, cohort.samples.index):
+        if fold.held_out.all():
+            raise InputError(
+                f"{path}: fold {fold.name} holds out every sample, which leaves none to train on."
+            )
+        if len(divided := patients.index[fold.held_out & patients.isin(patients[~fold.held_out])]):
+            raise InputError(
+                f"{path}: fold {fold.name} holds out {some(divided)} but trains on other samples of the same "
+                "patients. Put each patient's samples in one fold."
+            )
+    return table.reset_index(drop=True)
+
+
+def folds_of(splits: pd.DataFrame, samples: pd.Index) -> Iterator[Fold]:
+    held_out = splits["stage"] == "validation"
+    names = list(splits["outer"][held_out].unique())
+    inner = dict(list(splits[~held_out].groupby("outer")))
+    for (repeat, name), rows in splits[held_out].groupby(["repeat", "outer"], sort=False):
+        yield Fold(int(repeat), name, names.index(name) + 1, samples.isin(rows["sample"]), inner.get(name))

@@ -1,0 +1,153 @@
+"""Fitting a study's preparation and models on some of its patients. Nothing here sees anyone else."""
+
+from collections.abc import Mapping, Sequence
+from importlib.metadata import version
+from inspect import signature as arguments_of
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from sigproof.data.cohort import Cohort
+from sigproof.data.study import TASKS, PaperStudy, Study
+from sigproof.errors import InputError, suggest
+from sigproof.models.registry import MODELS, models_of
+from sigproof.prepare.pipeline import Preparation
+from sigproof.stats.percentiles import percentiles
+from sigproof.validate.signature import Signature, raw_scores
+
+Chunk = Mapping[str, Any]  # by model, what its `fit_chunk` gave
+
+_RECORDED_PACKAGES = (
+    "sigproof",
+    "numpy",
+    "pandas",
+    "scipy",
+    "scikit-learn",
+    "numba",
+    "lifelines",
+    "snakemake",
+)
+
+
+def versions() -> dict[str, str]:
+    return {package: version(package) for package in _RECORDED_PACKAGES}
+
+
+def new_estimator(name: str, study: Study, cohort: Cohort, seed: int, n_jobs: int) -> Any:
+    """The model with the user's settings, and whatever it takes of what the study supplies."""
+    model, settings = MODELS[name], models_of(study)[name]
+    estimator_class = model.load()
+    accepted = arguments_of(estimator_class).parameters
+    supplied = {
+        "random_state": seed,
+        "n_jobs": n_jobs,
+        "gene_sets": cohort.gene_sets,
+        "covariates": list(cohort.covariates),
+        "randomised": study.randomised,
+        "horizon": study.horizon,
+    }
+    settable = [key for key in accepted if key not in ("random_state", "n_jobs", "gene_sets", "treatment")]
+    for key in settings:
+        if key not in settable:
+            cure = suggest(key, settable) if settable else "It takes none."
+            raise InputError(f"The model {name} has no setting {key!r}. {cure}")
+    return estimator_class(
+        **{key: supplied[key] for key in supplied if key in accepted} | model.fixed | settings
+    )
+
+
+class Training:
+    """The patients marked in `chosen`, prepared from their own values alone unless a paper did otherwise."""
+
+    def __init__(
+        self, study: Study, cohort: Cohort, chosen: NDArray[np.bool_], seed: int, n_jobs: int
+    ) -> None:
+        self.study, self.cohort, self.chosen, self.seed, self.n_jobs = study, cohort, chosen, seed, n_jobs
+        self.preparation = Preparation(study.normalize)
+        if isinstance(study, PaperStudy) and study.prepare_on == "everyone":
+            self.features = self.preparation.fit_transform(cohort.expression, cohort.samples.get("batch"))[
+                chosen
+            ]
+        else:
+            self.features = self.preparation.fit_transform(
+                cohort.expression[chosen], cohort.samples.get("batch")
+            )
+        samples = cohort.samples[chosen]
+        roles = [*TASKS[study.task].roles, *(["stratum"] if study.task == "benefit" else [])]
+        self.y = samples["response"] if study.task == "response" else samples.filter(roles)
+
+    def prepare(self, chosen: NDArray[np.bool_]) -> pd.DataFrame:
+        return self.preparation.transform(self.cohort.expression[chosen], self.cohort.samples.get("batch"))
+
+    def inputs(self, estimator: Any, features: pd.DataFrame) -> pd.DataFrame:
+        """The features, with the covariates beside them if the estimator reads any."""
+        names = getattr(estimator, "covariates", None)
+        return features.join(self.cohort.covariates[list(names)]) if names else features
+
+    def _start(self, name: str, inner: pd.DataFrame | None) -> tuple[Any, pd.DataFrame, dict[str, Any]]:
+        estimator = new_estimator(name, self.study, self.cohort, self.seed, self.n_jobs)
+        takes_splits = inner is not None and "splits" in arguments_of(estimator.fit).parameters
+        return estimator, self.inputs(estimator, self.features), {"splits": inner} if takes_splits else {}
+
+    def fit_chunk(self, name: str, inner: pd.DataFrame | None, chunk: int, chunks: int) -> Any:
+        estimator, X, options = self._start(name, inner)
+        return estimator.fit_chunk(X, self.y, chunk, chunks, **options)
+
+    def fit(self, name: str, inner: pd.DataFrame | None = None, chunks: Sequence[Chunk] = ()) -> Signature:
+        from sklearn.utils._param_validation import InvalidParameterError
+
+        estimator, X, options = self._start(name, inner)
+        if chunks and name in chunks[0]:
+            options["chunks"] = [chunk[name] for chunk in chunks]
+        try:
+            estimator.fit(X, self.y, **options)
+        except (InvalidParameterError, InputError) as error:
+            raise InputError(f"Model {name}: {error}") from error
+        # Neither is needed for scoring: one is large, and the other would tie the stored bytes to the core count.
+        estimator.set_params(**{key: None for key in ("gene_sets", "n_jobs") if key in vars(estimator)})
+        scores = getattr(estimator, "training_scores_", None)
+        scores = (
+            raw_scores(self.study.task, estimator, X) if scores is None else np.asarray(scores, np.float64)
+        )
+        covariates = {
+            name: column.cat.categories.tolist() if column.dtype == "category" else None
+            for name, column in X[list(getattr(estimator, "covariates", None) or ())].items()
+        }
+        reference = scores[~np.isnan(scores)]  # a small forest may never leave a patient out of bag
+        threshold = {"benefit": None, "survival": 0.5}.get(self.study.task)
+        if self.study.task == "response":
+            threshold = self.threshold(scores, 1.0)
+        return Signature(self.study.task, name, self.preparation, estimator, reference, threshold, covariates)
+
+    def threshold(self, scores: NDArray[np.float64], balance: float) -> float:
+        """The percentile that best separates the training responders, at this cost of a false positive."""
+        from sigproof.stats.classification import balanced_threshold
+
+        known = ~np.isnan(scores)
+        return balanced_threshold(self.y[known], percentiles(scores[known], scores[known]), balance)
+
+
+def fit_on_everyone(
+    study: Study, cohort: Cohort, n_jobs: int = 1, chunks: Sequence[Chunk] = ()
+) -> dict[str, Signature]:
+    """The signatures to freeze, by model."""
+    training = Training(study, cohort, np.ones(len(cohort.samples), bool), study.seed, n_jobs)
+    signatures = {name: training.fit(name, None, chunks) for name in models_of(study)}
+    for name, signature in signatures.items():
+        signature.batch_column = study.columns.get("batch") or "batch"
+        signature.provenance = {
+            "trained_on": [path.name for path in (study.expression, study.samples) if path],
+            "samples": len(cohort.samples),
+            "batches": sorted(set(cohort.samples.get("batch", ()))),
+            "arms": list(cohort.arms) if study.task == "benefit" else None,
+            "time_unit": study.time_unit,
+            "caveat": study.label(),
+            "preparation": training.preparation.describe(),
+            "settings": MODELS[name].fixed | models_of(study)[name],
+            "no_signature": signature.estimator.no_signature_,
+            "seed": study.seed,
+            "versions": versions(),
+        }
+    return signatures

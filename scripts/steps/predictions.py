@@ -1,0 +1,22 @@
+"""Join the folds' results, and say how long the permutations will take."""
+
+import sys
+
+from job import running
+
+from sigproof.data.archive import read_archive, write_archive
+from sigproof.data.files import write_table
+from sigproof.validate.fold_tables import PREDICTION_COLUMNS, join_tables
+from sigproof.validate.permutation_jobs import forecast
+
+with running(globals()) as snakemake:
+    folds = [read_archive(path) for path in snakemake.input]
+    tables = join_tables([fold["tables"] for fold in folds])
+    write_archive(tables, snakemake.output.tables)
+    write_table(tables["predictions"][PREDICTION_COLUMNS], snakemake.output.predictions)
+    if reruns := snakemake.config["reruns"][snakemake.wildcards.study]:
+        seconds = sum(fold["seconds"] for fold in folds)
+        print(
+            f"{snakemake.wildcards.study}: {forecast(reruns, seconds, snakemake.config['cores'])}",
+            file=sys.stderr,
+        )

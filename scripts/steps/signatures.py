@@ -1,0 +1,17 @@
+"""Fit every model on everyone, and freeze it."""
+
+from pathlib import Path
+
+from job import running, study_from
+
+from sigproof.data.archive import read_archive
+from sigproof.data.cohort import Cohort
+from sigproof.validate.signature_file import save_signature
+from sigproof.validate.training import fit_on_everyone
+
+with running(globals()) as snakemake:
+    study, cohort = study_from(snakemake.params.study), Cohort.load(snakemake.input.cohort)
+    chunks = [read_archive(path)[0] for path in snakemake.input.chunks]
+    signatures = fit_on_everyone(study, cohort, snakemake.threads, chunks)
+    for path in snakemake.output:
+        save_signature(signatures[Path(path).stem], path)

@@ -1,0 +1,189 @@
+import re
+import sys
+import time
+from functools import cache
+from pathlib import Path
+
+from sigproof.config import BUNDLED, DATASETS, check_files, load_config, study_files
+from sigproof.errors import MISTAKE_MARK, InputError
+from sigproof.fingerprint import fingerprint, source_of, with_imports
+from sigproof.models.registry import MODELS, models_of
+from sigproof.papers.plan import available, blocked, missing_needs, studies_of
+from sigproof.validate import permutation_jobs
+
+PROJECT = Path(str(workflow.current_basedir)).parents[1]
+ENVIRONMENT = str(PROJECT / "envs/environment.yaml")
+PUBLISHED = PROJECT / "resources/published.tsv"
+TEMPLATES = sorted(map(str, source_of("sigproof.figures").with_name("templates").glob("*")))
+STARTED = time.time()
+MOST_THREADS = 16
+# What scripts may read from `snakemake.config`. None of it can change a result, so none of it starts a rerun.
+FOR_SCRIPTS = ("downloads", "cores", "reruns")
+
+try:
+    SETTINGS = load_config({key: config[key] for key in config if key not in FOR_SCRIPTS}, PROJECT / "config")
+    check_files(SETTINGS)
+except InputError as error:
+    print(f"{MISTAKE_MARK}{error}", file=sys.stderr)
+    sys.exit(1)
+
+STUDIES = SETTINGS.all_studies()
+CORES = workflow.resource_settings.cores or 1
+config["downloads"] = {"folder": "resources/downloads", "mirror": SETTINGS.mirror}
+config["cores"] = CORES
+config["reruns"] = {name: permutation_jobs.most_reruns(study) for name, study in STUDIES.items()}
+
+
+def one_of(names):
+    return "|".join(map(re.escape, names))
+
+
+wildcard_constraints:
+    study=one_of(STUDIES),
+    dataset=one_of(SETTINGS.datasets),
+    platform=r"genes|GPL\d+",
+    job=r"\d+|all",
+    chunk=r"\d+",
+    chunks=r"\d+",
+    block=r"\d+",
+    scheme="plain|covariates",
+
+
+def step(name):
+    return str(PROJECT / "scripts/steps" / f"{name}.py")
+
+
+@cache
+def code(name, *modules):
+    """Snakemake does not see edits to imported code, so each rule has a hash of what it runs as a parameter."""
+    return fingerprint(with_imports([Path(step(name)), *map(source_of, modules)]))
+
+
+def code_for_training(name, study):
+    return code(name, *(MODELS[model].module_name for model in models_of(STUDIES[study])))
+
+
+def training_code(name):
+    return lambda wildcards: code_for_training(name, wildcards.study)
+
+
+def settings_for_training(study):
+    """Less the keys that only matter later, so that changing those retrains nothing."""
+    return STUDIES[study].model_dump(mode="json", exclude={"permutations", "external"})
+
+
+def training_settings(wildcards):
+    return settings_for_training(wildcards.study)
+
+
+def all_settings(wildcards):
+    return STUDIES[wildcards.study].model_dump(mode="json")
+
+
+def dataset_settings(wildcards):
+    return SETTINGS.datasets[wildcards.dataset].model_dump(mode="json")
+
+
+def dataset_files(folder):
+    files = {"expression": "expression.parquet", "samples": "samples.tsv", "splits": "splits.tsv", "about": "about.json"}
+    return {key: str(DATASETS / folder / name) for key, name in files.items()}
+
+
+def files_of(source):
+    return {key: str(path) for key, path in study_files(source).items()}
+
+
+def cohort_inputs(wildcards):
+    study = STUDIES[wildcards.study]
+    inputs = files_of(study)
+    if study.dataset:
+        inputs["about"] = dataset_files(study.dataset)["about"]
+    if study.task == "benefit" and study.gene_sets == "go":
+        inputs["annotation"] = f"resources/records/annotation/{study.platform or 'genes'}.tsv"
+    return inputs
+
+
+def chunk_files(name, job):
+    splits_search = any(MODELS[model].chunked for model in models_of(STUDIES[name]))
+    chunks = SETTINGS.gene_set_chunks if splits_search and SETTINGS.gene_set_chunks > 1 else 0
+    return [f"results/{name}/work/chunks/{job}-{chunk + 1}-of-{chunks}.zip" for chunk in range(chunks)]
+
+
+def signature_files(name):
+    return [f"results/{name}/signatures/{model}.zip" for model in models_of(STUDIES[name])]
+
+
+def permutation_files(name, schemes, blocks):
+    return [f"results/{name}/work/permutations/{scheme}-{block}.zip" for scheme in schemes for block in blocks]
+
+
+def evaluation_inputs(wildcards):
+    name, study = wildcards.study, STUDIES[wildcards.study]
+    return {
+        "signatures": signature_files(name),
+        "permutations": permutation_files(name, permutation_jobs.schemes_of(study), permutation_jobs.blocks_of(study)),
+        "seeds": [f"results/{name}/work/other_seeds.zip"] * bool(study.permutations),
+        "external": [f"results/{name}/work/external.zip"] * bool(study.external),
+    }
+
+
+def finished(studies):
+    return [f"results/{name}/report.html" for name in studies]
+
+
+def shared_threads(jobs):
+    """Threads for each of a few jobs that can run at once. Separate jobs use cores better than threads do."""
+    return min(max(CORES // jobs, 1), MOST_THREADS) if workflow.local_exec else MOST_THREADS // 2
+
+
+def memory(copies, base=1500):
+    """Room for that many copies of the job's input files, and more on each retry."""
+    return lambda wildcards, input, attempt: int((base + copies * input.size_mb) * attempt)
+
+
+def minutes(base, per_gigabyte):
+    return lambda wildcards, input, attempt: int((base + per_gigabyte * input.size_mb / 1000) * attempt)
+
+
+def item_inputs(paper, name):
+    item = available(SETTINGS, paper, name)
+    others = [SETTINGS.papers[paper].items[other] for other in item.items]
+    return {
+        "cohorts": [f"results/{paper}/{study}/work/cohort.zip" for study in studies_of(item)],
+        "studies": [f"results/{paper}/{study}/work/cross_validation.zip" for study in item.studies],
+        "signatures": [path for study in item.signatures for path in signature_files(f"{paper}/{study}")],
+        "datasets": [dataset_files(dataset)["about"] for dataset in item.datasets],
+        "tables": [f"results/{paper}/{table}.tsv" for other in others for table in other.tables],
+        "annotation": [f"resources/records/annotation/{platform}.tsv" for platform in item.annotation],
+    }
+
+
+def paper_files(paper):
+    items = SETTINGS.papers[paper].items
+    return [f"results/{paper}/work/{name}.zip" for name in items if not blocked(SETTINGS, paper, name)]
+
+
+def say_where_results_are():
+    for job in workflow.dag.finished_jobs:
+        for path in job.output:
+            if path.endswith(".html"):
+                print(f"Open {path}", file=sys.stderr)
+
+
+def explain_failure():
+    """End on the users' mistakes, which jobs leave in their logs, and on the claims that they block."""
+    mistakes, unfinished = {}, list(workflow.dag.needrun_jobs())
+    for job in unfinished:
+        for log in map(Path, job.log):
+            if log.exists() and log.stat().st_mtime >= STARTED:
+                message = log.read_text(encoding="utf-8").partition(MISTAKE_MARK)[2].strip()
+                if message and "Traceback" not in log.read_text(encoding="utf-8"):
+                    mistakes[job.wildcards.get("dataset") or "/".join(log.with_suffix("").parts[1:])] = message
+    stale = {Path(path) for job in unfinished for path in job.output}
+    papers = [paper for paper in SETTINGS.papers if stale & set(map(Path, paper_files(paper)))]
+    if papers:
+        from sigproof.papers.overview import write_overview
+
+        print(write_overview(SETTINGS, PUBLISHED, Path("results"), papers, mistakes, stale))
+    for message in dict.fromkeys(mistakes.values()):
+        print(f"\n{MISTAKE_MARK}{message}", file=sys.stderr)

@@ -1,0 +1,103 @@
+rule download:
+    """Fetch a dataset's files. It stays on the submitting machine, since compute nodes are often offline."""
+    localrule: True
+    output:
+        record="resources/records/{dataset}.tsv",
+    params:
+        dataset=dataset_settings,
+    log:
+        "logs/download/{dataset}.log",
+    threads: 1
+    retries: 0
+    resources:
+        connections=1,
+        mem_mb=3000,
+    conda:
+        ENVIRONMENT
+    script:
+        step("download")
+
+
+use rule download as annotation with:
+    output:
+        record="resources/records/annotation/{platform}.tsv",
+    params:
+        platform=lambda wildcards: None if wildcards.platform == "genes" else wildcards.platform,
+    log:
+        "logs/download/annotation/{platform}.log",
+
+
+rule dataset:
+    """Turn downloads into the two tables that a study reads."""
+    input:
+        rules.download.output.record,
+        lambda wildcards: list(map(str, SETTINGS.datasets[wildcards.dataset].user_files())),
+    output:
+        **dataset_files("{dataset}"),
+    params:
+        dataset=dataset_settings,
+        code=code("dataset"),
+    log:
+        "logs/dataset/{dataset}.log",
+    threads: shared_threads(4)
+    resources:
+        mem_mb=memory(10, base=4000),
+        runtime=minutes(30, 30),
+    conda:
+        ENVIRONMENT
+    script:
+        step("dataset")
+
+
+rule bundled:
+    """Write the cohorts that come with the install."""
+    localrule: True
+    output:
+        [path for name in BUNDLED for path in dataset_files(name).values()],
+        sets=str(DATASETS / "simulated_trial/sets.gmt"),
+    params:
+        code=code("bundled"),
+    log:
+        "logs/dataset/bundled.log",
+    threads: 1
+    resources:
+        mem_mb=1000,
+    conda:
+        ENVIRONMENT
+    script:
+        step("bundled")
+
+
+rule cohort:
+    """Read, check and split a study's data. Bad input stops here, before any training."""
+    input:
+        unpack(cohort_inputs),
+    output:
+        cohort="results/{study}/work/cohort.zip",
+        splits="results/{study}/splits.tsv",
+    params:
+        study=training_settings,
+        code=code("cohort"),
+    log:
+        "logs/{study}/cohort.log",
+    threads: shared_threads(1)
+    priority: 10
+    resources:
+        mem_mb=memory(15),
+        runtime=minutes(10, 10),
+    conda:
+        ENVIRONMENT
+    script:
+        step("cohort")
+
+
+use rule cohort as external with:
+    input:
+        unpack(lambda wildcards: files_of(STUDIES[wildcards.study].external_source())),
+    output:
+        cohort="results/{study}/work/external.zip",
+    params:
+        study=lambda wildcards: all_settings(wildcards) | {"permutations": 0},
+        code=code("cohort"),
+    log:
+        "logs/{study}/external.log",

@@ -1,0 +1,84 @@
+for paper, about in SETTINGS.papers.items():
+    for name, item in about.items.items():
+        if blocked(SETTINGS, paper, name):
+            continue
+        item_module = f"sigproof.papers.{paper}.{item.module or name}"
+
+        rule:
+            name:
+                f"{paper}_{name}"
+            input:
+                **item_inputs(paper, name),
+            output:
+                [f"results/{paper}/{figure}.{suffix}" for figure in item.figures for suffix in ("pdf", "tsv")],
+                [report(f"results/{paper}/{figure}.png", category=paper) for figure in item.figures],
+                [f"results/{paper}/{table}.tsv" for table in item.tables],
+                claims=f"results/{paper}/work/{name}.zip",
+            params:
+                module=item_module,
+                item=item.model_dump(mode="json"),
+                studies={
+                    study: settings_for_training(f"{paper}/{study}")
+                    for study in studies_of(available(SETTINGS, paper, name))
+                },
+                missing=missing_needs(SETTINGS, paper, name),
+                code=code("paper_item", item_module),
+            log:
+                f"logs/{paper}/{name}.log",
+            threads: item.threads
+            resources:
+                mem_mb=memory(8, base=4000),
+                runtime=minutes(120, 120),
+            conda:
+                ENVIRONMENT
+            script:
+                step("paper_item")
+
+        if item.downloads:
+            workflow.localrules(f"{paper}_{name}")
+
+    rule:
+        """One paper. The ledger covers all five, so this refreshes it without claiming it as an output."""
+        name:
+            paper
+        localrule: True
+        input:
+            paper_files(paper),
+            published=str(PUBLISHED),
+        params:
+            papers=[paper],
+            config=SETTINGS.model_dump(mode="json", include={"datasets", "papers"}),
+        log:
+            f"logs/{paper}/claims.log",
+        threads: 1
+        resources:
+            mem_mb=1000,
+        conda:
+            ENVIRONMENT
+        script:
+            step("claims")
+
+
+rule claims:
+    """Every paper, and the ledger of what was reproduced."""
+    localrule: True
+    input:
+        [path for paper in SETTINGS.papers for path in paper_files(paper)],
+        TEMPLATES,
+        published=str(PUBLISHED),
+    output:
+        "results/claims.tsv",
+        report("results/papers.html", category="papers"),
+    params:
+        papers=list(SETTINGS.papers),
+        config=SETTINGS.model_dump(mode="json", include={"datasets", "papers"}),
+        code=code("claims"),
+    log:
+        "logs/claims.log",
+    threads: 1
+    resources:
+        mem_mb=1000,
+    conda:
+        ENVIRONMENT
+    script:
+        step("claims")

@@ -1,0 +1,93 @@
+rule chunk:
+    """Search one share of the gene sets, so that several nodes can work on one fold."""
+    input:
+        cohort=rules.cohort.output.cohort,
+    output:
+        temp("results/{study}/work/chunks/{job}-{chunk}-of-{chunks}.zip"),
+    params:
+        study=training_settings,
+        code=training_code("set_chunk"),
+    log:
+        "logs/{study}/chunk-{job}-{chunk}-of-{chunks}.log",
+    threads: shared_threads(3 * SETTINGS.gene_set_chunks)
+    resources:
+        mem_mb=memory(8),
+        runtime=minutes(30, 240),
+    conda:
+        ENVIRONMENT
+    script:
+        step("set_chunk")
+
+
+rule fold:
+    """Fit the preparation and every model without one fold, and predict that fold."""
+    input:
+        cohort=rules.cohort.output.cohort,
+        chunks=lambda wildcards: chunk_files(wildcards.study, wildcards.job),
+    output:
+        "results/{study}/work/folds/{job}.zip",
+    params:
+        study=training_settings,
+        code=training_code("fold"),
+    log:
+        "logs/{study}/fold-{job}.log",
+    threads: shared_threads(2)
+    priority: 5
+    resources:
+        mem_mb=memory(8),
+        runtime=minutes(30, 240),
+    conda:
+        ENVIRONMENT
+    script:
+        step("fold")
+
+
+rule predictions:
+    """Join the folds into the out-of-fold predictions."""
+    localrule: True
+    input:
+        lambda wildcards: [
+            f"results/{wildcards.study}/work/folds/{job + 1}.zip" for job in range(STUDIES[wildcards.study].fold_count)
+        ],
+    output:
+        predictions="results/{study}/predictions.tsv",
+        tables="results/{study}/work/cross_validation.zip",
+    params:
+        code=code("predictions"),
+    log:
+        "logs/{study}/predictions.log",
+    threads: 1
+    priority: 10
+    resources:
+        mem_mb=memory(10),
+    conda:
+        ENVIRONMENT
+    script:
+        step("predictions")
+
+
+# One rule per study, since the names of its outputs depend on its models.
+for name in STUDIES:
+
+    rule:
+        """Fit every model on everyone, and freeze it."""
+        name:
+            "signatures_" + re.sub(r"[^A-Za-z0-9_]", lambda sign: f"_{ord(sign[0])}_", name.replace("/", "__"))
+        input:
+            cohort=f"results/{name}/work/cohort.zip",
+            chunks=chunk_files(name, "all"),
+        output:
+            signature_files(name),
+        params:
+            study=settings_for_training(name),
+            code=code_for_training("signatures", name),
+        log:
+            f"logs/{name}/signatures.log",
+        threads: shared_threads(2)
+        resources:
+            mem_mb=memory(8),
+            runtime=minutes(30, 240),
+        conda:
+            ENVIRONMENT
+        script:
+            step("signatures")
