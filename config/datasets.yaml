@@ -175,7 +175,7 @@ datasets:
         values:
           '(CR|VGPR|R|1|good|complete|very good|responder)\b.*': 1
           '(PR|MR|NR|0|poor|partial|minimal|non.?responder)\b.*': 0
-      response_category: {like: respon}
+      response_category: {key: response, like: respon}
       regimen:
         like: ^(?!.*respon).*(regimen|therapy|treatment)
         values: {".*PAD.*VCD.*|.*VCD.*PAD.*": PAD+VCD, ".*PAD.*": PAD, ".*VCD.*": VCD}

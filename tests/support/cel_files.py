@@ -75,7 +75,7 @@ def _scan(log2_values, side):
 
 def write_arrays(folder, links, values):
     """The CDF at its default address, and one CEL file for each link and row of `values`."""
-    side = 4 * int(np.ceil(np.sqrt(2 * PAIRS * values.shape[1]) / 4))
+    side = int(np.ceil(np.sqrt(2 * PAIRS * values.shape[1])))
     write_lines(place(folder, Dataset().cdf), _layout(values.columns, side))
     for link, row in zip(links, values.to_numpy(), strict=True):
         write_lines(place(folder, link), _scan(row, side))

@@ -13,17 +13,15 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-from pyarrow import csv
 
+from sigproof.data.cells import NO_VALUE
 from sigproof.data.characteristics import Entries, sample_table
 from sigproof.data.download import https_url
 from sigproof.errors import InputError, some
 
 _BEGIN, _END = b"!series_matrix_table_begin", b"!series_matrix_table_end"
 _FIRST_LINE = re.compile(rb"\W*!(Series_\w+|Sample_\w+|series_matrix_table_begin)\s")
-_BLOCK_BYTES = 1 << 21  # of text, for each thread at a time
-_MISSING = ["", "null", "NULL", "Null", "NA", "N/A", "na", "NaN", "nan", "#N/A"]
+_BLOCK_BYTES = 1 << 21
 
 
 @dataclass(frozen=True)
@@ -69,7 +67,7 @@ def _header(handle: io.BufferedIOBase, path: Path | str) -> dict[str, list[list[
 
 def _table_blocks(handle: io.BufferedIOBase, path: Path | str) -> Iterator[bytes]:
     """Whole lines of the table, a few megabytes at a time, so that the text is never all in memory."""
-    while block := handle.read(_BLOCK_BYTES * pa.cpu_count()) + handle.readline():
+    while block := handle.read(_BLOCK_BYTES) + handle.readline():
         if b"!" in block and (end := block.find(_END)) >= 0:
             handle.read()  # gzip checks its sum at the end of the file
             yield block[:end]
@@ -80,24 +78,40 @@ def _table_blocks(handle: io.BufferedIOBase, path: Path | str) -> Iterator[bytes
     raise InputError(f"{path} ends before the line {_END.decode()}, so it is cut short. Download it again.")
 
 
-def _values(blocks: Iterator[bytes], samples: list[str], path: Path | str) -> pd.DataFrame:
-    names = ["feature", *samples]
-    reading = csv.ReadOptions(column_names=names, block_size=_BLOCK_BYTES, use_threads=pa.cpu_count() > 1)
-    types = {"feature": pa.string()} | dict.fromkeys(samples, pa.float64())
-    converting = csv.ConvertOptions(column_types=types, null_values=_MISSING)
-    features, parts = [], [np.empty((len(samples), 0))]
-    for block in filter(bytes.strip, blocks):
+def _odd_row(line: bytes, samples: list[str], path: Path | str) -> list[float]:
+    """A line that the fast scan passed over: it has quotes, very long numbers, NA, or a fault."""
+    feature, *cells = _cells(line)
+    if len(cells) != len(samples):
+        raise InputError(
+            f"{path}: the row {feature!r} has {len(cells)} values for {len(samples)} samples. "
+            "Download the file again, and use it unedited."
+        )
+    numbers = []
+    for sample, cell in zip(samples, cells, strict=True):
         try:
-            table = csv.read_csv(pa.py_buffer(block), reading, csv.ParseOptions(delimiter="\t"), converting)
-        except pa.ArrowInvalid as error:
-            fault = re.sub(r"CSV column #(\d+)", lambda found: f"column {names[int(found[1])]}", str(error))
-            fault = re.sub(r"Row #\d+: ", "", fault)  # counted within the block, not the file
-            raise InputError(f"{path}: the table needs one number per sample in each row. {fault}") from None
-        features += table["feature"].to_pylist()
-        for batch in table.remove_column(0).to_batches():
-            parts.append(batch.to_tensor(null_to_nan=True, row_major=False).to_numpy().T)
+            numbers.append(float(cell))
+        except ValueError:
+            if cell.casefold() not in NO_VALUE:
+                raise InputError(
+                    f"{path}: {cell!r}, for {feature} in {sample}, is not a number. Empty that cell."
+                ) from None
+            numbers.append(np.nan)
+    return numbers
+
+
+def _values(blocks: Iterator[bytes], samples: list[str], path: Path | str) -> pd.DataFrame:
+    from sigproof.data.number_rows import scan_rows  # numba is slow to import
+
+    features: list[str] = []
+    values = np.empty((0, len(samples)))
+    for block in blocks:
+        lines, done = [line for line in block.split(b"\n") if line not in (b"", b"\r")], len(features)
+        values.resize((done + len(lines), len(samples)), refcheck=False)  # grows in place; no view is held
+        for position in np.flatnonzero(~scan_rows(lines, values[done:])):
+            values[done + position] = _odd_row(lines[position], samples, path)
+        features += _cells(b"\t".join(line[: line.find(b"\t")] for line in lines)) if lines else []
     index, columns = pd.Index(samples, name="sample"), pd.Index(features, dtype=object, name="feature")
-    return pd.DataFrame(np.concatenate(parts, axis=1), index, columns, copy=False)
+    return pd.DataFrame(values.T, index, columns, copy=False)
 
 
 def file_links(entries: Entries) -> list[str]:

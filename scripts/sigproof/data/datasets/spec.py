@@ -18,7 +18,7 @@ class Column(_Strict):
     """How one column follows from the source's keys. A bare string is short for `{key: …}`."""
 
     key: Annotated[list[str], Listed] = []  # any letter case; of several, the first that a sample has
-    like: str | None = None  # in place of `key`, where its spelling is not known: a regular expression
+    like: str | None = None  # a regular expression for the key, where `key` finds none
     values: dict[str, Cell | None] = {}  # regular expression for the whole cell → value
     number: bool = False
     times: float | None = None  # a factor to another unit; implies `number`

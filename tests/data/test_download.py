@@ -1,0 +1,132 @@
+import gzip
+import hashlib
+import io
+import subprocess
+import sys
+import tarfile
+
+import numpy as np
+import pytest
+
+from sigproof.data.download import ATTEMPTS, DownloadError, Downloads, NotFound, geo_url, https_url
+from sigproof.errors import InputError
+from support.geo_files import place
+from support.loopback import PAGE, Loopback
+
+URL = "https://archive.invalid/folder/values.txt.gz"
+CONTENT = gzip.compress(np.random.default_rng(0).bytes(200_000), mtime=0)
+DIGEST = hashlib.sha256(CONTENT).hexdigest()
+
+
+@pytest.fixture
+def server(tmp_path):
+    place(tmp_path / "mirror", URL).write_bytes(CONTENT)
+    with Loopback(tmp_path / "mirror") as running:
+        yield running
+
+
+@pytest.fixture
+def downloads(tmp_path, server):
+    return Downloads(tmp_path / "cache", server.url, wait=0)
+
+
+def cached_files(downloads):
+    return [path for path in downloads.folder.rglob("*") if path.is_file()]
+
+
+def test_a_file_is_fetched_once_and_recorded(downloads, server):
+    assert downloads.fetch(URL.replace("https", "ftp")).read_bytes() == CONTENT
+    again = Downloads(downloads.folder, server.url, offline=True)
+    assert again.fetch(URL, DIGEST) == downloads.folder / "archive.invalid/folder/values.txt.gz"
+    assert server.requests == ["/archive.invalid/folder/values.txt.gz"]
+    row = {
+        "url": URL,
+        "file": "archive.invalid/folder/values.txt.gz",
+        "bytes": len(CONTENT),
+        "sha256": DIGEST,
+    }
+    assert downloads.record().to_dict("records") == again.record().to_dict("records") == [row]
+
+
+@pytest.mark.parametrize("fault", [503, 429, "html", "cut", "cut unannounced"])
+def test_passing_faults_are_retried_and_lasting_ones_leave_no_file(downloads, server, fault):
+    server.fail("values", fault)
+    with pytest.raises(DownloadError) as failure:
+        downloads.fetch(URL)
+    assert f"save {URL} as {downloads.path(URL)}" in str(failure.value)
+    assert len(server.requests) == ATTEMPTS
+    assert not cached_files(downloads)
+    server.mend()
+    server.fail("values", fault, times=2)
+    assert downloads.fetch(URL).read_bytes() == CONTENT
+
+
+def test_pauses_grow(downloads, server, monkeypatch):
+    pauses = []
+    monkeypatch.setattr("sigproof.data.download.time.sleep", pauses.append)
+    server.fail("values", 503, times=3)
+    Downloads(downloads.folder, server.url).fetch(URL)
+    assert pauses == [0, 1, 2, 4]
+
+
+def test_a_missing_file_is_not_retried_but_another_address_is(downloads, server):
+    with pytest.raises(NotFound, match="404"):
+        downloads.fetch(URL + "x")
+    assert len(server.requests) == 1
+    assert downloads.fetch_first(URL + "x", URL) == downloads.path(URL)
+    assert Downloads(downloads.folder, server.url, offline=True).fetch_first(URL + "x", URL).exists()
+
+
+def test_offline_asks_nobody(downloads, server):
+    with pytest.raises(DownloadError, match="has not been downloaded"):
+        Downloads(downloads.folder, server.url, offline=True).fetch(URL)
+    assert not server.requests
+
+
+def test_a_pinned_sum_is_enforced_on_new_and_cached_files(downloads):
+    with pytest.raises(DownloadError, match="SHA-256"):
+        downloads.fetch(URL, "0" * 64)
+    assert not cached_files(downloads)
+    downloads.fetch(URL)
+    with pytest.raises(DownloadError, match="SHA-256"):
+        downloads.fetch(URL, "0" * 64)
+
+
+@pytest.mark.parametrize(
+    ("content", "fault"), [(CONTENT[:999], "cut short"), (PAGE, "web page"), (b"", "empty")], ids="123"
+)
+def test_a_file_placed_by_hand_is_used_and_checked(downloads, server, content, fault):
+    place(downloads.folder, URL).write_bytes(CONTENT)
+    assert downloads.fetch(URL).read_bytes() == CONTENT
+    downloads.path(URL).write_bytes(content)
+    with pytest.raises(DownloadError, match=f"values.txt.gz cannot be used: .*{fault}"):
+        downloads.fetch(URL)
+    assert not server.requests
+
+
+def test_a_cut_archive_is_refused(downloads):
+    url, member, packed = "https://archive.invalid/RAW.tar", tarfile.TarInfo("one"), io.BytesIO()
+    member.size = len(CONTENT)
+    with tarfile.open(fileobj=packed, mode="w") as archive:
+        archive.addfile(member, io.BytesIO(CONTENT))
+    place(downloads.folder, url).write_bytes(packed.getvalue()[:100_000])
+    with pytest.raises(DownloadError, match="cut short"):
+        downloads.fetch(url)
+
+
+def test_two_processes_may_want_the_same_file(downloads, server):
+    code = "import sys; from sigproof.data.download import Downloads; Downloads(*sys.argv[1:3]).fetch(sys.argv[3])"
+    jobs = [
+        subprocess.Popen([sys.executable, "-c", code, downloads.folder, server.url, URL]) for _ in range(2)
+    ]
+    assert [job.wait() for job in jobs] == [0, 0]
+    assert downloads.fetch(URL, DIGEST).read_bytes() == CONTENT
+
+
+def test_addresses(downloads):
+    assert "/series/GSE2nnn/GSE2658/matrix/" in geo_url("GSE2658", "matrix", "x")
+    assert "/platforms/GPLnnn/GPL96/annot/" in geo_url("GPL96", "annot", "x")
+    retired = "ftp://ftp.ncbi.nlm.nih.gov/pub/geo/DATA/supplementary/series/GSE4107/GSE4107_RAW.tar"
+    assert https_url(retired) == geo_url("GSE4107", "suppl", "GSE4107_RAW.tar")
+    with pytest.raises(InputError, match="not the https address"):
+        downloads.path("https://archive.invalid/../../outside")
