@@ -48,3 +48,8 @@ def test_a_large_penalty_leaves_no_signature():
 def test_bad_settings_are_refused(settings):
     with pytest.raises(InputError):
         LassoCox(**settings).fit(*simulated())
+
+
+def test_a_penalty_too_small_to_converge_is_refused():
+    with pytest.raises(InputError, match="does not converge"):
+        LassoCox(1e-6).fit(*simulated(30, 60))

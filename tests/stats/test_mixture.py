@@ -87,3 +87,9 @@ def test_more_probes_than_patients_leave_the_diagonal_models():
     fit = joint_mixture(simulated(n=12)[0])
     assert_array_equal(list(fit.bic_by_model), COVARIANCE_MODELS[:6])
     assert joint_mixture(np.ones((9, 2))) is None
+
+
+def test_a_wide_matrix_starts_from_wards_clusters(shared):
+    """Expected values are from Mclust(X, G = 2) in mclust 6.1.3."""
+    fit = joint_mixture(lymphoma(shared)[1].iloc[:15, :20])
+    assert (fit.model, fit.bic) == ("VII", pytest.approx(-1250.4055627))

@@ -37,7 +37,7 @@ class LassoCox(RiskModel):
         values = finite_matrix(self._training_table(X, y))
         time, event = self._outcome(y)
         scores, means, scales = standardized(values, np.float32)
-        paths = LassoPaths(time, event, scores, [np.arange(len(time)), *self._training_folds(event)])
+        paths = LassoPaths(time, event, scores, [np.arange(len(time)), *self.inner_folds(event)])
         penalties = PATH * paths.largest_penalty
         self.search_ = pd.DataFrame({"penalty": [], "loglik": [], "features": []})
         self.penalty_ = paths.largest_penalty if self.penalty is None else float(self.penalty)
@@ -50,7 +50,11 @@ class LassoCox(RiskModel):
                     paths.move_to(penalty, _SEARCH_TOLERANCE)
             if self.penalty_ < paths.largest_penalty:
                 paths.keep_first()
-                paths.move_to(self.penalty_, _FINAL_TOLERANCE)
+                if paths.move_to(self.penalty_, _FINAL_TOLERANCE) > _SEARCH_TOLERANCE and self.penalty:
+                    raise InputError(
+                        f"The Lasso does not converge with a penalty as small as {self.penalty}. "
+                        "Raise it, or leave it unset."
+                    )
                 coefs = paths.coefs[0]
 
         chosen = np.flatnonzero(coefs)
@@ -62,8 +66,8 @@ class LassoCox(RiskModel):
         self._calibrate(time, event, self._combine(values[:, chosen]), slope=1.0)
         return self
 
-    def _training_folds(self, event: NDArray[np.bool_]) -> list[NDArray[np.intp]]:
-        """Events and censorings are each dealt out evenly."""
+    def inner_folds(self, event: NDArray[np.bool_]) -> list[NDArray[np.intp]]:
+        """The training rows of each inner fold. Events and censorings are each dealt out evenly."""
         if self.penalty is not None or self.no_signature_:
             return []
         shuffled = np.random.default_rng(seed_from(self.random_state)).permutation(len(event))
@@ -73,10 +77,11 @@ class LassoCox(RiskModel):
         ]
 
     def _search(self, paths: LassoPaths, penalties: Floats) -> None:
-        """Go down the penalties while that helps. The first, which selects nothing, is scored as such."""
+        """Go down the penalties while that helps and the fits converge."""
         logliks, counts = [paths.held_out_loglik()], [0]
         for penalty in penalties[1:]:
-            paths.move_to(penalty, _SEARCH_TOLERANCE)
+            if paths.move_to(penalty, _SEARCH_TOLERANCE) > _SEARCH_TOLERANCE:
+                break
             logliks.append(paths.held_out_loglik())
             counts.append(int(np.count_nonzero(paths.coefs[0])))
             if len(logliks) - np.nanargmax(logliks) > _PATIENCE:

@@ -77,8 +77,15 @@ def _agglomerate(means: Floats, alpha: float) -> NDArray[np.intp]:
 
 
 def starting_clusters(values: Floats) -> NDArray[np.bool_]:
-    """Whether each row lies outside the first row's cluster, as hclass(hc(X, "VVV", use = "SVD"), 2)."""
+    """Whether each row lies outside the first row's cluster, as hclass(hc(X, "VVV", use = "SVD"), 2).
+
+    With no more rows than columns, Mclust merges by Ward's criterion (its model EII) instead.
+    """
     sd = values.std(axis=0, ddof=1)
     left, singular, _ = np.linalg.svd((values - values.mean(axis=0)) / np.where(sd > 0, sd, 1), False)
     points = np.ascontiguousarray(left * np.sqrt(singular))
+    if len(values) <= values.shape[1]:
+        from scipy.cluster.hierarchy import cut_tree, ward
+
+        return cut_tree(ward(points), 2)[:, 0] != 0
     return _agglomerate(points, max(float(np.mean(points**2)), np.finfo(float).eps)) != 0

@@ -12,7 +12,7 @@ from sigproof.data.outcomes import check_survival
 from sigproof.errors import InputError
 from sigproof.parallel import blocks, thread_map
 from sigproof.stats.cox_kernel import Integers, fit_models, tie_groups
-from sigproof.stats.curves import Floats, kaplan_meier
+from sigproof.stats.curves import Floats, group_codes, kaplan_meier
 
 Transform = Literal["km", "rank", "identity"]
 
@@ -50,9 +50,7 @@ class SchoenfeldTest(NamedTuple):
 
 def risk_sets(time: Floats, event: NDArray[np.bool_], strata: Any = None) -> tuple[Integers, Integers]:
     """The order in which patients join the risk sets, and its `tie_groups`."""
-    codes = np.zeros(len(time), np.intp) if strata is None else pd.factorize(np.asarray(strata))[0]
-    if len(codes) != len(time) or (strata is not None and (codes < 0).any()):
-        raise InputError(f"strata needs one value, not missing, for each of the {len(time)} patients.")
+    codes = group_codes(strata, time, "strata")
     order = np.lexsort((event, -time, codes))
     return order, tie_groups(order, time, event, codes)
 

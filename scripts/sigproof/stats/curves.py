@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from sigproof.compiled import kernel
@@ -41,6 +42,16 @@ def per_patient(values: ArrayLike, time: Floats, name: str) -> Floats:
     if array.shape != time.shape:
         raise InputError(f"{name} needs one value for each of the {len(time)} patients; got {array.shape}.")
     return array
+
+
+def group_codes(groups: ArrayLike | None, time: Floats, name: str) -> NDArray[np.intp]:
+    """Each patient's group as a number from 0. None puts everyone in one group."""
+    if groups is None:
+        return np.zeros(len(time), np.intp)
+    codes = pd.factorize(np.asarray(groups))[0]
+    if len(codes) != len(time) or (codes < 0).any():
+        raise InputError(f"{name} needs one value, not missing, for each of the {len(time)} patients.")
+    return codes
 
 
 def time_grid(times: ArrayLike) -> Floats:
@@ -118,12 +129,11 @@ def log_rank(time: ArrayLike, event: ArrayLike, group: ArrayLike, strata: ArrayL
     from scipy.special import chdtrc
 
     time, event = check_survival(time, event)
-    labels, codes = np.unique(np.asarray(group), return_inverse=True)
-    member = per_patient(codes, time, "group")[:, None] == np.arange(len(labels))
-    layers = np.zeros(len(time)) if strata is None else np.unique(np.asarray(strata), return_inverse=True)[1]
-    layers = per_patient(layers, time, "strata")
-    excess, covariance = member[event].sum(axis=0, dtype=np.float64), np.zeros((len(labels), len(labels)))
-    for layer in np.unique(layers):
+    codes, layers = group_codes(group, time, "group"), group_codes(strata, time, "strata")
+    k = codes.max(initial=0) + 1
+    member = codes[:, None] == np.arange(k)
+    excess, covariance = member[event].sum(axis=0, dtype=np.float64), np.zeros((k, k))
+    for layer in range(layers.max(initial=0) + 1):
         rows = np.flatnonzero(layers == layer)
         rows = rows[time[rows].argsort()]
         _, events, at_risk = risk_table(time[rows], event[rows])

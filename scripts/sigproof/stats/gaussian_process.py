@@ -83,7 +83,7 @@ class GaussianProcess:
         # Leaving out a high target lowers that fit's predictions for everyone. Without signal this alone
         # would rank the samples backwards, so each fit is shifted back to the full fit's mean prediction.
         typical = (similarity.sum(axis=1) - similarity.diagonal()) / (n - 1)
-        errors = self.weights_ / np.vecdot(root, root, axis=0)
+        errors = self.weights_ / np.vecdot(root.T, root.T)
         self.leave_one_out_ = target - errors * (1 - root.T @ (root @ typical))
 
         if self.kernel == "linear":

@@ -79,7 +79,7 @@ def _maximise(values: Floats, posterior: Floats, model: str) -> Parameters:
     means = posterior @ values / sizes[:, None]
     offsets = values - means[:, None]
     scatters = (offsets * posterior[:, :, None]).mT @ offsets
-    volume, shape, orientation = model
+    volume, shape, orientation = tuple(model)
     if shape == "I":
         scatters = scatters.trace(axis1=1, axis2=2)[:, None, None] / len(identity) * identity
     elif orientation == "I":

@@ -89,12 +89,12 @@ def _sweep(
 def _solve(
     x: Floats, order: Integers, groups: Integers, penalty: float, tolerance: float, beta: Floats,
     predictor: Floats, residual: Floats,
-) -> float:  # fmt: skip
-    """Move `beta` to the optimum over the rows of x, and return the log-likelihood there."""
+) -> tuple[float, float]:  # fmt: skip
+    """Move `beta` to the optimum over the rows of x. Returns the log-likelihood and the relative error left."""
     m, n = x.shape
     expected, working, accepted, curvature = np.zeros(n), np.empty(n), beta.copy(), np.empty(m)
-    best = np.inf
-    for step in range(_MAX_STEPS):
+    best = first = reached = np.inf
+    for _ in range(_MAX_STEPS):
         size = 0.0
         for i in range(n):
             predictor[i] = 0.0
@@ -109,7 +109,7 @@ def _solve(
             for j in range(m):
                 beta[j] = (beta[j] + accepted[j]) / 2
             continue
-        best = objective
+        best, reached = objective, loglik
         for j in range(m):
             accepted[j], curvature[j] = beta[j], 0.0
         for i in range(n):
@@ -120,11 +120,11 @@ def _solve(
             first = max(first, largest)
             if largest <= max(tolerance * penalty, 0.2 * first):
                 break
-        if first <= tolerance * penalty or step + 1 == _MAX_STEPS:
+        if first <= tolerance * penalty:
             break
     for j in range(m):
         beta[j] = accepted[j]
-    return loglik
+    return reached, first / penalty
 
 
 class LassoPaths:
@@ -158,10 +158,10 @@ class LassoPaths:
         residuals = (self._residuals / self._sizes[:, None]).astype(np.float32)
         return np.abs((self._scores @ residuals.T).T, order="C")
 
-    def _fit(self, subset: int, candidates: NDArray[np.bool_], penalty: float, tolerance: float) -> None:
+    def _fit(self, subset: int, candidates: NDArray[np.bool_], penalty: float, tolerance: float) -> float:
         features = np.flatnonzero(candidates)
         beta = self.coefs[subset, features]
-        self._logliks[subset] = _solve(
+        self._logliks[subset], error = _solve(
             self._scores[features].astype(np.float64),
             *self._risk_sets[subset],
             penalty * self._sizes[subset],
@@ -171,20 +171,22 @@ class LassoPaths:
             self._residuals[subset],
         )
         self.coefs[subset, features] = beta
+        return error
 
-    def move_to(self, penalty: float, tolerance: float) -> None:
-        """Meet the optimality conditions to within `tolerance` × `penalty`."""
+    def move_to(self, penalty: float, tolerance: float) -> float:
+        """Try to meet the optimality conditions within `tolerance` × `penalty`. Returns the tolerance met."""
         likely = penalty - min(abs(self._penalty - penalty), penalty / 4)  # the strong rule, bounded
         candidates = (self.coefs != 0) | (self._pulls > likely)
-        unsettled = np.arange(len(candidates))
-        while len(unsettled):
+        unsettled, errors = list(range(len(candidates))), np.zeros(len(candidates))
+        while unsettled:
             for subset in unsettled:
-                self._fit(subset, candidates[subset], penalty, tolerance)
+                errors[subset] = self._fit(subset, candidates[subset], penalty, tolerance)
             self._pulls = self._gradients()
             missed = (self._pulls > penalty * (1 - _SCREEN_MARGIN)) & ~candidates
             candidates |= missed
-            unsettled = np.flatnonzero(missed.any(axis=1))
+            unsettled = np.flatnonzero(missed.any(axis=1)).tolist()
         self._penalty = penalty
+        return float(errors.max())
 
     def keep_first(self) -> None:
         """Stop fitting the other subsets."""
@@ -196,4 +198,4 @@ class LassoPaths:
         """What the patients outside each subset add to its log-likelihood (Verweij and van Houwelingen 1993)."""
         scratch = np.empty_like(self._residuals[0]), np.empty_like(self._residuals[0])
         whole = sum(_partial_likelihood(row, *self._everyone, *scratch) for row in self._predictors)
-        return float(whole - self._logliks.sum())
+        return float(whole - self._logliks.sum()) if np.isfinite(whole) else np.nan

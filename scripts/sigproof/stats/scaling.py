@@ -14,7 +14,8 @@ _FEATURES_PER_BLOCK = 128  # stays in the processor's cache
 def standardized(values: Floats, dtype: type = np.float64) -> tuple[NDArray[Any], Floats, Floats]:
     """For samples × features: the z-scores as features × samples, the means, and 1/sd (0 where constant)."""
     n, p = values.shape
-    scores, means, scales = np.empty((p, n), dtype), np.empty(p), np.zeros(p)
+    scores: NDArray[Any] = np.empty((p, n), dtype)
+    means, scales = np.empty(p), np.zeros(p)
     for block in blocks(p, _FEATURES_PER_BLOCK):
         rows = values[:, block].T.copy()
         means[block] = rows.sum(axis=1) / n
