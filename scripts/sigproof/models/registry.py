@@ -35,6 +35,13 @@ _BENEFIT = {
         default=True,
         chunked=True,
     ),
+    "interaction": Model(
+        "benefit",
+        "interaction",
+        "Interaction",
+        "a Bayesian Cox model of how genes, gene sets and co-expression factors change the treatment's effect",
+        default=True,
+    ),
 }
 
 _SURVIVAL = {
