@@ -106,7 +106,7 @@ def test_cut_geo_files_are_refused_by_name(affy, name):
 def test_a_scan_cut_anywhere_is_refused(affy, version, share, zipped):
     content = (affy / f"Test3-1.{version}.CEL").read_bytes()
     content = gzip.compress(content, 1) if zipped else content
-    with pytest.raises(InputError, match="scan.CEL is"):
+    with pytest.raises(InputError, match=r"scan.CEL is"):
         read_cel("scan.CEL", content[: int(share * len(content))])
 
 
@@ -116,7 +116,7 @@ def test_a_cut_layout_is_refused(affy, tmp_path, name, share):
     content = (affy / name).read_bytes()
     content = gzip.decompress(content) if name.endswith(".gz") else content
     (tmp_path / "cut.cdf").write_bytes(content[: int(share * len(content))])
-    with pytest.raises(InputError, match="cut.cdf is"):
+    with pytest.raises(InputError, match=r"cut.cdf is"):
         read_cdf(tmp_path / "cut.cdf")
 
 
@@ -125,7 +125,7 @@ def test_a_cut_archive_is_refused(archive, cdf, into_member):
     with tarfile.open(archive) as tar:
         last = tar.getmembers()[-1].offset
     archive.write_bytes(archive.read_bytes()[: last + into_member])
-    with pytest.raises(InputError, match="GSE1_RAW.tar is not a whole"):
+    with pytest.raises(InputError, match=r"GSE1_RAW.tar is not a whole"):
         mas5_table(archive, cdf)
 
 
@@ -147,14 +147,14 @@ def test_a_wrong_scan_is_refused_by_name(folder, cdf, content, message):
 
 
 def test_missing_and_repeated_files_are_refused(folder, cdf, tmp_path):
-    with pytest.raises(InputError, match="no .CEL"):
+    with pytest.raises(InputError, match=r"no .CEL"):
         mas5_table(tmp_path, cdf)
-    with pytest.raises(InputError, match="absent.CEL"):
+    with pytest.raises(InputError, match=r"absent.CEL"):
         mas5_table([folder / "absent.CEL"], cdf)
-    with pytest.raises(InputError, match="absent.cdf does not exist"):
+    with pytest.raises(InputError, match=r"absent.cdf does not exist"):
         mas5_table(folder, tmp_path / "absent.cdf")
     (folder / "GSM3_again.CEL").write_bytes((folder / "gsm3.cel").read_bytes())
-    with pytest.raises(InputError, match="several CEL files.*GSM3_again"):
+    with pytest.raises(InputError, match=r"several CEL files.*GSM3_again"):
         mas5_table(folder, cdf)
 
 

@@ -76,7 +76,8 @@ def _command_console(content: bytes) -> Scan:
         cursor.position = following
         start, following = cursor.numbers("II")
         name, _ = _wide_text(cursor), _parameters(cursor)
-        width = sum((_wide_text(cursor), *cursor.numbers("BI"))[2] for _ in range(cursor.count()))
+        fields = [(_wide_text(cursor), cursor.numbers("xI")[0]) for _ in range(cursor.count())]
+        width = sum(size for _, size in fields)
         tables[name] = Cursor(content, ">", start).array(np.uint8, width * cursor.count())
     return Scan(
         chip, columns, rows, tables["Intensity"].view(">f4").reshape(rows * columns).astype(np.float64)

@@ -32,14 +32,6 @@ class Trees(NamedTuple):
     bags: NDArray[np.uint8]  # trees × one bit per training sample, set if the tree drew it
     steps: NDArray[np.void]
 
-    def splits(self) -> NDArray[np.bool_]:
-        return self.nodes["feature"] != LEAF
-
-    def gains(self, features: int) -> Floats:
-        """Each feature's summed gain."""
-        splits = self.splits()
-        return np.bincount(self.nodes["feature"][splits], self.nodes["value"][splits], features)
-
 
 @inlined_kernel
 def in_bag(bags: NDArray[np.uint8], tree: int, sample: int) -> bool:

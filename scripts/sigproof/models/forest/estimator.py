@@ -11,6 +11,7 @@ from sigproof.errors import InputError
 from sigproof.models.base import Estimator
 from sigproof.models.forest.encoding import encode
 from sigproof.models.forest.ensemble import Floats, Trees, mean_values
+from sigproof.models.forest.layout import LEAF
 
 
 def whole_number(name: str, value: Any, least: int = 1) -> int:
@@ -29,13 +30,13 @@ class Forest(Estimator):
         Features are renumbered, so that scoring needs only those that some tree splits on.
         """
         scores = mean_values(trees, values, True, self.n_jobs)
-        splits, gains = trees.splits(), trees.gains(len(names))
-        used = np.bincount(trees.nodes["feature"][splits], minlength=len(names)) > 0
-        trees.nodes["feature"][splits] = (used.cumsum() - 1)[trees.nodes["feature"][splits]]
+        splits = trees.nodes["feature"] != LEAF
+        features = trees.nodes["feature"][splits]
+        used = np.bincount(features, minlength=len(names)) > 0
+        trees.nodes["feature"][splits] = (used.cumsum() - 1)[features]
         self.nodes_, self.roots_, self.bags_, self.steps_ = trees
         self.used_features_ = names[used].to_numpy(object)
-        self.gains_ = gains[used]
-        vars(self).pop("training_scores_", None)
+        self.__dict__.pop("training_scores_", None)
         unscored = np.isnan(scores)
         if not used.any():
             # Out-of-bag means would differ, and in the wrong direction: each leaves out its own outcome.
@@ -61,9 +62,12 @@ class Forest(Estimator):
         series = pd.Series(of_used, list(self.used_features_), np.float64, "importance")
         return series.reindex(list(self.feature_names_in_), fill_value=0.0).rename_axis("feature")
 
-    def _gain_shares(self) -> pd.Series:
-        return self._per_feature(self.gains_ / (self.gains_.sum() or 1))
+    def _shares(self, credit: NDArray) -> pd.Series:
+        """Each feature's share of the splits' `credit`, which holds one number for every node."""
+        splits = self.nodes_["feature"] != LEAF
+        totals = np.bincount(self.nodes_["feature"][splits], credit[splits], len(self.used_features_))
+        return self._per_feature(totals / (totals.sum() or 1))
 
-    def _importance_table(self) -> pd.DataFrame:
-        shares = self._gain_shares()
-        return shares[shares > 0].sort_values(ascending=False, kind="stable").reset_index()
+
+def importance_table(shares: pd.Series) -> pd.DataFrame:
+    return shares[shares > 0].sort_values(ascending=False, kind="stable").reset_index()

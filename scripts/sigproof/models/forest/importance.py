@@ -53,11 +53,11 @@ def _losses(trees: Trees, data: Data, first: int, count: int, seed: int) -> Floa
                 shuffled, used = shuffled if used else risk.copy(), True
                 root, stand_ins = trees.roots[first + tree], outside[tree].copy()
                 for position in range(sizes[tree]):
-                    sample = np.int64(outside[tree, position])
+                    patient = np.int64(outside[tree, position])
                     stand_in = np.int64(draw_next(state, stand_ins, position, sizes[tree]))
-                    leaf = descend(trees.nodes, root, data.values, sample, feature, stand_in)
-                    shuffled[slots[sample]] += (trees.nodes[leaf]["value"] - leaves[tree, sample]) / voters[
-                        sample
+                    leaf = descend(trees.nodes, root, data.values, patient, feature, stand_in)
+                    shuffled[slots[patient]] += (trees.nodes[leaf]["value"] - leaves[tree, patient]) / voters[
+                        patient
                     ]
         losses[feature] = unshuffled - (
             concordance(time, event, shuffled, np.bool_(True)) if used else unshuffled

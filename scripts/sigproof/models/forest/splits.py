@@ -1,6 +1,11 @@
 """Finding a node's best split among random features."""
 
+from typing import Any
+
 import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from sigproof.lanes import WIDTH, any_lane, load, spread, store
@@ -12,13 +17,30 @@ SORT_FROM = 1000  # below this many rows, trying every cut on every row beats so
 _LANE = np.arange(WIDTH, dtype=np.int32)
 
 
+@intrinsic
+def _prefetch(_: Any, array: Any, index: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        start = context.make_array(array)(context, builder, arguments[0]).data
+        address = builder.bitcast(builder.gep(start, [arguments[1]]), ir.IntType(8).as_pointer())
+        option = ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [address.type, option, option, option])
+        read_data_into_all_caches = [option(0), option(3), option(1)]
+        function = builder.module.declare_intrinsic("llvm.prefetch.p0", fnty=kind)
+        builder.call(function, [address, *read_data_into_all_caches])
+
+    return types.void(array, types.intp), emit
+
+
 @inlined_kernel
-def _gather(data: Data, work: Work, feature: int, start: int, size: int) -> tuple[float, float]:
+def _gather(data: Data, work: Work, feature: int, upcoming: int, start: int, size: int) -> tuple[Any, Any]:
     """Copy a feature to `work.x`. Gives its largest value (NaN if it is constant) and a donor's value.
 
     The donor is a random row with a value. Missing values take the donor's, now and in prediction.
     """
     column, rows = data.values[feature], work.rows[start : start + size]
+    ahead = data.values[upcoming]  # with thousands of genes, waiting for memory would take half the time
+    for index in range(0, min(len(ahead), WIDTH * size), WIDTH):
+        _prefetch(ahead, index if len(ahead) <= WIDTH * size else rows[index // WIDTH])
     lowest, highest, missing = np.float32(np.inf), np.float32(-np.inf), False
     for position in range(size):
         value = column[np.uint32(rows[position])]
@@ -38,11 +60,13 @@ def _gather(data: Data, work: Work, feature: int, start: int, size: int) -> tupl
 
 
 @inlined_kernel
-def _occurs_earlier(x: NDArray[np.float32], position: int) -> bool:
-    for block in range(0, position, WIDTH):
-        if any_lane((load(x, block) == x[position]) & (load(_LANE, 0) < np.int32(position - block))):
-            return True
-    return False
+def _occurs_earlier(x: NDArray[np.float32], size: int, position: int) -> bool:
+    """Looks at every row, since a loop of steady length is quicker than a shorter one of random length."""
+    rows, found = load(_LANE, 0), spread(False)
+    for block in range(0, size, WIDTH):
+        found |= (load(x, block) == x[position]) & (rows < np.int32(position))
+        rows += np.int32(WIDTH)
+    return any_lane(found)
 
 
 @inlined_kernel
@@ -51,7 +75,7 @@ def _draw_cuts(work: Work, size: int, highest: float, wanted: int) -> int:
     count = 0
     for drawn in range(size):
         position = draw_next(work.state, work.spare, drawn, size)
-        if work.x[position] < highest and not _occurs_earlier(work.x, position):
+        if work.x[position] < highest and not _occurs_earlier(work.x, size, position):
             work.cuts[count] = work.x[position]
             count += 1
             if count == wanted:
@@ -90,7 +114,7 @@ def _sum_in_order(work: Work, size: int) -> None:
 
 
 @inlined_kernel
-def _best_cut(rules: Rules, work: Work, size: int, highest: float, best: float) -> tuple[float, float]:
+def _best_cut(rules: Rules, work: Work, size: int, highest: float, best: float) -> tuple[Any, Any]:
     """The gain and place of the best cut in `work.x`, if it beats `best`. The lowest cut wins a tie."""
     in_order = rules.nsplit == 0 and size >= SORT_FROM and rules.criterion != LOG_RANK
     cuts, count, cut, stride = work.cuts, size, NOT_ALLOWED, len(work.x)
@@ -128,7 +152,7 @@ def _best_subset(rules: Rules, work: Work, size: int, donor: float, best: float)
     for _ in range(min(partitions, limit)):
         subset = (subset - free) & free if partitions <= limit else 0
         while subset == 0:
-            subset = np.int64(random_bits(work.state)) & free
+            subset = int(np.int64(random_bits(work.state))) & free
         for position in range(size):
             work.x[position] = 1 - ((subset >> int(codes[position])) & 1)
         store(work.gains, 0, gains_at(rules, work, size, spread(np.float32(0))))
@@ -149,17 +173,16 @@ def choose_split(data: Data, rules: Rules, work: Work, node: np.void, offered: i
     for position in range(size):
         work.spare[position] = position
     survival = rules.criterion == LOG_RANK
-    best, tried, drawn, varied = np.float32(-np.inf), 0, 0, False
-    while drawn < offered and (tried < rules.mtry or not (survival or varied)):
-        feature = np.int64(draw_next(work.state, work.features, drawn, offered))
+    best, tried, varied = np.float32(-np.inf), 0, False
+    upcoming = np.int64(draw_next(work.state, work.features, tried, offered)) if offered else 0
+    while tried < offered and (tried < rules.mtry or not (survival or varied)):
+        feature = upcoming
         tried += 1
-        highest, donor = _gather(data, work, feature, start, size)
-        if np.isnan(highest) and survival:
-            offered -= 1
-            work.features[drawn], work.features[offered] = work.features[offered], feature
-            continue
-        drawn += 1
+        if tried < offered:
+            upcoming = np.int64(draw_next(work.state, work.features, tried, offered))
+        highest, donor = _gather(data, work, feature, upcoming, start, size)
         if np.isnan(highest):
+            work.features[tried - 1] = ~feature if survival else feature  # marked for retirement
             continue
         varied = True
         if data.levels[feature]:
@@ -174,4 +197,8 @@ def choose_split(data: Data, rules: Rules, work: Work, node: np.void, offered: i
             node["missing_left"] = donor_left
     if node["feature"] != LEAF:
         node["value"] = best
+    for position in range(tried - 1, -1, -1):
+        if work.features[position] < 0:
+            offered -= 1
+            work.features[position], work.features[offered] = work.features[offered], ~work.features[position]
     return offered

@@ -13,7 +13,7 @@ from sigproof.errors import InputError, some
 from sigproof.models.base import seed_from
 from sigproof.models.forest.encoding import find_levels, survival_data, with_features
 from sigproof.models.forest.ensemble import Floats, mean_curves, mean_values
-from sigproof.models.forest.estimator import Forest, whole_number
+from sigproof.models.forest.estimator import Forest, importance_table, whole_number
 from sigproof.models.forest.importance import permutation_importance
 from sigproof.models.forest.layout import Data
 from sigproof.models.forest.tuning import (
@@ -86,7 +86,8 @@ class SurvivalForest(Forest):
         absent = [name for name in self.covariates or () if name not in table.columns]
         if absent:
             raise InputError(f"X lacks the covariates {some(absent)}.")
-        self.seed_, self.levels_, self.searches_ = seed_from(self.random_state), find_levels(table), {}
+        self.seed_, self.levels_ = seed_from(self.random_state), find_levels(table)
+        self.searches_: dict[str, pd.DataFrame] = {}
         data = survival_data(table, y, self.levels_)
         kept, settings = self._search(table, data, settings)
         data = with_features(data, kept)
@@ -192,7 +193,11 @@ class SurvivalForest(Forest):
         return mean_curves(self._trees, values, out_of_bag, self.n_jobs, self.event_times_, asked)
 
     def details(self) -> dict[str, pd.DataFrame]:
-        """`importance` is each feature's share of the splits' log-rank χ², which costs nothing to compute."""
-        chosen = {"features": len(self.selected_features_), "mtry": self.mtry_, "nodesize": self.nodesize_}
-        chosen |= {"nsplit": self.nsplit_}
-        return {"importance": self._importance_table(), "settings": pd.DataFrame([chosen])}
+        """`importance` is each feature's share of the splits, each counted by the patients that it divides.
+
+        That costs nothing, and unlike summed log-rank statistics it is not swayed by small nodes.
+        """
+        shares = self._shares(self.nodes_["stop"] - self.nodes_["start"])
+        chosen = [len(self.selected_features_), self.mtry_, self.nodesize_, self.nsplit_]
+        settings = pd.DataFrame([chosen], columns=["features", "mtry", "nodesize", "nsplit"])
+        return {"importance": importance_table(shares), "settings": settings}

@@ -11,7 +11,7 @@ from sigproof.errors import InputError, some, suggest
 from sigproof.models.base import seed_from
 from sigproof.models.forest.encoding import find_levels, forest_data
 from sigproof.models.forest.ensemble import Floats, grow_forest
-from sigproof.models.forest.estimator import Forest, whole_number
+from sigproof.models.forest.estimator import Forest, importance_table, whole_number
 from sigproof.models.forest.layout import ENTROPY, GINI, LEAF, VARIANCE, Rules
 
 CRITERIA = {"entropy": ENTROPY, "gini": GINI}
@@ -121,7 +121,7 @@ class RegressionForest(RegressorMixin, Forest):
     @property
     def feature_importances_(self) -> Floats:
         """Each feature's share of the fall in the weighted sum of squares."""
-        return self._gain_shares().to_numpy()
+        return self._shares(self.nodes_["value"]).to_numpy()
 
     def details(self) -> dict[str, pd.DataFrame]:
-        return {"importance": self._importance_table()}
+        return {"importance": importance_table(self._shares(self.nodes_["value"]))}

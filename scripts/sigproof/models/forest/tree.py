@@ -25,7 +25,7 @@ def _make_leaf(node: np.void, start: int, stop: int) -> None:
 
 
 @inlined_kernel
-def _partition(data: Data, rules: Rules, work: Work, node: np.void) -> int:
+def _partition(data: Data, rules: Rules, work: Work, node: np.void) -> np.int64:
     """Put the node's left rows first, keeping each side's order, and say where the right rows begin."""
     column = data.values[node["feature"]]
     middle, moved, above = np.int64(node["start"]), 0, np.float32(np.inf)
