@@ -42,6 +42,7 @@ def write_matrix(path: Path) -> None:
         "!Sample_geo_accession": ids,
         "!Sample_characteristics_ch1": ["tissue: marrow"] * SAMPLES,
         "!Sample_platform_id": ["GPL570"] * SAMPLES,
+        "!Sample_data_row_count": [str(FEATURES)] * SAMPLES,
         "!series_matrix_table_begin": [],
         '"ID_REF"': ids,
     }

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from sigproof.data import series_matrix
 from sigproof.data.characteristics import require_one_value, sample_table
-from sigproof.data.number_rows import scan_rows
+from sigproof.data.number_rows import line_spans, scan_rows
 from sigproof.data.series_matrix import is_series_matrix, read_series_matrix
 from sigproof.data.soft import read_family, read_platform
 from sigproof.errors import InputError
@@ -99,12 +99,13 @@ def test_one_probe_and_one_sample(written):
         (SMALL.removesuffix("!series_matrix_table_end\n"), "cut short"),
         (SMALL[:50], "cut short"),
         (gzip.compress(SMALL.encode())[:-20], "cut short or damaged"),
+        (gzip.compress(SMALL.encode())[:-8] + bytes(8), "cut short or damaged"),
         (SMALL.replace("\tnull", ""), "'001' has 1 values for 2 samples"),
         (SMALL.replace("null", "1\t2"), "'001' has 3 values for 2 samples"),
         (SMALL.replace("null", "1,5"), "'1,5', for 001 in GSM2, is not a number"),
         (SMALL.replace("!Sample_geo", "!Sample_other"), "names each sample once"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_broken_matrices_are_refused_by_name(written, content, message):
     with pytest.raises(InputError, match=f"file.*{message}"):
@@ -117,7 +118,8 @@ NUMBERS = st.from_regex(r"-?[0-9]{1,9}(\.[0-9]{0,9})?([eE][-+]?[0-9]{1,2})?", fu
 @given(st.lists(NUMBERS | st.text("0123456789.-+enul", max_size=5), min_size=1, max_size=60))
 def test_whatever_the_scan_accepts_equals_python(cells):
     values = np.empty((len(cells) + 1, 1))
-    plain = scan_rows([f"id\t{cell}".encode() for cell in ["12.25", *cells]], values)
+    text = "".join(f"id\t{cell}\n\n" for cell in ["12.25", *cells]).encode()
+    plain = scan_rows(text, line_spans(text), values)
     assert plain[0]
     accepted = np.array(["12.25", *cells], object)[plain]
     np.testing.assert_array_equal(

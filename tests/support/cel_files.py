@@ -53,8 +53,8 @@ def _layout(probes, side):
         yield ""
 
 
-def _scan(log2_values, side):
-    means = np.full(side * side, float(BACKGROUND))
+def _scan(log2_values, side, rng):
+    means = BACKGROUND + rng.uniform(0, 4, side * side)
     means[: 2 * PAIRS * len(log2_values) : 2] += np.repeat(np.exp2(log2_values), PAIRS)
     yield from (
         "[CEL]",
@@ -73,9 +73,9 @@ def _scan(log2_values, side):
         yield from ("", f"[{section}]", "NumberCells=0", "CellHeader=X\tY")
 
 
-def write_arrays(folder, links, values):
+def write_arrays(folder, links, values, rng):
     """The CDF at its default address, and one CEL file for each link and row of `values`."""
     side = int(np.ceil(np.sqrt(2 * PAIRS * values.shape[1])))
     write_lines(place(folder, Dataset().cdf), _layout(values.columns, side))
     for link, row in zip(links, values.to_numpy(), strict=True):
-        write_lines(place(folder, link), _scan(row, side))
+        write_lines(place(folder, link), _scan(row, side, rng))

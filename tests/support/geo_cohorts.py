@@ -162,7 +162,9 @@ class Cohorts:
         )
         if cel:
             links += [arrayexpress.file_url("E-TABM-1138", f"{patient}_baseline.CEL") for patient in extra]
-            write_arrays(self.folder, links, pd.concat([values, self.myeloma_values(extra, patients)]))
+            write_arrays(
+                self.folder, links, pd.concat([values, self.myeloma_values(extra, patients)]), self.rng
+            )
 
     def lymphoma(self):
         real = self.real("cohorts/GSE10846")

@@ -71,13 +71,21 @@ def _scan_rows(
         plain[line] = _scan_row(text, at, values[line])
 
 
-def scan_rows(lines: list[bytes], values: NDArray[np.float64]) -> NDArray[np.bool_]:
-    """Fill a row of `values` from each line, with NaN for an empty cell or `null`.
+def line_spans(text: bytes) -> list[tuple[int, int]]:
+    """Where each line that is not blank starts, and where its newline is."""
+    spans, start = [], 0
+    while (end := text.find(b"\n", start)) >= 0:
+        if end - start > 1 or text[start:end].strip():
+            spans.append((start, end))
+        start = end + 1
+    return spans
+
+
+def scan_rows(text: bytes, spans: list[tuple[int, int]], values: NDArray[np.float64]) -> NDArray[np.bool_]:
+    """Fill a row of `values` from each of the `line_spans`, with NaN for an empty cell or `null`.
 
     Returns which lines were plain enough to be read. The other rows are left for the caller to fill.
     """
-    text = np.frombuffer(b"\n".join([*lines, b""]), np.uint8)
-    starts = np.cumsum([0, *(len(line) + 1 for line in lines)], dtype=np.uint64)[:-1]
-    plain = np.empty(len(lines), bool)
-    _scan_rows(text, starts, values, plain)
+    starts, plain = np.array([start for start, _ in spans], np.uint64), np.empty(len(spans), bool)
+    _scan_rows(np.frombuffer(text, np.uint8), starts, values, plain)
     return plain

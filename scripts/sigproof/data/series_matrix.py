@@ -1,9 +1,7 @@
 """GEO series matrix files: a header with one column per sample, then a features × samples table."""
 
-import gzip
 import io
 import re
-import zlib
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,6 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from sigproof.data.cells import NO_VALUE
 from sigproof.data.characteristics import Entries, sample_table
@@ -21,7 +20,7 @@ from sigproof.errors import InputError, some
 
 _BEGIN, _END = b"!series_matrix_table_begin", b"!series_matrix_table_end"
 _FIRST_LINE = re.compile(rb"\W*!(Series_\w+|Sample_\w+|series_matrix_table_begin)\s")
-_BLOCK_BYTES = 1 << 21
+_BLOCK_BYTES = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -37,9 +36,12 @@ class SeriesMatrix:
 def open_geo(path: Path | str) -> Iterator[io.BufferedIOBase]:
     """The bytes of a GEO text file, with or without gzip. Damage is reported by the file's name."""
     with Path(path).open("rb") as handle:
-        try:
-            yield gzip.GzipFile(fileobj=handle) if handle.peek(2).startswith(b"\x1f\x8b") else handle
-        except (EOFError, gzip.BadGzipFile, zlib.error) as error:
+        if not handle.peek(2).startswith(b"\x1f\x8b"):
+            yield handle
+            return
+        try:  # Arrow unpacks a quarter faster than the gzip module
+            yield io.BufferedReader(pa.input_stream(path, "gzip"))
+        except OSError as error:
             raise InputError(f"{path} is cut short or damaged ({error}). Download it again.") from None
 
 
@@ -56,7 +58,7 @@ def _cells(line: bytes) -> list[str]:
 
 def _header(handle: io.BufferedIOBase, path: Path | str) -> dict[str, list[list[str]]]:
     """The rows under each field name, up to the start of the table."""
-    fields = defaultdict(list)
+    fields: dict[str, list[list[str]]] = defaultdict(list)
     for line in handle:
         if line.startswith(_BEGIN):
             return fields
@@ -99,19 +101,27 @@ def _odd_row(line: bytes, samples: list[str], path: Path | str) -> list[float]:
     return numbers
 
 
-def _values(blocks: Iterator[bytes], samples: list[str], path: Path | str) -> pd.DataFrame:
-    from sigproof.data.number_rows import scan_rows  # numba is slow to import
+def _likely_rows(header: dict[str, list[list[str]]]) -> int:
+    """Room made at once is quicker than room that grows. The header is only a hint, so it is capped."""
+    counts = [int(cell) for row in header["!Sample_data_row_count"] for cell in row if cell.isdecimal()]
+    return min(max(counts, default=0), 100_000)
+
+
+def _values(blocks: Iterator[bytes], samples: list[str], likely_rows: int, path: Path | str) -> pd.DataFrame:
+    from sigproof.data.number_rows import line_spans, scan_rows  # numba is slow to import
 
     features: list[str] = []
-    values = np.empty((0, len(samples)))
+    values = np.empty((likely_rows, len(samples)))
     for block in blocks:
-        lines, done = [line for line in block.split(b"\n") if line not in (b"", b"\r")], len(features)
-        values.resize((done + len(lines), len(samples)), refcheck=False)  # grows in place; no view is held
-        for position in np.flatnonzero(~scan_rows(lines, values[done:])):
-            values[done + position] = _odd_row(lines[position], samples, path)
-        features += _cells(b"\t".join(line[: line.find(b"\t")] for line in lines)) if lines else []
+        spans, done = line_spans(block), len(features)
+        if done + len(spans) > len(values):
+            values.resize((done + len(spans), len(samples)), refcheck=False)  # in place; no view is held
+        for position in np.flatnonzero(~scan_rows(block, spans, values[done:])):
+            values[done + position] = _odd_row(block[slice(*spans[position])], samples, path)
+        if spans:
+            features += _cells(b"\t".join(block[start : block.find(b"\t", start)] for start, _ in spans))
     index, columns = pd.Index(samples, name="sample"), pd.Index(features, dtype=object, name="feature")
-    return pd.DataFrame(values.T, index, columns, copy=False)
+    return pd.DataFrame(values[: len(features)].T, index, columns, copy=False)
 
 
 def file_links(entries: Entries) -> list[str]:
@@ -134,7 +144,9 @@ def read_series_matrix(path: Path | str, preview: bool = False) -> SeriesMatrix:
                 f"({some(ids)}). Download the file again, and use it unedited."
             )
         blocks = _table_blocks(handle, path)
-        expression = _values(islice(blocks, 1) if preview else blocks, ids, path)
+        expression = _values(
+            islice(blocks, 1) if preview else blocks, ids, 0 if preview else _likely_rows(header), path
+        )
 
     entries: dict[str, dict[str, list[str]]] = {sample: defaultdict(list) for sample in ids}
     for name, rows in header.items():

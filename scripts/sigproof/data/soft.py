@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from sigproof.data.characteristics import sample_table
+from sigproof.data.characteristics import Entries, sample_table
 from sigproof.data.series_matrix import SeriesMatrix, file_links, open_geo
 from sigproof.errors import InputError, some
 
@@ -76,7 +76,7 @@ def read_family(path: Path | str, platform: str | None = None) -> SeriesMatrix:
     records = _records(path)
     fields = {name: parse_metadata(lines) for name, lines in records.items()}
     platform_of = {name: entry["platform_id"][0] for name, entry in fields.items() if name.startswith("GSM")}
-    series = next((entry for name, entry in fields.items() if name.startswith("GSE")), {})
+    series: Entries = next((entry for name, entry in fields.items() if name.startswith("GSE")), {})
     if not platform_of or set(series.get("sample_id", ())) - set(platform_of):
         raise InputError(f"{path} lacks samples, so it is cut short or is not a GEO family file.")
     platforms = sorted(set(platform_of.values()))
