@@ -39,7 +39,7 @@ class SingleEffects:
         share = arm.mean()
         self.patterns = np.array([[0.7, 0], [share, 1], [1 - share, -1], [0, 1]])
         self.adjusters = np.column_stack([np.ones(len(arm)), arm - share, self.centred_arm, adjusters])
-        self.adjustment = np.zeros(self.adjusters.shape[1])
+        self.log_hazard = np.zeros(len(arm))
         self.parts = np.zeros((EFFECTS, len(arm)))
 
     def expected_events(self, log_hazard: Floats) -> Floats:
@@ -51,16 +51,17 @@ class SingleEffects:
         expected[self.risk_order] = risk * (hazard[self.tie_ends] - hazard[self.stratum_starts])
         return expected
 
-    def linearise(self, without: int | None = None) -> None:
-        """Martingale residuals and their variances without one effect, after a Newton step for the adjusters."""
-        others = self.parts.sum(axis=0) - (0 if without is None else self.parts[without])
-        self.weight = self.expected_events(others + self.adjusters @ self.adjustment)
-        information = (self.adjusters.T * self.weight) @ self.adjusters + np.eye(len(self.adjustment))
-        root = np.linalg.inv(np.linalg.cholesky(information))
-        step = root.T @ root @ (self.adjusters.T @ (self.event - self.weight) - self.adjustment)
-        self.adjustment += step / max(1, np.abs(self.adjusters @ step).max())
-        self.residual = self.event - self.weight * (1 + self.adjusters @ step)
-        self.basis = self.adjusters @ root.T
+    def linearise(self) -> None:
+        """Martingale residuals and their variances at the present fit, less what the adjusters explain."""
+        self.weight = self.expected_events(self.log_hazard)
+        information = (self.adjusters.T * self.weight) @ self.adjusters + np.eye(self.adjusters.shape[1])
+        self.basis = self.adjusters @ np.linalg.inv(np.linalg.cholesky(information)).T
+        self.residual = self.unexplained(
+            self.event + self.weight * (self.log_hazard - self.parts.sum(axis=0) - 1)
+        )
+
+    def unexplained(self, residual: Floats) -> Floats:
+        return residual - self.weight * (self.basis @ (self.basis.T @ residual))
 
     def _evidence(self, scores: Any, information: Any) -> Evidence:
         main, slope = self.patterns.T
@@ -81,21 +82,32 @@ class SingleEffects:
         """Refit every effect in turn. Returns each candidate's posterior mean change in log HR of treatment."""
         squares, powers = candidates**2, self.centred_arm ** np.arange(3)[:, None]
         coefs = np.zeros((EFFECTS, 2, len(candidates)))
-        for effect in list(range(EFFECTS)) * sweeps:
-            self.linearise(effect)
-            vectors = np.vstack([self.residual, self.basis.T * self.weight])
-            products = (candidates @ np.vstack([vectors, vectors * powers[1]]).T.astype(np.float32)).T
-            main, slope = np.split(products, 2)
-            explained = [
-                (a[1:] * b[1:]).sum(axis=0) for a, b in ((main, main), (main, slope), (slope, slope))
-            ]
+        for _ in range(sweeps):
+            self.linearise()
+            vectors = self.basis.T * self.weight
+            main, slope = np.split(
+                (candidates @ np.vstack([vectors, vectors * powers[1]]).T.astype(np.float32)).T, 2
+            )
+            explained = [(a * b).sum(axis=0) for a, b in ((main, main), (main, slope), (slope, slope))]
             information = (squares @ (powers * self.weight).T.astype(np.float32)).T - explained
-            evidence = self._evidence(np.array([main[0], slope[0]]), information)
-            log_odds = evidence.log_factor + log_prior
-            largest = max(log_odds.max(), 0)
-            chance = np.exp(np.maximum(log_odds - largest, -40))
-            chance /= chance.sum() + np.exp(-largest)  # even prior odds that the effect is absent
-            coefs[effect] = self.patterns.T @ (chance * evidence.size)
-            part = ((coefs[effect].astype(np.float32) @ candidates) * powers[:2]).sum(axis=0)
-            self.parts[effect] = part - self.basis @ (self.basis.T @ (self.weight * part))
+            for effect in range(EFFECTS):
+                residual = self.residual + self.unexplained(self.weight * self.parts[effect])
+                evidence = self._evidence(
+                    (candidates @ (powers[:2] * residual).T.astype(np.float32)).T, information
+                )
+                log_odds = evidence.log_factor + log_prior
+                largest = max(log_odds.max(), 0)
+                chance = np.exp(np.maximum(log_odds - largest, -40))
+                chance /= chance.sum() + np.exp(-largest)  # even prior odds that the effect is absent
+                coefs[effect] = self.patterns.T @ (chance * evidence.size)
+                self.parts[effect] = ((coefs[effect].astype(np.float32) @ candidates) * powers[:2]).sum(
+                    axis=0
+                )
+                self.residual = residual - self.unexplained(self.weight * self.parts[effect])
+            fitted = self.parts.sum(axis=0)
+            working = self.event + self.weight * (self.log_hazard - fitted - 1)
+            step = fitted + self.basis @ (self.basis.T @ working) - self.log_hazard
+            self.log_hazard += step / max(
+                1, step.std() / 0.7
+            )  # a full Newton step overshoots a strong effect
         return coefs[:, 1].sum(axis=0)
