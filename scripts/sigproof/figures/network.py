@@ -1,0 +1,89 @@
+"""A gene network."""
+
+from collections.abc import Mapping
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+
+from sigproof.figures.style import COLOURS, GREY, Plot, new_figure, short
+
+MARKERS = "os^D"
+
+
+def network_plot(
+    graph: nx.Graph,
+    sizes: Mapping[str, float] | None = None,
+    groups: Mapping[str, str] | None = None,
+    title: str = "",
+    most_labels: int = 40,
+    seed: int = 1,
+) -> Plot:
+    """Nodes with an area that grows with `sizes` (default: degree), coloured by `groups`; the largest are named.
+
+    The legend follows the order of `groups`. The table is `node group size x y neighbours`.
+    """
+    groups = groups or {}
+    places = nx.spring_layout(graph, seed=seed, iterations=150, method="energy", gravity=3)
+    table = pd.DataFrame(
+        [
+            (
+                node,
+                groups.get(node, "other" if groups else ""),
+                graph.degree[node] if sizes is None else sizes[node],
+                *places[node],
+                " ".join(sorted(map(str, graph[node]))),
+            )
+            for node in graph
+        ],
+        columns=["node", "group", "size", "x", "y", "neighbours"],
+    )
+    figure, axes = new_figure(size=(7.5, 7.5))
+    axes.set(title=title)
+    axes.set_axis_off()
+    if table.empty:
+        axes.text(0.5, 0.5, "No gene to show", ha="center", color=GREY)
+        return Plot(figure, table)
+    nx.draw_networkx_edges(graph, places, ax=axes, edge_color="#BBBBBB", width=0.5)
+    area = 14 + 130 * table["size"] / (table["size"].max() or 1)
+    shown = [
+        name for name in dict.fromkeys([*groups.values(), *table["group"]]) if name in set(table["group"])
+    ]
+    for number, name in enumerate(shown):
+        rows = table["group"] == name
+        turn, colour = divmod(number, len(COLOURS))
+        axes.scatter(
+            table["x"][rows],
+            table["y"][rows],
+            area[rows],
+            color=COLOURS[colour],
+            marker=MARKERS[turn % len(MARKERS)],
+            edgecolors="white",
+            linewidths=0.5,
+            label=short(name, 64),
+            zorder=2,
+        )
+    for row in _apart(table, most_labels):
+        axes.annotate(
+            short(row["node"], 16),
+            row[["x", "y"]],
+            (0, 5),
+            textcoords="offset points",
+            ha="center",
+            fontsize=7,
+        )
+    if groups:
+        figure.legend(loc="outside lower center", ncols=2)
+    return Plot(figure, table)
+
+
+def _apart(table: pd.DataFrame, most: int) -> list[pd.Series]:
+    """The largest nodes, without those whose name would cover another's."""
+    room = np.ptp(table[["x", "y"]].to_numpy(), axis=0) * (0.07, 0.02)
+    named: list[pd.Series] = []
+    for _, row in table.sort_values("size", ascending=False, kind="stable").iterrows():
+        if len(named) < most and all(
+            (abs(row[["x", "y"]] - other[["x", "y"]]) >= room).any() for other in named
+        ):
+            named.append(row)
+    return named

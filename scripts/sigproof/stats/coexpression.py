@@ -1,0 +1,34 @@
+"""A co-expression network, the open stand-in for functional networks that cannot be downloaded."""
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+
+
+def coexpression_graph(expression: pd.DataFrame, neighbours: int = 3, weakest: float = 0.3) -> nx.Graph:
+    """Join each column of samples × genes to the `neighbours` that it follows or opposes most closely.
+
+    An edge's `weight` is the absolute Spearman correlation, and at least `weakest`. Every gene is a node.
+    """
+    ranks = expression.rank()
+    unit = (ranks - ranks.mean()).div(ranks.std()).fillna(0).to_numpy()  # a constant gene joins nothing
+    strength = np.abs(unit.T @ unit) / (len(unit) - 1)
+    np.fill_diagonal(strength, -1)
+    genes = expression.columns
+    graph = nx.Graph()
+    graph.add_nodes_from(genes)
+    graph.add_weighted_edges_from(
+        (genes[gene], genes[other], float(row[other]))
+        for gene, row in enumerate(strength)
+        for other in np.argsort(-row, kind="stable")[:neighbours]
+        if row[other] >= weakest
+    )
+    return graph
+
+
+def communities(graph: nx.Graph) -> pd.Series:
+    """Each joined node's cluster by greedy modularity (Clauset, Newman and Moore 2004); 1 is the largest."""
+    joined = graph.edge_subgraph(graph.edges)
+    found = nx.community.greedy_modularity_communities(nx.Graph(joined), weight="weight") if joined else []
+    ordered = sorted(map(sorted, found), key=lambda nodes: (-len(nodes), nodes))
+    return pd.Series({node: number for number, nodes in enumerate(ordered, 1) for node in nodes}, dtype=int)
