@@ -193,7 +193,7 @@ def test_real_platform_tables(raw):
 
 
 def test_platform_ids_stay_as_written_and_a_cut_table_is_refused(written):
-    text = "^PLATFORM = GPL1\n!platform_table_begin\nID\tGene ID\n001\t780\n002\t\n"
+    text = '^PLATFORM = GPL1\n!platform_table_begin\nID\tGene ID\tnote\n002\t\t"open\n001\t780\n'
     assert read_platform(written(text + "!platform_table_end\n"))["Gene ID"].dropna().to_dict() == {
         "001": "780"
     }

@@ -23,7 +23,7 @@ def _guarded_lines(path: Path | str) -> list[str]:
             if line == end:
                 end = ""
             elif end:
-                line = _GUARD + line
+                line = _GUARD + line.replace('"', "")  # a stray quote would swallow the rows after it
             elif line.startswith("!") and line.endswith("_table_begin"):
                 end = line.removesuffix("begin") + "end"
             lines.append(line)
