@@ -14,7 +14,7 @@ from sigproof.models.registry import MODELS
 from sigproof.prepare.names import check_steps
 
 Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][\w.-]*$")]
-DATASETS = Path("resources/datasets")
+DOWNLOADS, DATASETS = Path("resources/downloads"), Path("resources/datasets")
 BUNDLED = ("survset_chop", "survset_vdv", "simulated_trial")  # need no download
 
 

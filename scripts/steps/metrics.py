@@ -1,0 +1,39 @@
+"""Work out a study's metrics, p-values, checks and external results."""
+
+from collections import defaultdict
+from pathlib import Path
+
+from job import running, study_from
+
+from sigproof.data.archive import read_archive, write_archive
+from sigproof.data.cohort import Cohort
+from sigproof.data.files import write_table
+from sigproof.validate.evaluation import evaluate
+from sigproof.validate.external import score_external
+from sigproof.validate.metrics import COLUMNS
+from sigproof.validate.permutation import Draws
+from sigproof.validate.signature_file import load_signature, save_signature
+
+with running(globals()) as snakemake:
+    inputs, study = snakemake.input, study_from(snakemake.params.study)
+    cohort, signatures = (
+        Cohort.load(inputs.cohort),
+        {Path(path).stem: load_signature(path) for path in inputs.signatures},
+    )
+    draws: dict[str, Draws] = defaultdict(dict)
+    for path in map(Path, inputs.permutations):
+        draws[path.stem.partition("-")[0]] |= read_archive(path)
+    seeds = read_archive(inputs.seeds[0]) if inputs.seeds else None
+    external = (
+        score_external(study, cohort, Cohort.load(inputs.external[0]), signatures)
+        if inputs.external
+        else None
+    )
+    evaluation = evaluate(study, cohort, read_archive(inputs.tables), signatures, draws, seeds, external)
+
+    for model, signature in (external.calibrated if external else {}).items():
+        save_signature(signature, Path(inputs.signatures[0]).with_name(f"{model}-external.zip"))
+    for name, table in evaluation["tables"].items():
+        write_table(table, Path(snakemake.output.tables) / f"{name}.tsv")
+    write_table(evaluation["metrics"][COLUMNS], snakemake.output.metrics)
+    write_archive(evaluation, snakemake.output.evaluation)

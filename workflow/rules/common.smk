@@ -4,7 +4,7 @@ import time
 from functools import cache
 from pathlib import Path
 
-from sigproof.config import BUNDLED, DATASETS, check_files, load_config, study_files
+from sigproof.config import BUNDLED, DATASETS, DOWNLOADS, check_files, load_config, study_files
 from sigproof.errors import MISTAKE_MARK, InputError
 from sigproof.fingerprint import fingerprint, source_of, with_imports
 from sigproof.models.registry import MODELS, models_of
@@ -29,7 +29,7 @@ except InputError as error:
 
 STUDIES = SETTINGS.all_studies()
 CORES = workflow.resource_settings.cores or 1
-config["downloads"] = {"folder": "resources/downloads", "mirror": SETTINGS.mirror}
+config["downloads"] = {"folder": str(DOWNLOADS), "mirror": SETTINGS.mirror}
 config["cores"] = CORES
 config["reruns"] = {name: permutation_jobs.most_reruns(study) for name, study in STUDIES.items()}
 

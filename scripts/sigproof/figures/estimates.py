@@ -1,4 +1,4 @@
-"""Estimates with intervals, and ranked bars."""
+"""Estimates with intervals, ranked bars and null distributions."""
 
 import pandas as pd
 
@@ -43,3 +43,17 @@ def ranked_bars(panels: dict[str, pd.Series], axis_label: str) -> Plot:
         axes.set_yticks(range(len(values)), [short(label, 48) for label in values.index], fontsize=8)
         axes.set(title=title, xlabel=axis_label, ylim=(bars - 0.4, -0.6))
     return Plot(figure, pd.concat(panels, names=["panel", "label"]).reset_index(name="value"))
+
+
+def null_distributions(draws: pd.DataFrame, tests: pd.DataFrame, axis_label: str) -> Plot:
+    """For each `model` of `tests`: its `statistic` against the `value`s from shuffled cohorts."""
+    figure, grid = panel_grid(len(tests), (2.8, 2.4), extra_width=1.2)
+    for axes, (_, test) in zip(grid, tests.iterrows(), strict=True):
+        axes.hist(
+            draws["value"][draws["model"] == test["model"]], bins=12, color=GREY, alpha=0.6, label="shuffled"
+        )
+        axes.axvline(test["statistic"], color=BLUE, linewidth=2, label="real")
+        axes.set(title=f"{test['model']}: p = {test['p']:.2g}", xlabel=axis_label, ylabel="Runs")
+        axes.yaxis.get_major_locator().set_params(integer=True)
+    figure.legend(*grid[0].get_legend_handles_labels(), loc="outside right center")
+    return Plot(figure, draws)

@@ -13,7 +13,12 @@ from sigproof.data.archive import read_archive
 from sigproof.papers.plan import all_datasets, blocked
 
 COLUMNS = ["paper", "item", "quantity", "published", "computed", "leak_free", "status", "data"]
-REPRODUCED, WITHIN_SPREAD, DIFFERS, NOT_RUN = "reproduced", "within seed spread", "differs", "not run"
+REPRODUCED, WITHIN_SPREAD, DIFFERS, NOT_RUN = STATUSES = (
+    "reproduced",
+    "within seed spread",
+    "differs",
+    "not run",
+)
 _FEWEST_SEEDS, _SPREAD_IN_SD = 3, 2
 
 
@@ -61,7 +66,7 @@ def ledger(
     failures: Mapping[str, str] | None = None,
     stale: Collection[Path] = (),
 ) -> pd.DataFrame:
-    """From the items that have run. `failures` has the error by dataset or "<paper>/<item>"; `stale` files are ignored."""
+    """From the items that have run, less `stale` files. `failures` has errors by dataset or "<paper>/<item>"."""
     rows = []
     for (paper, step), group in published.groupby(["paper", "step"], sort=False):
         file, claims, reason = claims_file(results, paper, step), {}, ""

@@ -8,9 +8,9 @@ import pandas as pd
 from sigproof.data.cohort import Cohort
 from sigproof.data.study import Study
 from sigproof.models.registry import MODELS, models_of
-from sigproof.validate.fold_tables import Tables, join_tables
+from sigproof.validate.fold_tables import Tables, join_tables, survival_table
 from sigproof.validate.horizon import evaluation_times
-from sigproof.validate.signature import Signature, raw_scores
+from sigproof.validate.signature import Signature
 from sigproof.validate.splits import Fold, folds_of
 from sigproof.validate.training import Chunk, Training
 
@@ -30,19 +30,16 @@ def _details(training: Training, signature: Signature, held_out: pd.DataFrame) -
         "no_signature": estimator.no_signature_,
     }
     tables = {"fits": pd.DataFrame([fit]), **estimator.details()}
-    X = training.inputs(estimator, training.features)
     if study.task == "benefit":
-        tables["training_predictions"] = signature.score_prepared(X).reset_index()
+        trained_on = training.inputs(estimator, training.features)
+        tables["training_predictions"] = signature.score_prepared(trained_on).reset_index()
     if study.task == "response":
-        scores = getattr(estimator, "training_scores_", None)
-        scores = raw_scores(study.task, estimator, X) if scores is None else np.asarray(scores, np.float64)
+        scores = training.scores(estimator)
         thresholds = [training.threshold(scores, balance) for balance in BALANCES]
         tables["thresholds"] = pd.DataFrame({"balance": BALANCES, "threshold": thresholds})
     if study.task == "survival" and hasattr(estimator, "predict_survival"):
-        times = evaluation_times(study, training.cohort.samples)
-        curves = pd.DataFrame(np.asarray(estimator.predict_survival(held_out, times)), held_out.index, times)
-        tables["survival"] = (
-            curves.rename_axis(index="sample", columns="time").stack().reset_index(name="survival")
+        tables["survival"] = survival_table(
+            estimator, held_out, evaluation_times(study, training.cohort.samples)
         )
     return tables
 

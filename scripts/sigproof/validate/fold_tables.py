@@ -1,7 +1,9 @@
 """The tables that folds produce, each with the columns `model`, `repeat` and `fold`."""
 
 from collections.abc import Sequence
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
 Tables = dict[str, pd.DataFrame]
@@ -22,3 +24,9 @@ def join_tables(parts: Sequence[Tables]) -> Tables:
         filled = [table for table in tables if len(table)]
         joined[name] = _in_order(pd.concat(filled, ignore_index=True)) if filled else tables[0]
     return joined
+
+
+def survival_table(estimator: Any, X: pd.DataFrame, times: np.ndarray) -> pd.DataFrame:
+    """Predicted `survival` by `sample` and `time`."""
+    curves = pd.DataFrame(np.asarray(estimator.predict_survival(X, times)), X.index, times)
+    return curves.rename_axis(index="sample", columns="time").stack().reset_index(name="survival")

@@ -24,6 +24,10 @@ def raw_scores(task: str, estimator: Any, X: pd.DataFrame) -> NDArray[np.float64
     )
 
 
+def features_used(estimator: Any) -> list[str]:
+    return list(getattr(estimator, "used_features_", estimator.feature_names_in_))
+
+
 @dataclass
 class Signature:
     task: str
@@ -37,15 +41,14 @@ class Signature:
     covariates: dict[
         str, list[str] | None
     ]  # those that the model reads, with their levels or None for numbers
+    sample_column: str = "sample"
     batch_column: str = "batch"
     provenance: dict[str, Any] = field(default_factory=dict)
 
     @property
     def features(self) -> list[str]:
         """The prepared features that the model reads."""
-        used = getattr(self.estimator, "used_features_", None)
-        names = self.estimator.feature_names_in_ if used is None else used
-        return [name for name in names if name not in self.covariates]
+        return [name for name in features_used(self.estimator) if name not in self.covariates]
 
     def score_prepared(self, X: pd.DataFrame) -> pd.DataFrame:
         """`predict` for values that are already prepared, with any covariates beside them."""

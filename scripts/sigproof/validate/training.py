@@ -1,6 +1,7 @@
 """Fitting a study's preparation and models on some of its patients. Nothing here sees anyone else."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from importlib.metadata import version
 from inspect import signature as arguments_of
 from typing import Any
@@ -15,7 +16,7 @@ from sigproof.errors import InputError, suggest
 from sigproof.models.registry import MODELS, models_of
 from sigproof.prepare.pipeline import Preparation
 from sigproof.stats.percentiles import percentiles
-from sigproof.validate.signature import Signature, raw_scores
+from sigproof.validate.signature import Signature, features_used, raw_scores
 
 Chunk = Mapping[str, Any]  # by model, what its `fit_chunk` gave
 
@@ -58,6 +59,32 @@ def new_estimator(name: str, study: Study, cohort: Cohort, seed: int, n_jobs: in
     )
 
 
+def _outcome(study: Study, samples: pd.DataFrame) -> Any:
+    roles = [*TASKS[study.task].roles, *(["stratum"] if study.task == "benefit" else [])]
+    return samples["response"] if study.task == "response" else samples.filter(roles)
+
+
+def check_models(study: Study, cohort: Cohort, chosen: NDArray[np.bool_]) -> None:
+    """Raise what a fit on these patients would raise about its settings or their number, without fitting."""
+    for name in models_of(study):
+        estimator = new_estimator(name, study, cohort, study.seed, 1)
+        with _blaming(name):
+            if hasattr(estimator, "_parameter_constraints"):
+                estimator._validate_params()
+            if hasattr(estimator, "check_outcome"):
+                estimator.check_outcome(_outcome(study, cohort.samples[chosen]))
+
+
+@contextmanager
+def _blaming(model: str) -> Iterator[None]:
+    from sklearn.utils._param_validation import InvalidParameterError
+
+    try:
+        yield
+    except (InvalidParameterError, InputError) as error:
+        raise InputError(f"Model {model}: {error}") from error
+
+
 class Training:
     """The patients marked in `chosen`, prepared from their own values alone unless a paper did otherwise."""
 
@@ -74,9 +101,7 @@ class Training:
             self.features = self.preparation.fit_transform(
                 cohort.expression[chosen], cohort.samples.get("batch")
             )
-        samples = cohort.samples[chosen]
-        roles = [*TASKS[study.task].roles, *(["stratum"] if study.task == "benefit" else [])]
-        self.y = samples["response"] if study.task == "response" else samples.filter(roles)
+        self.y = _outcome(study, cohort.samples[chosen])
 
     def prepare(self, chosen: NDArray[np.bool_]) -> pd.DataFrame:
         return self.preparation.transform(self.cohort.expression[chosen], self.cohort.samples.get("batch"))
@@ -96,30 +121,32 @@ class Training:
         return estimator.fit_chunk(X, self.y, chunk, chunks, **options)
 
     def fit(self, name: str, inner: pd.DataFrame | None = None, chunks: Sequence[Chunk] = ()) -> Signature:
-        from sklearn.utils._param_validation import InvalidParameterError
-
         estimator, X, options = self._start(name, inner)
         if chunks and name in chunks[0]:
             options["chunks"] = [chunk[name] for chunk in chunks]
-        try:
+        with _blaming(name):
             estimator.fit(X, self.y, **options)
-        except (InvalidParameterError, InputError) as error:
-            raise InputError(f"Model {name}: {error}") from error
         # Neither is needed for scoring: one is large, and the other would tie the stored bytes to the core count.
         estimator.set_params(**{key: None for key in ("gene_sets", "n_jobs") if key in vars(estimator)})
-        scores = getattr(estimator, "training_scores_", None)
-        scores = (
-            raw_scores(self.study.task, estimator, X) if scores is None else np.asarray(scores, np.float64)
-        )
+        scores = self.scores(estimator)
+        used = set(features_used(estimator))
         covariates = {
             name: column.cat.categories.tolist() if column.dtype == "category" else None
-            for name, column in X[list(getattr(estimator, "covariates", None) or ())].items()
+            for name, column in self.cohort.covariates.items()
+            if name in used
         }
         reference = scores[~np.isnan(scores)]  # a small forest may never leave a patient out of bag
         threshold = {"benefit": None, "survival": 0.5}.get(self.study.task)
         if self.study.task == "response":
             threshold = self.threshold(scores, 1.0)
         return Signature(self.study.task, name, self.preparation, estimator, reference, threshold, covariates)
+
+    def scores(self, estimator: Any) -> NDArray[np.float64]:
+        """The training patients' raw scores: out of bag or leave-one-out where the model has those."""
+        own = getattr(estimator, "training_scores_", None)
+        if own is None:
+            return raw_scores(self.study.task, estimator, self.inputs(estimator, self.features))
+        return np.asarray(own, np.float64)
 
     def threshold(self, scores: NDArray[np.float64], balance: float) -> float:
         """The percentile that best separates the training responders, at this cost of a false positive."""
@@ -136,6 +163,7 @@ def fit_on_everyone(
     training = Training(study, cohort, np.ones(len(cohort.samples), bool), study.seed, n_jobs)
     signatures = {name: training.fit(name, None, chunks) for name in models_of(study)}
     for name, signature in signatures.items():
+        signature.sample_column = study.columns.get("sample") or "sample"
         signature.batch_column = study.columns.get("batch") or "batch"
         signature.provenance = {
             "trained_on": [path.name for path in (study.expression, study.samples) if path],

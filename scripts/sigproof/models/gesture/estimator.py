@@ -94,9 +94,19 @@ class Gesture(Estimator):
             )
         return usable
 
+    def check_outcome(self, y: Any) -> None:
+        """Refuse a cohort whose fold A would have no more controls than each patient has neighbours."""
+        controls = (~benefit_outcome(y, self.treatment)["arm"]).sum()
+        if controls < (needed := 3 * (self.neighbours + 1)):
+            raise InputError(
+                f"There are too few patients for GESTURE's inner folds: {controls} controls to train on, where "
+                f"{needed} are needed. Lower its `neighbours`, or choose another model."
+            )
+
     def training(self, X: Any, y: Any, splits: pd.DataFrame | None = None) -> Training:
         """The data, cuts and gene sets that a fit works on."""
         self._validate_params()
+        self.check_outcome(y)
         table, outcome = self._training_table(X, y), benefit_outcome(y, self.treatment)
         expression = pd.DataFrame(finite_matrix(table), table.index, table.columns, copy=False)
         seed, alpha = seed_from(self.random_state), float(self.alpha)

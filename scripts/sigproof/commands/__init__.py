@@ -1,0 +1,1 @@
+"""What the `sigproof` command does. Each module is imported only when its command runs."""

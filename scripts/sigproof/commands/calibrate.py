@@ -1,0 +1,25 @@
+"""`sigproof calibrate`."""
+
+from pathlib import Path
+
+from sigproof.data.expression import read_expression
+from sigproof.errors import InputError
+from sigproof.validate.signature_file import load_signature, save_signature
+
+
+def calibrate(signature: Path, expression: Path, output: Path | None, batch: str | None) -> None:
+    output = output or signature.with_stem(f"{signature.stem}-calibrated")
+    if output.exists():
+        raise InputError(
+            f"{output} exists, and a frozen signature is never replaced. Choose another with --output."
+        )
+    frozen = load_signature(signature)
+    calibrated = frozen.calibrate(
+        read_expression(expression, features=frozen.preparation.features_in_), batch
+    )
+    save_signature(calibrated, output)
+    record = calibrated.provenance["calibration"]
+    print(
+        f"Wrote {output}, calibrated on {record['samples']:,} samples. {record['absent_features']:,} of the "
+        f"signature's {record['features']:,} features are absent from them, and take their training mean."
+    )

@@ -1,0 +1,48 @@
+"""`sigproof predict`."""
+
+import sys
+from pathlib import Path
+
+import pandas as pd
+
+from sigproof.data.expression import match_samples, read_expression
+from sigproof.data.files import as_tsv
+from sigproof.data.samples import read_samples
+from sigproof.data.tables import read_table
+from sigproof.errors import InputError
+from sigproof.validate.signature import Signature
+from sigproof.validate.signature_file import load_signature
+
+
+def _clinical_columns(signature: Signature, path: Path) -> pd.DataFrame:
+    named_as_in_training = signature.sample_column in read_table(path).columns
+    sheet = read_samples(path, signature.sample_column if named_as_in_training else "sample")
+    columns = {
+        name: sheet.labels(name) if levels else sheet.covariate(name)
+        for name, levels in signature.covariates.items()
+    }
+    if sheet.has(signature.batch_column):
+        columns[signature.batch_column] = sheet.labels(signature.batch_column)
+    return pd.DataFrame(columns, sheet.ids)
+
+
+def predict(
+    signature: Path, expression: Path, samples: Path | None, times: list[float], same_batch: bool
+) -> None:
+    frozen = load_signature(signature)
+    values, clinical = read_expression(expression, features=frozen.preparation.features_in_), None
+    if samples:
+        clinical = _clinical_columns(frozen, samples)
+        values = match_samples(values, clinical.index)
+    try:
+        table = frozen.predict(values, clinical, check=not same_batch)
+        if times:
+            curves = frozen.predict_survival(values, times, clinical, check=False)
+            table = table.join(curves.rename(columns=lambda time: f"survival_at_{time:g}"))
+    except InputError as error:
+        raise InputError(f"{expression}: {error}") from error
+    if reason := frozen.provenance.get("no_signature"):
+        print(f"This fit found no signature ({reason}), so every patient scores alike.", file=sys.stderr)
+    if caveat := frozen.provenance.get("caveat"):
+        print(f"About its training data: {caveat}", file=sys.stderr)
+    sys.stdout.write(as_tsv(table.reset_index()))

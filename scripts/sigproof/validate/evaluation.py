@@ -1,0 +1,77 @@
+"""Everything that a study reports, from its predictions, permutations and signatures."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from sigproof.data.cohort import Cohort
+from sigproof.data.study import Study
+from sigproof.models.registry import MODELS, models_of
+from sigproof.validate.checks import run_checks
+from sigproof.validate.explanation import explanation_tables
+from sigproof.validate.external import External
+from sigproof.validate.fold_tables import Tables
+from sigproof.validate.horizon import horizon_of
+from sigproof.validate.metrics import MEASURES, TEST, metrics_table, statistics_of
+from sigproof.validate.permutation import Draws, null_draws, p_values
+from sigproof.validate.planning import ASSUMPTIONS, trial_sizes
+from sigproof.validate.signature import Signature
+from sigproof.validate.verdict import verdict
+
+
+def evaluate(
+    study: Study,
+    cohort: Cohort,
+    tables: Tables,
+    signatures: Mapping[str, Signature],
+    draws: Mapping[str, Draws],
+    other_seeds: pd.DataFrame | None = None,
+    external: External | None = None,
+) -> dict[str, Any]:
+    """Plain data for the figures and the report. `draws` has the permutations by scheme."""
+    primary, signature = MEASURES[study.task].PRIMARY, next(iter(signatures.values()))
+    found, metrics = explanation_tables(study, cohort, tables), metrics_table(study, cohort, tables)
+    tests, nulls, seeds = [], [], None
+    for scheme, drawn in draws.items():
+        observed = statistics_of(study, cohort, tables, scheme)
+        if observed.empty:  # only the clinical model ran, so nothing can add to it
+            continue
+        null = null_draws(observed, drawn, study.permutations)
+        tests.append(p_values(observed, null).assign(scheme=scheme))
+        nulls += [
+            observed.reset_index().assign(value=row, permutation=number) for number, row in enumerate(null, 1)
+        ]
+        if seeds is None and other_seeds is not None:
+            seeds = pd.concat(
+                [observed.reset_index().assign(seed=study.seed), other_seeds], ignore_index=True
+            )
+    if tests:
+        found["permutation_tests"] = pd.concat(tests, ignore_index=True)
+        found["permutation_draws"] = pd.concat(nulls, ignore_index=True)
+        metrics = metrics.merge(found["permutation_tests"], "left", TEST, suffixes=("", "_permuted"))
+        metrics["p"] = metrics["p"].fillna(metrics.pop("p_permuted").where(metrics["estimate"].notna()))
+    else:
+        metrics = metrics.assign(p_adjusted=np.nan, permutations=np.nan)
+    if external is not None:
+        metrics = pd.concat([metrics, external.metrics], ignore_index=True)
+        found["external_predictions"] = external.predictions
+
+    found["checks"] = run_checks(study, cohort, tables, signature.preparation, primary, seeds)
+    found["trial_sizes"] = trial_sizes(
+        study.task, tables["predictions"].join(cohort.samples, on="sample"), metrics
+    )
+    found["not_estimable"] = metrics.loc[metrics["estimate"].isna(), [*TEST, "reason"]]
+    return {
+        "verdict": verdict(study, metrics),
+        "primary": primary,
+        "metrics": metrics,
+        "tables": found,
+        "horizon": horizon_of(study, cohort.samples) if "time" in cohort.samples else None,
+        "flow": cohort.notes + signature.preparation.notes_,
+        "external_flow": external.notes if external else [],
+        "preparation": signature.preparation.describe(),
+        "models": {name: (MODELS[name].summary, signatures[name].provenance) for name in models_of(study)},
+        "trial_assumption": ASSUMPTIONS[study.task],
+    }

@@ -1,0 +1,124 @@
+"""The answer in plain words."""
+
+import numpy as np
+import pandas as pd
+
+from sigproof.data.study import Study
+from sigproof.models.registry import MODELS
+from sigproof.validate.metrics import MEASURES
+
+LEVEL, EVERYONE_LEVEL, SUBSET_LEVEL = 0.05, 0.04, 0.01
+_QUESTIONS = {
+    "benefit": "who benefits from the treatment",
+    "survival": "survival",
+    "response": "who responds",
+}
+_SCALES = {
+    "interaction_hr": (
+        "interaction hazard ratio",
+        "1 means that the treatment does the same in both classes",
+    ),
+    "c_index": ("C-index", "0.5 is chance and 1 is perfect"),
+    "auc": ("AUC", "0.5 is chance and 1 is perfect"),
+}
+
+
+def _value(row: pd.Series) -> str:
+    if pd.isna(row["estimate"]):
+        return f"not estimable ({row['reason']})"
+    interval = "" if pd.isna(row["lower"]) else f" (95% interval {row['lower']:.2f} to {row['upper']:.2f})"
+    return f"{row['estimate']:.2f}{interval}"
+
+
+def _ranked(rows: pd.DataFrame, primary: str) -> pd.DataFrame:
+    """The strongest evidence first. `strength` is positive when the estimate points the right way."""
+    strength = 1 - rows["estimate"] if primary == "interaction_hr" else rows["estimate"] - 0.5
+    rows = rows.assign(strength=strength, evidence=rows["p_adjusted"].where(strength > 0).fillna(1))
+    return rows.sort_values(["evidence", "strength"], ascending=[True, False], kind="stable")
+
+
+def _added_value(model: str, tests: pd.DataFrame) -> list[str]:
+    rows = tests[(tests["model"] == model) & tests["metric"].str.contains("_gain$|^adjusted_")].dropna(
+        subset="p"
+    )
+    return [
+        f"{model} {'carries' if row['p_adjusted'] <= LEVEL else 'was not shown to carry'} information beyond the "
+        f"clinical covariates (p = {row['p_adjusted']:.2g})."
+        for _, row in rows.iterrows()
+    ]
+
+
+def _split_design(model: str, rows: pd.DataFrame) -> str:
+    everyone, subset = (
+        rows.query("model == @model and metric == 'hr' and group == @group").iloc[0]
+        for group in ("all", "benefit")
+    )
+    if everyone["p"] <= EVERYONE_LEVEL and everyone["estimate"] < 1:
+        outcome = f"the treatment works in the cohort as a whole (p = {everyone['p']:.2g})"
+    elif subset["p_adjusted"] <= SUBSET_LEVEL and subset["upper"] < 1:
+        outcome = f"the treatment works in the predicted subset (p = {subset['p_adjusted']:.2g})"
+    elif subset["permutations"] < 1 / SUBSET_LEVEL - 1 and subset["p"] <= 1 / (subset["permutations"] + 1):
+        outcome = "no benefit is shown in everyone, and the subset's test needs at least 99 permutations"
+    else:
+        outcome = "no benefit is shown in everyone or in the predicted subset"
+    return f"Under the split design ({EVERYONE_LEVEL} for everyone, {SUBSET_LEVEL} for the predicted subset), {outcome}."
+
+
+def verdict(study: Study, metrics: pd.DataFrame) -> dict:
+    """`answer` (yes, no or none), a `headline`, the best `model` and `sentences`. `metrics` has the tests' columns."""
+    primary, question = MEASURES[study.task].PRIMARY, _QUESTIONS[study.task]
+    name, scale = _SCALES[primary]
+    rows = metrics[metrics["metric"] == primary]
+    from_expression = ~rows["model"].map(lambda model: MODELS[model].needs_covariates)
+    subject = "Expression" if from_expression.any() else "The model"
+    rows = rows[from_expression] if from_expression.any() else rows
+    inside = _ranked(rows[rows["group"] == "all"], primary)
+    best, tried = inside.iloc[0], len(inside)
+    allowing = f", allowing for the {tried} models tried" * (tried > 1)
+    lead = f"The best model is {best['model']}. Its" if tried > 1 else f"For {best['model']}, the"
+    sentences = [f"{lead} {name} in patients that it was not trained on is {_value(best)}; {scale}."]
+    shown = best["evidence"] <= LEVEL if study.permutations else None
+    if study.permutations:
+        sentences.append(
+            f"Rerunning the whole analysis on {best['permutations']:.0f} shuffled cohorts gives "
+            f"p = {best['p_adjusted']:.2g}{allowing}."
+        )
+        if 1 / (study.permutations + 1) > LEVEL:
+            shown = None
+        sentences += _added_value(best["model"], metrics[metrics["group"] == "all"])
+    if study.task == "benefit":
+        classes = metrics.query("model == @best.model and metric == 'hr'").set_index("group")
+        sentences.append(
+            f"The treatment's hazard ratio is {_value(classes.loc['benefit'])} in the {classes['n']['benefit']} "
+            f"patients predicted to benefit, and {_value(classes.loc['no benefit'])} in the other "
+            f"{classes['n']['no benefit']}."
+        )
+        sentences += [_split_design(best["model"], metrics)] * bool(study.permutations)
+
+    where = ""
+    if study.external:
+        outside = rows[rows["group"] == "external"]
+        confirming = _ranked(outside.assign(p_adjusted=np.minimum(outside["p"] * tried, 1)), primary).iloc[0]
+        tested = f", with p = {confirming['p_adjusted']:.2g}{allowing}" * bool(pd.notna(confirming["p"]))
+        sentences.append(
+            f"In the external cohort, the {name} of {confirming['model']} is {_value(confirming)}{tested}."
+        )
+        if shown and confirming["evidence"] > LEVEL:
+            headline = (
+                f"{subject} predicts {question} in this cohort, but the external cohort did not confirm it."
+            )
+            return {"answer": "no", "headline": headline, "model": best["model"], "sentences": sentences}
+        shown, where = confirming["evidence"] <= LEVEL, " in the external cohort"
+
+    if shown is None:
+        answer, headline = "none", "No verdict: that takes at least 19 permutations, or an external cohort."
+    elif not shown:
+        answer, headline = "no", f"This study does not show that {subject.lower()} predicts {question}."
+    elif study.confounded:
+        answer, headline = (
+            "yes",
+            f"{subject} marks patients who differ more between the arms{where}, but the arms were not randomised.",
+        )
+    else:
+        answer, headline = "yes", f"{subject} predicts {question}{where}."
+    return {"answer": answer, "headline": headline, "model": best["model"], "sentences": sentences}
