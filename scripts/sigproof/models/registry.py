@@ -43,6 +43,19 @@ _BENEFIT = {
         default=True,
     ),
 }
+for _learner, _classifier in {
+    "nearest_mean": "a nearest mean classifier",
+    "rf": "a random forest",
+    "svm": "a radial support vector machine",
+}.items():
+    for _labels, _origin in {"survival": "from survival times", "searched": "from a random search"}.items():
+        _BENEFIT[f"{_labels}_{_learner}"] = Model(
+            "benefit",
+            "label_baselines",
+            "LabelClassifier",
+            f"{_classifier} for benefit labels {_origin} (Ubels 2018)",
+            {"learner": _learner, "labels": _labels},
+        )
 
 _SURVIVAL = {
     "guanrank_gp": Model(
