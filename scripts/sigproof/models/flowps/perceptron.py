@@ -129,7 +129,7 @@ def _adam_step(weights: NDArray, gradient: NDArray, state: NDArray, samples: int
         square = np.float32(_BETA_2) * state[2, index] + np.float32(1 - _BETA_2) * slope * slope
         state[1, index], state[2, index] = mean, square
         weights[index] -= np.float32(rate) * mean / (np.sqrt(square) + np.float32(_EPSILON))
-    return penalty / 2
+    return float(penalty) / 2
 
 
 @kernel
