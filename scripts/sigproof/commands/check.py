@@ -27,7 +27,7 @@ def _outcomes(cohort: Cohort) -> list[str]:
         )
     if "event" in samples:
         lines.append(
-            f"Events: {samples['event'].sum():,}. Times run from {samples['time'].min():g} to {samples['time'].max():g}."
+            f"Events: {samples['event'].sum():,}. Times: {samples['time'].min():g} to {samples['time'].max():g}."
         )
     if "response" in samples:
         lines.append(f"Responders: {samples['response'].sum():,} of {len(samples):,}.")

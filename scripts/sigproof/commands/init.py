@@ -72,7 +72,7 @@ def _coding_lines(task: str, table: pd.DataFrame, columns: dict[str, str]) -> li
 
     if task == "response":
         return [
-            f"# positive: []  # the values that mean a response, unless they are plain; found {_quoted(values('response'))}"
+            f"# positive: []  # what means a response, if that is not plain; found {_quoted(values('response'))}"
         ]
     lines = [
         f"# event_value: 1  # the value that means an event, unless it is plain; found {_quoted(values('event'))}",
@@ -80,8 +80,9 @@ def _coding_lines(task: str, table: pd.DataFrame, columns: dict[str, str]) -> li
     ]
     if task == "benefit":
         treated = [arm for arm in values("arm") if not re.fullmatch(_CONTROL, arm)]
+        guess = _quoted(treated[0]) if len(treated) == 1 else ""
         lines += [
-            f"treatment: {_quoted(treated[0]) if len(treated) == 1 else ''}  # the arm of interest, from {_quoted(values('arm'))}",
+            f"treatment: {guess}  # the arm of interest, from {_quoted(values('arm'))}",
             "randomised: false  # true only if the arms were assigned at random",
             "gene_sets: go  # the Gene Ontology (downloaded once), a GMT file, or random",
         ]
@@ -123,5 +124,6 @@ def init(expression: Path, samples: Path, output: Path, task: str | None) -> Non
         )
         partial.write_text(header + "".join(f"    {line}\n" for line in lines), encoding="utf-8")
     print(
-        f"Wrote {output}, as a {task} study. Read it, then:\n  sigproof check {output}\n  sigproof run --cores 2 --configfile {output}"
+        f"Wrote {output}, as a {task} study. Read it, then:\n"
+        f"  sigproof check {output}\n  sigproof run --cores 2 --configfile {output}"
     )

@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from sigproof.data.characteristics import require_one_value
 from sigproof.data.cohort import Cohort
 from sigproof.data.expression import match_samples, read_expression_noted
 from sigproof.data.samples import SampleSheet, read_samples
@@ -28,6 +29,8 @@ def _roles(sheet: SampleSheet, source: Source, task: str) -> pd.DataFrame:
                 f"{sheet.source} has no column {role!r}, only {some(sheet.columns, 12)}. "
                 f"Name the right one in the study, as in `columns: {{{role}: its name}}`."
             )
+        if source.geo:
+            require_one_value(sheet.labels(name or role).to_frame(name or role), [name or role], source.geo)
         columns[role] = getters.get(role, sheet.labels)(name or role)
     return pd.DataFrame(columns).rename_axis("sample")
 

@@ -151,7 +151,8 @@ class _Figures:
         yield StudyFigure(
             "operating_points",
             response.rates_by_balance(self.tables["operating_points"]),
-            "Out-of-fold rates when a false positive costs B false negatives. Each threshold was chosen inside its fold.",
+            "Out-of-fold rates when a false positive costs B false negatives. "
+            "Each threshold was chosen inside its fold.",
         )
         if "importance" in self.tables:
             chosen = (
@@ -172,7 +173,8 @@ class _Figures:
                 yield StudyFigure(
                     "markers",
                     plot,
-                    "The most often chosen markers. They were picked on these same patients, so they look better than they are.",
+                    "The most often chosen markers. "
+                    "They were picked on these same patients, so they look better than they are.",
                 )
 
     def shared(self) -> Iterator[StudyFigure]:
@@ -192,13 +194,13 @@ class _Figures:
                 "The best model within levels of the covariates.",
             )
         if "permutation_tests" in self.tables:
-            tests, draws = (
-                self.tables[f"permutation_{part}"].query("metric == @primary") for part in ("tests", "draws")
-            )
+            tests = self.tables["permutation_tests"].query("metric == @primary")
+            draws = self.tables["permutation_draws"].query("metric == @primary")
             yield StudyFigure(
                 "permutations",
                 null_distributions(draws, tests, "−log interaction HR" if is_benefit else name),
-                "The real result against the whole analysis rerun on shuffled cohorts. These p-values are for each model alone.",
+                "The real result against the whole analysis rerun on shuffled cohorts. "
+                "These p-values are for each model alone.",
             )
         if len(importance := self.tables.get("importance", ())):
             measure = "share_of_folds" if self.study.task == "response" else "importance"
@@ -212,7 +214,8 @@ class _Figures:
                 yield StudyFigure(
                     "important_genes",
                     ranked_bars(bars, axis_label),
-                    "The features that each model leaned on most across folds. They mean little unless the model predicts.",
+                    "The features that each model leaned on most across folds. "
+                    "They mean little unless the model predicts.",
                 )
 
 

@@ -33,7 +33,8 @@ def _tested(name: str, p: float, worry: str, detail: str = "") -> Check:
     if np.isnan(p):
         return Check(name, False, "It could not be tested.")
     shown = "p < 0.001" if p < 0.001 else f"p = {p:.2g}"
-    return Check(name, bool(p < LEVEL), f"{worry if p < LEVEL else 'No sign of it'} ({detail}{shown}).")
+    finding = worry if p < LEVEL else "A weak sign of it" if p < 0.05 else "No sign of it"
+    return Check(name, bool(p < LEVEL), f"{finding} ({detail}{shown}).")
 
 
 def _duplicates(cohort: Cohort) -> Check:

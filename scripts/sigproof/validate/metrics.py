@@ -5,7 +5,6 @@ from types import ModuleType
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit, logit
 
 from sigproof.data.cohort import Cohort
 from sigproof.data.study import Study
@@ -53,6 +52,15 @@ def statistics_of(study: Study, cohort: Cohort, tables: Tables, scheme: str) -> 
     return pd.DataFrame(rows, columns=[*TEST, "value"]).groupby(TEST, sort=False)["value"].mean()
 
 
+def _wilson(share: float, margin: float) -> tuple[float, float]:
+    """Wilson's interval for a proportion that has this margin of error, which keeps it within 0 and 1."""
+    if not 0 < share < 1:
+        return np.nan, np.nan
+    pull = margin**2 / (share * (1 - share))
+    centre, half = share + pull / 2, np.sqrt(margin**2 + pull**2 / 4)
+    return (centre - half) / (1 + pull), (centre + half) / (1 + pull)
+
+
 def _summary(repeats: pd.DataFrame, out_of_fold: bool) -> dict:
     """Repeats reuse the same patients, so averaging them is not taken to narrow the interval."""
     first, known = repeats.iloc[0], repeats.dropna(subset="value")
@@ -62,11 +70,8 @@ def _summary(repeats: pd.DataFrame, out_of_fold: bool) -> dict:
     bounds = value + np.array([0, -margin, margin])
     if first["scale"] == "log":
         bounds = np.exp(bounds)
-    elif first["scale"] == "logit":
-        inside = 0 < value < 1
-        bounds[1:] = (
-            expit(logit(value) + np.array([-margin, margin]) / (value * (1 - value))) if inside else np.nan
-        )
+    elif first["scale"] == "share":
+        bounds[1:] = _wilson(value, margin)
     textbook = first["scale"] == "log" and not dependent and len(known)
     return {
         **dict(zip(("estimate", "lower", "upper"), bounds, strict=True)),

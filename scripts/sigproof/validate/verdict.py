@@ -48,11 +48,8 @@ def _added_value(model: str, tests: pd.DataFrame) -> list[str]:
     ]
 
 
-def _split_design(model: str, rows: pd.DataFrame) -> str:
-    everyone, subset = (
-        rows.query("model == @model and metric == 'hr' and group == @group").iloc[0]
-        for group in ("all", "benefit")
-    )
+def _split_design(ratios: pd.DataFrame) -> str:
+    everyone, subset = ratios.loc["all"], ratios.loc["benefit"]
     if everyone["p"] <= EVERYONE_LEVEL and everyone["estimate"] < 1:
         outcome = f"the treatment works in the cohort as a whole (p = {everyone['p']:.2g})"
     elif subset["p_adjusted"] <= SUBSET_LEVEL and subset["upper"] < 1:
@@ -61,7 +58,9 @@ def _split_design(model: str, rows: pd.DataFrame) -> str:
         outcome = "no benefit is shown in everyone, and the subset's test needs at least 99 permutations"
     else:
         outcome = "no benefit is shown in everyone or in the predicted subset"
-    return f"Under the split design ({EVERYONE_LEVEL} for everyone, {SUBSET_LEVEL} for the predicted subset), {outcome}."
+    return (
+        f"Under the split design ({EVERYONE_LEVEL} for everyone, {SUBSET_LEVEL} for the subset), {outcome}."
+    )
 
 
 def verdict(study: Study, metrics: pd.DataFrame) -> dict:
@@ -93,7 +92,7 @@ def verdict(study: Study, metrics: pd.DataFrame) -> dict:
             f"patients predicted to benefit, and {_value(classes.loc['no benefit'])} in the other "
             f"{classes['n']['no benefit']}."
         )
-        sentences += [_split_design(best["model"], metrics)] * bool(study.permutations)
+        sentences += [_split_design(classes)] * bool(study.permutations)
 
     where = ""
     if study.external:

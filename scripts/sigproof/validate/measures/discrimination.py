@@ -20,11 +20,11 @@ def _gain(ranking: Ranking, calls: Calls) -> Statistic:
 
 def ranking_estimates(metric: str, ranking: Ranking, calls: Calls) -> list[Estimate]:
     statistic, folds = ranking(calls, calls["score"]), calls.by_fold(calls.everyone)
-    estimates = [jackknifed("all", metric, statistic, folds, calls, "logit")]
+    estimates = [jackknifed("all", metric, statistic, folds, calls, "share")]
     if calls.clinical is not None:
         estimates.append(jackknifed("all", f"{metric}_gain", _gain(ranking, calls), folds, calls, "linear"))
         estimates += [
-            jackknifed(level, metric, statistic, calls.by_fold(rows), calls, "logit")
+            jackknifed(level, metric, statistic, calls.by_fold(rows), calls, "share")
             for level, rows in calls.levels()
         ]
     return estimates

@@ -15,7 +15,7 @@ from sigproof.stats.hazard_ratio import HazardRatio
 
 Rows = NDArray[np.intp]
 Statistic = Callable[[Rows], float]
-Scale = Literal["linear", "log", "logit"]
+Scale = Literal["linear", "log", "share"]
 _MOST_REPLICATES, _MOST_LEVELS = 40, 6
 
 
@@ -24,7 +24,7 @@ class Estimate(NamedTuple):
     metric: str
     value: float  # a log, for the scale "log"
     se: float
-    scale: Scale  # on which the interval is symmetric
+    scale: Scale  # "share" is for values between 0 and 1
     n: int
     reason: str = ""  # why there is no value
     predicted: bool = True  # whether it rests on the predictions

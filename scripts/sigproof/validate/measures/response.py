@@ -24,7 +24,7 @@ def estimates(calls: Calls) -> list[Estimate]:
     responded, score = calls["response"], calls["score"]
     # Pooled, because average precision runs far too high in a fold of a dozen patients.
     precision = jackknifed(
-        "all", "pr_auc", lambda rows: pr_auc(responded[rows], score[rows]), [calls.everyone], calls, "logit"
+        "all", "pr_auc", lambda rows: pr_auc(responded[rows], score[rows]), [calls.everyone], calls, "share"
     )
     at_threshold = [
         Estimate(
@@ -32,7 +32,7 @@ def estimates(calls: Calls) -> list[Estimate]:
             metric,
             value,
             np.nan,
-            "logit",
+            "share",
             len(score),
             "no patient got that call" * bool(np.isnan(value)),
         )

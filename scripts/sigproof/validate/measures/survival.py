@@ -43,7 +43,7 @@ def estimates(calls: Calls) -> list[Estimate]:
     return [
         *ranking_estimates(PRIMARY, _concordance, calls),
         *(
-            jackknifed("all", metric, statistic, parts, calls, "logit")
+            jackknifed("all", metric, statistic, parts, calls, "share")
             for metric, (statistic, parts) in measures.items()
         ),
         from_hazard_ratio("high risk", "hr", hazard_ratio(calls.table, calls.high), calls),
