@@ -1,0 +1,52 @@
+"""The test cohort, less the arrays that the training series also holds; and Table 1."""
+
+import numpy as np
+import pandas as pd
+
+from sigproof.errors import InputError
+from sigproof.papers.item import Claim, Inputs, Output
+from sigproof.papers.mosquera2020.patients import characteristics, column_claims
+from sigproof.papers.mosquera2020.variables import CLINICAL, OUTCOME, TEST, TRAINING
+from sigproof.prepare.pipeline import Preparation
+
+DUPLICATE_ABOVE = 0.99
+
+
+def closest_arrays(test: pd.DataFrame, training: pd.DataFrame) -> pd.DataFrame:
+    """For each test `sample`, its `closest` training array by `spearman` correlation, and the `runner_up`'s."""
+    probes = test.columns.intersection(training.columns)
+    if probes.empty:
+        raise InputError(f"The datasets {TEST} and {TRAINING} share no probe. Give both the same kind of id.")
+    ranks = [Preparation(["rank"]).fit_transform(table[probes]) for table in (test, training)]
+    correlations = np.corrcoef(*(table.reindex(columns=probes).fillna(0.5) for table in ranks))
+    between = correlations[: len(test), len(test) :]
+    runner_up, best = np.sort(between)[:, -2:].T
+    table = {"closest": training.index[between.argmax(axis=1)], "spearman": best, "runner_up": runner_up}
+    return pd.DataFrame(table, test.index).assign(duplicate=best > DUPLICATE_ABOVE)
+
+
+def build(inputs: Inputs) -> Output:
+    training, test = inputs.datasets[TRAINING], inputs.datasets[TEST]
+    closest = closest_arrays(test.expression, training.expression)
+    samples = test.samples.reindex(columns=[*OUTCOME, *CLINICAL, "treatment"])
+    other_regimen = (
+        samples.pop("treatment").astype(str).str.contains(inputs.settings["other_regimen"], case=False)
+    )
+    patients = samples[~closest["duplicate"] & ~other_regimen].dropna(subset=OUTCOME)
+    column, both = characteristics(patients), f"{training.source}; {test.source}"
+    largest_other = closest["spearman"].mask(closest["duplicate"], closest["runner_up"]).max()
+    return Output(
+        tables={
+            "duplicates": closest.sort_values("spearman", ascending=False).reset_index(),
+            "test_patients": patients.reset_index(),
+            "table1": inputs.table("table1_gse10846").join(column.rename("GSE23501"), on="characteristic"),
+        },
+        claims=[
+            Claim("Text", "duplicate arrays", int(closest["duplicate"].sum()), both),
+            Claim(
+                "Text", "largest other correlation", largest_other, f"{both}; pairs between the two series"
+            ),
+            Claim("Text", "patients on another regimen", int(other_regimen.sum()), test.source),
+            *column_claims("Table 1", "GSE23501", column, test.source),
+        ],
+    )

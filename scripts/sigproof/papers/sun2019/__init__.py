@@ -1,0 +1,1 @@
+"""Sun et al. 2019: GuanRank and Gaussian process regression for progression in myeloma."""

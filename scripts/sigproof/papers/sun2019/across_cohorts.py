@@ -1,0 +1,46 @@
+"""The stacked model of each of two cohorts, tested on the other."""
+
+from itertools import permutations
+
+import pandas as pd
+
+from sigproof.data.cohort import Cohort
+from sigproof.data.study import Study
+from sigproof.errors import InputError, some
+from sigproof.papers.item import Claim, Inputs, Output
+from sigproof.papers.sun2019.names import COHORTS, KERNEL, METRICS
+from sigproof.papers.sun2019.scoring import accuracy
+from sigproof.prepare.pipeline import Preparation
+from sigproof.validate.training import fit_on_everyone
+
+
+def transferred_scores(study: Study, training: Cohort, test: Cohort) -> pd.Series:
+    """On the genes and covariates that both cohorts have. The test outcomes are not read."""
+    genes = training.expression.columns.intersection(test.expression.dropna(axis=1, how="all").columns)
+    covariates = training.covariates.columns.intersection(test.covariates.columns)
+    if genes.empty or covariates.empty:
+        raise InputError(
+            f"The cohorts of {some(training.samples.index, 1)} and {some(test.samples.index, 1)} share "
+            f"{len(genes)} genes and {len(covariates)} covariates. Check their gene ids and `covariates`."
+        )
+    shared = Cohort(training.expression[genes], training.samples, training.covariates[covariates])
+    signature = fit_on_everyone(study.model_copy(update={"models": {"stack": {}}}), shared)["stack"]
+    # Gaps are filled on the test cohort's own scale; ranks then lose nothing that quantiles need.
+    ranks = Preparation(["rank"]).fit_transform(test.expression[genes])
+    return signature.predict(ranks, test.covariates, check=False)["raw_score"]
+
+
+def build(inputs: Inputs) -> Output:
+    rows, claims = [], []
+    for first, second in permutations(inputs.studies):
+        training, test = inputs.studies[first], inputs.studies[second]
+        scores = transferred_scores(training.study, training.cohort, test.cohort)
+        metrics = accuracy(test.cohort.samples.assign(raw_score=scores), inputs.settings["months"])
+        rows.append({"training": COHORTS[first], "test": COHORTS[second], **metrics})
+        covariates = " and ".join(name for name in training.study.covariates if name in test.study.covariates)
+        data = f"{inputs.source(first)}; {inputs.source(second)}; clinical model on {covariates}; {KERNEL}"
+        claims += [
+            Claim("Fig 4", f"{COHORTS[first]} to {COHORTS[second]}: {label}", metrics[metric], data)
+            for metric, label in METRICS.items()
+        ]
+    return Output(tables={"_".join(["pair", *inputs.studies]): pd.DataFrame(rows)}, claims=claims)

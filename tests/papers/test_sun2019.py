@@ -1,0 +1,130 @@
+import zipfile
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from sigproof.config import load_config
+from sigproof.data.cohort import Cohort
+from sigproof.papers.sun2019.across_cohorts import transferred_scores
+from sigproof.papers.sun2019.comparison import cohort_counts
+from sigproof.papers.sun2019.importance import combined
+from sigproof.papers.sun2019.names import COHORTS
+from sigproof.papers.sun2019.patients import characteristics
+from sigproof.papers.sun2019.within_cohort import findings
+from sigproof.stats.concordance import c_index
+from support.geo_tree import build_tree, user_files
+from support.loopback import Loopback
+from support.workflow import PROJECT, read_tsv, snakemake
+
+PRIVATE = (b"PATID", b"hospital-id", b"BIRTH", b"1900-01-01")  # the mirror's spreadsheet holds these
+
+
+@pytest.fixture(scope="module")
+def study():
+    return load_config({}, PROJECT / "config").papers["sun2019"].studies["gse24080"]
+
+
+def test_table_1_leaves_out_what_a_cohort_does_not_record():
+    samples = pd.DataFrame({"time": [10, 20, 90, 40], "event": [1, 1, 0, 0], "iss": [1, 1, 3, None]})
+    assert characteristics(samples).dropna().to_dict() == {
+        "patients": 4,
+        "progression (%)": 50,
+        "median days to progression": 15,
+        "ISS I (%)": 50,
+        "ISS II (%)": 0,
+        "ISS III (%)": 25,
+    }
+
+
+def test_importance_is_weighted_by_patients():
+    importance = {"A": pd.Series({"x": 0.2, "y": 0.8}), "B": pd.Series({"x": 0.6, "z": 0.4})}
+    table = combined(importance, {"A": 100, "B": 300})
+    assert list(table.index) == ["x", "z", "y"]
+    assert table["importance"].tolist() == pytest.approx([0.5, 0.3, 0.2])
+
+
+def test_models_are_ranked_only_where_all_have_a_value():
+    means = pd.Series({"guanrank_gp": 0.6, "gp": 0.58, "lasso_cox": 0.5, "forest": 0.62, "stack": 0.7})
+    assert list(findings(means).values()) == [2, "RF", pytest.approx(0.1)]
+    assert list(findings(means.mask(means == 0.5)).values())[:2] == [None, None]
+    both = pd.concat({"A": means, "B": means.replace(0.62, 0.55)}, names=["cohort", "model"])
+    assert list(cohort_counts(both.reset_index(name="iauc"), "iauc").values()) == [1, 1, 2]
+
+
+def test_a_model_transfers_to_another_scale_without_its_outcomes(study):
+    rng = np.random.default_rng(0)
+    levels, loadings = rng.uniform(4, 12, 80), rng.choice([-0.5, 0.5], 80)
+
+    def cohort(genes, covariates):
+        risk = rng.normal(size=100)
+        values = pd.DataFrame(levels + np.outer(risk, loadings) + rng.normal(size=(100, 80))).add_prefix("g")
+        samples = pd.DataFrame({"time": rng.exponential(np.exp(-1.5 * risk)), "event": 1})
+        return Cohort(
+            values.iloc[:, genes], samples, pd.DataFrame({name: rng.normal(size=100) for name in covariates})
+        )
+
+    training, test = cohort(slice(70), ["age", "iss"]), cohort(slice(10, 80), ["iss"])
+    scores = transferred_scores(study, training, test)
+    assert c_index(test.samples["time"], test.samples["event"], scores) > 0.7
+    linear = Cohort(np.exp2(test.expression), test.samples[[]], test.covariates)
+    pd.testing.assert_series_equal(transferred_scores(study, training, linear), scores)
+
+
+def contents(path):
+    yield path.read_bytes()
+    if path.suffix == ".zip":
+        with zipfile.ZipFile(path) as archive:
+            yield from map(archive.read, archive.namelist())
+
+
+@pytest.mark.slow
+def test_the_paper_runs_from_download_to_ledger(shared, tmp_path):
+    """The mirror's expression is simulated. GSE24080's clinical data are real."""
+    tree = build_tree(tmp_path / "mirror", shared)
+    small = {"folds": 2, "repeats": 1, "models": {"forest": {"n_estimators": 30}}}
+    paper = {
+        "studies": dict.fromkeys(COHORTS, small),
+        "items": {"importance": {"settings": {"genes": 60, "forest": {"n_estimators": 100}}}},
+    }
+    with Loopback(tree) as server:
+        config = {
+            "mirror": server.url,
+            "datasets": {"mmrf": user_files(tree)["mmrf"]},
+            "papers": {"sun2019": paper},
+        }
+        snakemake(tmp_path, "sun2019", config=config)
+    results = tmp_path / "results/sun2019"
+
+    for figure in ("fig2", "fig3", "fig4", "fig5", "fig6", "figS1"):
+        assert all((results / f"{figure}.{suffix}").stat().st_size for suffix in ("pdf", "png", "tsv"))
+    assert list(read_tsv(results / "table1.tsv")) == ["characteristic", *COHORTS.values()]
+    assert read_tsv(results / "fig2.tsv").groupby(["cohort", "model"]).size().tolist() == [2] * 16
+    assert len(read_tsv(results / "fig4.tsv").dropna()) == 12
+    assert {"MYBL2", "ANP32E"} <= set(read_tsv(results / "tableS1.tsv")["gene"])  # planted
+
+    claims = read_tsv(tmp_path / "results/claims.tsv").query("paper == 'sun2019'")
+    published = read_tsv(PROJECT / "resources/published.tsv").query("paper == 'sun2019'")
+    waiting = claims[(claims["status"] == "not run").to_numpy() & published["step"].notna().to_numpy()]
+    assert len(waiting) == 5
+    assert waiting["quantity"].str.startswith("HOVON65").all()
+    assert waiting["data"].str.endswith("does not record this").all()
+    assert claims.query("item in ('Fig 2', 'Fig 3')")["leak_free"].notna().all()
+
+    real = claims[(claims["item"] == "Table 1") & claims["quantity"].str.startswith("GSE24080")]
+    differing = real[real["status"] != "reproduced"].set_index("quantity")["computed"].astype(float)
+    assert len(real) == 11
+    assert (differing * 5.59).round().to_dict() == {
+        "GSE24080UAMS: ISS I (%)": 295,
+        "GSE24080UAMS: ISS II (%)": 144,
+    }
+
+    written = [
+        path
+        for folder in ("results", "logs", "resources/datasets")
+        for path in (tmp_path / folder).rglob("*.*")
+    ]
+    assert results / "gse24080/work/cohort.zip" in written
+    assert not [path for path in written for part in contents(path) if any(word in part for word in PRIVATE)]
+    columns = read_tsv(tmp_path / "resources/datasets/gse24080/samples.tsv").columns
+    assert set(columns) == {"sample", "time", "event", "os_time", "os_event", "age", "sex", "iss"}
