@@ -42,6 +42,7 @@ def ranked_bars(panels: dict[str, pd.Series], axis_label: str) -> Plot:
         axes.barh(range(len(values)), values, color=BLUE)
         axes.set_yticks(range(len(values)), [short(label, 48) for label in values.index], fontsize=8)
         axes.set(title=title, xlabel=axis_label, ylim=(bars - 0.4, -0.6))
+        axes.locator_params("x", nbins=4)
     return Plot(figure, pd.concat(panels, names=["panel", "label"]).reset_index(name="value"))
 
 

@@ -13,7 +13,7 @@ from sigproof.figures.curves import CLASS_AND_ARM_LOOKS, by_arm, by_class_and_ar
 from sigproof.figures.estimates import forest_plot, null_distributions, ranked_bars
 from sigproof.figures.style import BLUE, VERMILION, Plot
 
-_MOST_BARS, _MOST_MARKERS, _MOST_PANELS = 15, 8, 6
+_MOST_BARS, _MOST_PANELS = 15, 6
 METRIC_NAMES = {
     "hr": "Hazard ratio",
     "interaction_hr": "Interaction hazard ratio",
@@ -154,28 +154,14 @@ class _Figures:
             "Out-of-fold rates when a false positive costs B false negatives. "
             "Each threshold was chosen inside its fold.",
         )
-        if "importance" in self.tables:
-            chosen = (
-                self.tables["importance"]
-                .groupby("feature")["share_of_folds"]
-                .sum()
-                .nlargest(_MOST_MARKERS)
-                .index
+        if "markers" in self.tables:
+            values = self.tables["markers"].set_index("sample")
+            yield StudyFigure(
+                "markers",
+                response.marker_levels(values, self.cohort.samples["response"], "Prepared expression"),
+                "The most often chosen markers. They were picked on these same patients, so they look better than "
+                "they are.",
             )
-            values = self.cohort.expression.filter(chosen)
-            if values.shape[1]:
-                unlogged = values.min(axis=None) >= 0 and values.max(axis=None) > 100
-                plot = response.marker_levels(
-                    np.log2(values + 1) if unlogged else values,
-                    self.cohort.samples["response"],
-                    "log2(value + 1)" if unlogged else "Value as given",
-                )
-                yield StudyFigure(
-                    "markers",
-                    plot,
-                    "The most often chosen markers. "
-                    "They were picked on these same patients, so they look better than they are.",
-                )
 
     def shared(self) -> Iterator[StudyFigure]:
         primary, is_benefit = self.evaluation["primary"], self.study.task == "benefit"

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from sigproof.stats.cox import cox_fit
 
@@ -43,22 +43,35 @@ class HazardRatio(NamedTuple):
         return f"HR {self.hr:.2f} (95% CI {self.lower:.2f}–{self.upper:.2f}), p = {self.p:.2g}, n = {self.n}"
 
 
+def _design(term: ArrayLike, adjust: ArrayLike | None) -> NDArray[np.float64]:
+    return np.column_stack([term] if adjust is None else [term, adjust]).astype(float)
+
+
+def _strata(outcome: pd.DataFrame) -> NDArray[np.intp]:
+    return pd.factorize(outcome["stratum"])[0] if "stratum" in outcome else np.zeros(len(outcome), int)
+
+
+def quick_hazard_ratio(
+    outcome: pd.DataFrame, term: ArrayLike, adjust: ArrayLike | None = None
+) -> HazardRatio:
+    """`hazard_ratio` by our own Cox kernel, for loops."""
+    if not outcome["event"].any():
+        return HazardRatio(np.nan, np.nan, len(outcome), "no events" if len(outcome) else "no patients")
+    fit = cox_fit(outcome["time"], outcome["event"], _design(term, adjust), _strata(outcome))
+    reason = (
+        "" if fit.estimable[0] else "a compared group is empty, or has no event while the other is at risk"
+    )
+    return HazardRatio(fit.coef[0], fit.se[0], len(outcome), reason)
+
+
 def hazard_ratio(outcome: pd.DataFrame, term: ArrayLike, adjust: ArrayLike | None = None) -> HazardRatio:
     """The HR of `term`, with Efron ties, given the columns of `adjust`. `outcome` has time, event and maybe stratum."""
     from lifelines import CoxPHFitter
 
-    if outcome.empty or not outcome["event"].any():
-        return HazardRatio(np.nan, np.nan, len(outcome), "no events" if len(outcome) else "no patients")
-    design = np.column_stack([term] if adjust is None else [term, adjust]).astype(float)
-    strata = pd.factorize(outcome["stratum"])[0] if "stratum" in outcome else np.zeros(len(outcome), int)
-    # lifelines answers a monotone likelihood with a huge number, so our own fit looks first.
-    own = cox_fit(outcome["time"], outcome["event"], design, strata)
-    if not own.estimable[0]:
-        return HazardRatio(
-            np.nan, np.nan, len(outcome), "one of the compared groups is empty or has no event to compare"
-        )
-    if not own.estimable.all():  # the term has a finite limit, which lifelines would not reach
-        return HazardRatio(own.coef[0], own.se[0], len(outcome))
+    design, strata = _design(term, adjust), _strata(outcome)
+    own = cox_fit(outcome["time"], outcome["event"], design, strata) if outcome["event"].any() else None
+    if own is None or not own.estimable.all():  # lifelines answers a monotone likelihood with a huge number
+        return quick_hazard_ratio(outcome, term, adjust)
     table = pd.DataFrame(design).add_prefix("x")
     table = table.assign(time=outcome["time"].to_numpy(), event=outcome["event"].to_numpy(), stratum=strata)
     with warnings.catch_warnings(action="ignore"):  # its guesses at separation are moot after our own fit
@@ -69,12 +82,11 @@ def hazard_ratio(outcome: pd.DataFrame, term: ArrayLike, adjust: ArrayLike | Non
 
 def hr_by_class_size(patients: pd.DataFrame, adjust: ArrayLike | None = None) -> pd.DataFrame:
     """The `hr` of `arm` among the `share` of patients with the highest `score`, from a twentieth to everyone."""
-    score = patients["score"].to_numpy()
-    design = np.column_stack([patients["arm"]] if adjust is None else [patients["arm"], adjust]).astype(float)
-    strata = pd.factorize(patients["stratum"])[0] if "stratum" in patients else np.zeros(len(patients), int)
-    rows = []
-    for cut in np.unique(np.quantile(score, np.linspace(0, 0.95, 39), method="higher")):
-        chosen = score >= cut
-        fit = cox_fit(patients["time"][chosen], patients["event"][chosen], design[chosen], strata[chosen])
-        rows.append((chosen.mean(), np.exp(fit.coef[0])))
+    score, design = patients["score"].to_numpy(), _design(patients["arm"], adjust)
+    classes = (
+        score >= cut for cut in np.unique(np.quantile(score, np.linspace(0, 0.95, 39), method="higher"))
+    )
+    rows = [
+        (top.mean(), quick_hazard_ratio(patients[top], design[top, 0], design[top, 1:]).hr) for top in classes
+    ]
     return pd.DataFrame(rows, columns=["share", "hr"])

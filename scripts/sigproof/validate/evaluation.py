@@ -32,7 +32,8 @@ def evaluate(
 ) -> dict[str, Any]:
     """Plain data for the figures and the report. `draws` has the permutations by scheme."""
     primary, signature = MEASURES[study.task].PRIMARY, next(iter(signatures.values()))
-    found, metrics = explanation_tables(study, cohort, tables), metrics_table(study, cohort, tables)
+    found = explanation_tables(study, cohort, tables, signature.preparation)
+    metrics = metrics_table(study, cohort, tables)
     tests, nulls, seeds = [], [], None
     for scheme, drawn in draws.items():
         observed = statistics_of(study, cohort, tables, scheme)

@@ -5,6 +5,7 @@ import pandas as pd
 
 from sigproof.data.cohort import Cohort
 from sigproof.data.study import Study
+from sigproof.prepare.pipeline import Preparation
 from sigproof.stats.classification import operating_point
 from sigproof.stats.curves import kaplan_meier
 from sigproof.stats.hazard_ratio import hr_by_class_size
@@ -15,7 +16,7 @@ from sigproof.validate.measures.benefit import Designs
 from sigproof.validate.measures.estimate import Calls
 from sigproof.validate.metrics import each_calls
 
-_PATIENTS_PER_BIN, _MOST_BINS = 30, 8
+_PATIENTS_PER_BIN, _MOST_BINS, _MOST_MARKERS = 30, 8, 8
 
 
 def _across_folds(details: pd.DataFrame, fits: pd.DataFrame, key: str) -> pd.DataFrame:
@@ -67,7 +68,14 @@ def _operating_points(cohort: Cohort, tables: Tables) -> pd.DataFrame:
     )
 
 
-def explanation_tables(study: Study, cohort: Cohort, tables: Tables) -> Tables:
+def _markers(cohort: Cohort, importance: pd.DataFrame, preparation: Preparation) -> pd.DataFrame:
+    """The prepared values of the features that folds chose most often."""
+    often = importance.groupby("feature")["share_of_folds"].sum()
+    chosen = often[often.index.isin(preparation.features_out_)].nlargest(_MOST_MARKERS).index
+    return preparation.transform(cohort.expression, cohort.samples.get("batch"), chosen).reset_index()
+
+
+def explanation_tables(study: Study, cohort: Cohort, tables: Tables, preparation: Preparation) -> Tables:
     first_repeat: dict[str, Calls] = {}
     for model, calls in each_calls(study, cohort, tables):
         first_repeat.setdefault(model, calls)
@@ -102,4 +110,6 @@ def explanation_tables(study: Study, cohort: Cohort, tables: Tables) -> Tables:
             found["calibration"] = by_model(with_curves)
     if study.task == "response":
         found["operating_points"] = _operating_points(cohort, tables)
+        if "importance" in found and found["importance"]["feature"].isin(preparation.features_out_).any():
+            found["markers"] = _markers(cohort, found["importance"], preparation)
     return found
