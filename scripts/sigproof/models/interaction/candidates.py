@@ -53,7 +53,7 @@ def factor_loadings(genes: Singles, rng: np.random.Generator) -> Singles:
 def modules(loadings: Singles, rng: np.random.Generator) -> sparse.csr_array:
     """Modules × genes weights: the genes that the factors tie most closely to each of some random hub genes."""
     shared = np.vecdot(loadings, loadings)
-    count, size = min(MODULES, np.count_nonzero(shared)), min(MODULE_GENES, len(shared))
+    count, size = min(MODULES, int(np.count_nonzero(shared))), min(MODULE_GENES, len(shared))
     hubs = np.argsort(-shared / rng.exponential(size=len(shared)))[:count]  # drawn in proportion to `shared`
     correlations = loadings[hubs] @ loadings.T
     members = np.argpartition(np.abs(correlations), -size, axis=1)[:, -size:]

@@ -42,7 +42,7 @@ class Terms:
             (self.weights, self.columns, self.starts), (len(self.starts) - 1, len(self.means))
         )
         scores = np.ascontiguousarray((matrix @ np.subtract(values.T, self.means[:, None], order="C")).T)
-        return self.level + sum(
-            np.multiply(curve(scores[:, coefs != 0]), coefs[coefs != 0], order="C").sum(axis=1)
-            for curve, coefs in zip(CURVES, self.coefs, strict=True)
-        )
+        total = np.full(len(values), self.level)
+        for curve, coefs in zip(CURVES, self.coefs, strict=True):
+            total += np.multiply(curve(scores[:, coefs != 0]), coefs[coefs != 0], order="C").sum(axis=1)
+        return total

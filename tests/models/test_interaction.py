@@ -1,0 +1,258 @@
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.base import clone
+from sklearn.exceptions import NotFittedError
+
+from sigproof import InputError, Interaction, read_expression
+from sigproof.data.archive import read_archive, write_archive
+from sigproof.data.outcomes import benefit_outcome
+from sigproof.data.simulate import simulate_trial
+from sigproof.models.interaction.candidates import set_members
+from sigproof.models.interaction.effects import RiskSets, SingleEffects
+from sigproof.models.interaction.estimator import MIN_SHARE, class_threshold
+from sigproof.stats.cox import cox_fit
+from sigproof.stats.curves import breslow_baseline
+from sigproof.validate.signature_file import stored_classes
+
+
+def noise(rng, patients=600, genes=100):
+    return pd.DataFrame(rng.normal(size=(patients, genes))).add_prefix("g")
+
+
+def outcomes(rng, arm, log_hazard):
+    time, follow_up = rng.exponential(np.exp(-np.asarray(log_hazard))), rng.uniform(1, 3, len(arm))
+    return pd.DataFrame({"time": np.minimum(time, follow_up), "event": time <= follow_up, "arm": arm})
+
+
+def correlation(a, b):
+    return np.corrcoef(a, b)[0, 1]
+
+
+@pytest.fixture(scope="module")
+def trial():
+    return simulate_trial(0, genes=300, sets=60)
+
+
+@pytest.fixture(scope="module")
+def fitted(trial):
+    return Interaction(trial.gene_sets, "treated", random_state=0).fit(
+        trial.expression[:600], trial.samples[:600]
+    )
+
+
+@pytest.mark.parametrize(("control", "treated"), [(4, 1), (1, 0.25), (2, 0.5), (30, 1)])
+def test_finds_the_subgroup_whichever_arm_it_shows_in(control, treated):
+    X, samples, sets = simulate_trial(1, genes=300, sets=60, control_hazard=control, treated_hazard=treated)
+    model = Interaction(sets, "treated", random_state=0).fit(X[:600], samples[:600])
+    assert (model.predict(X[600:]) == samples["subgroup"][600:]).mean() > 0.95
+    gap = (
+        pd.Series(model.decision_function(X[600:]))
+        .groupby(samples["subgroup"][600:].to_numpy())
+        .mean()
+        .diff()[1]
+    )
+    assert gap == pytest.approx(np.log(control / treated), rel=0.4)
+
+
+def test_names_the_genes_and_sets_behind_the_score(fitted):
+    details = fitted.details()
+    assert list(details["importance"]) == ["feature", "importance"]
+    assert set(details["importance"]["feature"][:40]) == {f"gene{number}" for number in range(1, 41)}
+    assert details["set_importance"]["set"][:6].str.startswith("informative").all()
+
+
+def test_one_predictive_gene_is_told_from_a_stronger_prognostic_one():
+    rng = np.random.default_rng(0)
+    X, arm = noise(rng), rng.integers(2, size=600)
+    model = Interaction(random_state=0).fit(X, outcomes(rng, arm, X["g1"] - 0.6 * (arm - 0.5) * X["g2"]))
+    assert model.details()["importance"]["feature"][0] == "g2"
+    assert correlation(model.decision_function(X), X["g2"]) > 0.9
+
+
+def test_a_set_gathers_genes_too_weak_to_find_alone():
+    rng = np.random.default_rng(0)
+    X, arm = noise(rng, genes=400), rng.integers(2, size=600)
+    sets = {f"s{start}": list(X.columns[start : start + 40]) for start in range(0, 400, 40)}
+    benefit = 0.1 * X[sets["s80"]].sum(axis=1)
+    y = outcomes(rng, arm, -arm * benefit)
+    with_sets, without = (Interaction(given, random_state=0).fit(X, y) for given in (sets, None))
+    assert with_sets.details()["set_importance"]["set"][0] == "s80"
+    assert (
+        correlation(with_sets.training_scores_, benefit)
+        > 0.9
+        > correlation(without.training_scores_, benefit)
+    )
+
+
+def test_finds_a_benefit_in_the_middle_of_a_range():
+    rng = np.random.default_rng(0)
+    level, arm = rng.normal(size=800), rng.integers(2, size=800)
+    X = noise(rng, 800) + np.outer(level, np.arange(100) < 20)
+    middle = np.abs(level) < 0.7
+    model = Interaction(random_state=0).fit(X, outcomes(rng, arm, -1.4 * arm * middle))
+    assert (model.predict(X) == middle).mean() > 0.8
+
+
+@pytest.fixture(scope="module")
+def confounded():
+    """The treatment does nothing, but where g0 is high it went mostly to frail patients."""
+    rng = np.random.default_rng(0)
+    X, frail = noise(rng, 1500, 20), rng.integers(2, size=1500)
+    arm = (rng.random(1500) < np.where(X["g0"] > 0, 0.1 + 0.8 * frail, 0.5)).astype(int)
+    y = outcomes(rng, arm, 1.5 * frail)
+    assert Interaction(random_state=0).fit(X, y).decision_function(X).std() > 0.3
+    return X, y, frail
+
+
+@pytest.mark.parametrize("randomised", [False, True])
+def test_a_declared_confounder_is_not_taken_for_benefit_and_is_not_needed_to_score(confounded, randomised):
+    X, y, frail = confounded
+    clinical = X.assign(frail=pd.Categorical(frail), age=np.tile([50, 60, np.nan], 500))
+    model = Interaction(covariates=["frail", "age"], randomised=randomised, random_state=0).fit(clinical, y)
+    assert not {"frail", "age"} & set(model.used_features_)
+    np.testing.assert_array_equal(model.decision_function(X), model.decision_function(clinical))
+    assert model.decision_function(X).std() < 0.1
+
+
+def test_strata_with_their_own_risk_and_allocation_are_not_taken_for_benefit(confounded):
+    X, y, frail = confounded
+    assert Interaction(random_state=0).fit(X, y.assign(stratum=frail)).decision_function(X).std() < 0.1
+
+
+def test_training_scores_do_not_echo_the_patients_own_outcome():
+    echoes = []
+    for seed in range(8):
+        rng = np.random.default_rng(seed)
+        X, arm = noise(rng, 300, 300), rng.integers(2, size=300)
+        y = outcomes(rng, arm, np.zeros(300))
+        model, luck = Interaction(random_state=0).fit(X, y), (arm - 0.5) * (y["time"] - y["event"])
+        echoes.append(
+            [correlation(luck, model.training_scores_), correlation(luck, model.decision_function(X))]
+        )
+    left_out, refitted = np.mean(echoes, axis=0)
+    assert abs(left_out) < 0.1
+    assert refitted > 0.3
+
+
+def test_a_strong_effect_agrees_with_cox_regression():
+    rng = np.random.default_rng(0)
+    gene, arm = rng.normal(size=4000), rng.integers(2, size=4000)
+    gene -= gene.mean()
+    y = outcomes(rng, arm, -0.3 * arm + 0.8 * (arm - 0.5) * gene)
+    model = SingleEffects(benefit_outcome(y), np.full(4000, arm.mean()), np.empty((4000, 0)))
+    cox = cox_fit(y["time"], y["event"], np.column_stack([arm, gene, arm * gene]))
+    assert model.fit(gene[None].astype(np.float32), np.zeros(1)).slopes[0] == pytest.approx(
+        cox.coef[2], abs=0.02
+    )
+
+
+@given(st.integers(0, 10_000), st.integers(1, 40))
+def test_expected_events_are_breslows_in_each_stratum(seed, patients):
+    rng = np.random.default_rng(seed)
+    columns = {"time": 5, "event": 2, "stratum": 3}
+    y = pd.DataFrame({name: rng.integers(most, size=patients) for name, most in columns.items()})
+    log_hazard = rng.normal(size=patients)
+    expected = RiskSets(y).expected_events(log_hazard)
+    for _, rows in y.groupby("stratum"):
+        baseline = breslow_baseline(rows["time"], rows["event"], log_hazard[rows.index])
+        wanted = baseline.at(rows["time"]) * np.exp(log_hazard[rows.index])
+        np.testing.assert_allclose(expected[rows.index], wanted, atol=1e-10)
+
+
+@given(st.lists(st.integers(-20, 20), min_size=2, max_size=40))
+def test_the_cut_is_the_best_that_leaves_a_fifth_on_each_side(numbers):
+    scores = np.array(numbers, float)
+
+    def explained(high):
+        return high.mean() * (1 - high.mean()) * (scores[high].mean() - scores[~high].mean()) ** 2
+
+    def allowed(high):
+        return min(high.sum(), (~high).sum()) >= MIN_SHARE * len(scores)
+
+    options = [explained(scores > cut) for cut in scores if allowed(scores > cut)]
+    chosen = scores > class_threshold(scores)
+    if options:
+        assert allowed(chosen)
+        assert explained(chosen) == pytest.approx(max(options))
+    else:
+        assert not chosen.any()
+
+
+@given(st.integers(0, 10_000), st.integers(2, 30), st.integers(1, 6))
+def test_tiny_tied_cohorts_give_modest_finite_scores(seed, patients, genes):
+    rng = np.random.default_rng(seed)
+    X = rng.integers(3, size=(patients, genes)) * rng.integers(2, size=genes)
+    event = np.append(True, rng.random(patients - 1) < rng.random())
+    y = pd.DataFrame({"time": rng.integers(4, size=patients), "event": event, "arm": np.arange(patients) % 2})
+    model = Interaction(random_state=seed).fit(X, y)
+    assert np.abs([model.decision_function(X), model.training_scores_]).max() < 5
+
+
+def test_a_patient_scores_the_same_alone_and_after_freezing(trial, fitted, tmp_path):
+    new = trial.expression[600:620]
+    scores = fitted.decision_function(new)
+    assert [fitted.decision_function(new[row : row + 1])[0] for row in range(20)] == scores.tolist()
+    write_archive(fitted, tmp_path / "model.zip")
+    thawed = read_archive(tmp_path / "model.zip", stored_classes("interaction").__getitem__)
+    np.testing.assert_array_equal(thawed.decision_function(new[fitted.used_features_[::-1]]), scores)
+    np.testing.assert_array_equal(thawed.predict(new), fitted.predict(new))
+
+
+def test_cores_and_units_do_not_change_the_fit(trial, fitted):
+    X, y = trial.expression[:600], trial.samples[:600]
+    scores = fitted.decision_function(X)
+    np.testing.assert_array_equal(clone(fitted).set_params(n_jobs=2).fit(X, y).decision_function(X), scores)
+    rescaled = clone(fitted).fit(X * 1000 + 5, y.assign(time=y["time"] * 30))
+    np.testing.assert_allclose(rescaled.decision_function(X * 1000 + 5), scores, atol=1e-3)
+
+
+def test_swapping_the_arms_reverses_the_score(trial, fitted):
+    X, y = trial.expression[:600], trial.samples[:600]
+    swapped = clone(fitted).set_params(treatment="control").fit(X, y)
+    np.testing.assert_allclose(swapped.decision_function(X), -fitted.decision_function(X), atol=1e-3)
+
+
+def test_says_why_it_has_no_signature(trial):
+    X, y = trial.expression[:50], trial.samples[:50]
+    for data, outcome, reason in (
+        (X * 0, y, "no feature varies"),
+        (X, y.assign(stratum=y["arm"]), "both arms"),
+    ):
+        model = Interaction(treatment="treated").fit(data, outcome)
+        assert reason in model.no_signature_
+        assert not model.decision_function(X).any()
+        assert not model.predict(X).any()
+        assert model.details() == {}
+
+
+def test_sets_ignore_absent_and_repeated_members():
+    names, members = set_members(
+        {"a": ["z", "x", "z", "?"], "b": ["x", "x"], "c": []}, pd.Index(["x", "y", "z"])
+    )
+    assert names.tolist() == ["a"]
+    assert members.toarray().tolist() == [[1, 0, 1]]
+
+
+def test_refuses_bad_input(trial, fitted):
+    X, y = trial.expression[:50], trial.samples[:50]
+    with pytest.raises(InputError, match="No gene set"):
+        Interaction({"other ids": ["a", "b"]}, "treated").fit(X, y)
+    with pytest.raises(InputError, match="age"):
+        Interaction(treatment="treated", covariates=["age"]).fit(X, y)
+    with pytest.raises(InputError, match="gene1"):
+        Interaction(treatment="treated").fit(X.assign(gene1=np.nan), y)
+    with pytest.raises(InputError, match="gene1"):
+        fitted.predict(X.drop(columns="gene1"))
+    with pytest.raises(NotFittedError):
+        Interaction().predict(X)
+
+
+def test_fits_a_real_cohort_with_a_gmt_file(shared):
+    folder = shared / "data/cohorts/bortezomib"
+    X, y = read_expression(folder / "expression.tsv.gz"), pd.read_table(folder / "samples.tsv", index_col=0)
+    model = Interaction(folder / "sets.gmt", "bortezomib", random_state=0).fit(X, y.loc[X.index])
+    assert MIN_SHARE <= (model.training_scores_ > model.threshold_).mean() <= 1 - MIN_SHARE
+    assert len(model.details()["set_importance"])
