@@ -64,7 +64,7 @@ papers:
       gene_function:
         items: [importance]
         cohorts: *all
-        annotation: [genes]
+        downloads: true # the gene annotation
         partial: true
         figures: [fig5, figS1, fig6]
         tables: [enrichment, network_clusters]
