@@ -176,6 +176,7 @@ datasets:
           '(CR|VGPR|R|1|good|complete|very good|responder)\b.*': 1
           '(PR|MR|NR|0|poor|partial|minimal|non.?responder)\b.*': 0
       response_category: {key: response, like: respon}
+      title: title
       regimen:
         like: ^(?!.*respon).*(regimen|therapy|treatment)
         values: {".*PAD.*VCD.*|.*VCD.*PAD.*": PAD+VCD, ".*PAD.*": PAD, ".*VCD.*": VCD}
@@ -196,6 +197,7 @@ datasets:
   gse9782:
     geo: GSE9782
     platform: GPL96
+    genes: true
     note: chip U133A only; minimal response counts as response
     columns:
       response: {key: PGx_Response, values: {CR|PR|MR: 1, NC|PD: 0, IE: null}}
@@ -215,6 +217,7 @@ datasets:
   gse68871:
     geo: GSE68871
     platform: GPL570
+    genes: true
     columns:
       response: {key: response to vtd therapy, values: {CR|nCR|VGPR: 1, PR|SD: 0}}
       response_category: response to vtd therapy
@@ -226,6 +229,7 @@ datasets:
     geo: GSE55145
     reader: gse55145
     supplement: matrix_ifm67
+    genes: true
     note: without the six patients marked `CR un`
     columns:
       response:
@@ -241,6 +245,7 @@ datasets:
   gse19784_pad:
     geo: GSE19784
     platform: GPL570
+    genes: true
     tables: [ubels]
     note: &event_as_response a progression or death counts as response, which the paper's counts imply
     columns: {response: *efs_event, time: *efs_months, event: *efs_event, arm: *ubels_arm, iss: *iss}
@@ -252,6 +257,7 @@ datasets:
   gse2658_tt3:
     geo: GSE2658
     platform: GPL570
+    genes: true
     tables: [ubels]
     note: *event_as_response
     columns: {response: *efs_event, time: *efs_months, event: *efs_event, arm: *ubels_arm}

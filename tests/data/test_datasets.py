@@ -117,7 +117,7 @@ def test_the_routes_from_cel_files(shared, tmp_path):
         downloads = Downloads(tmp_path / "cache", server.url, wait=0)
         spec = dataset("ubels_bortezomib", mas5_from_cel=True, etabm1138=True)
         whole = downloaded_then_built(spec, downloads, summarise_cel=mas5_table)
-        deposited = build_dataset(dataset("gse19784_pad"), downloads).expression
+        deposited = build_dataset(dataset("gse19784_pad", genes=False), downloads).expression
     assert whole.samples["batch"].value_counts().to_dict() == {
         "GSE2658": 553,
         "GSE19784": 327,
