@@ -1,0 +1,71 @@
+"""The treatment's HR in each predicted class, and the claims that such a table settles."""
+
+from collections.abc import Mapping, Sequence
+
+import pandas as pd
+
+from sigproof.data.study import TASKS
+from sigproof.papers.item import Claim
+from sigproof.stats.hazard_ratio import hazard_ratio
+
+MODEL = "gesture"
+NO_BENEFIT, BENEFIT = TASKS["benefit"].classes
+AS_PUBLISHED, LEAK_FREE = "as published", "leak-free"
+_MEASURES = {
+    "HR": "hr",
+    "lower 95% limit": "lower",
+    "upper 95% limit": "upper",
+    "p": "p",
+    "n": "n",
+    "% of patients": "percent",
+}
+
+
+def of_gesture(table: pd.DataFrame) -> pd.DataFrame:
+    """A user may add other models to the paper's studies."""
+    return table[table["model"] == MODEL]
+
+
+def hazard_row(group: pd.DataFrame, among: int) -> dict[str, float | str]:
+    """For a group out of `among` patients. The interval and p are the paper's: Wald's, by stratum."""
+    fit = hazard_ratio(group, group["arm"])
+    numbers = {name: getattr(fit, name) for name in ("hr", "lower", "upper", "p", "n")}
+    return numbers | {"percent": 100 * len(group) / among, "not_estimable": fit.reason}
+
+
+def class_hazards(patients: pd.DataFrame, within: Sequence[str] = ()) -> pd.DataFrame:
+    """By `group`: all patients and each `class`, then the same for each value of the columns `within`."""
+    parts = {"": patients} | {f" in {name}": part for key in within for name, part in patients.groupby(key)}
+    rows = {}
+    for place, part in parts.items():
+        classes = {name: part[part["class"] == name] for name in (BENEFIT, NO_BENEFIT)}
+        rows |= {
+            name + place: hazard_row(group, len(part)) for name, group in ({"all": part} | classes).items()
+        }
+    return pd.DataFrame.from_dict(rows, "index").rename_axis("group")
+
+
+def hazard_claims(
+    topic: str,
+    hazards: pd.DataFrame,
+    data: str,
+    labels: Mapping[str, str],
+    leak_free: pd.DataFrame | None = None,
+    seeds: Sequence[pd.DataFrame] = (),
+) -> list[Claim]:
+    """Each number of each group, under the figure that `labels` gives for the group, or else under Text."""
+    claims = []
+    for group, row in hazards.iterrows():
+        for measure, column in _MEASURES.items():
+            reason = f"not estimable: {row['not_estimable']}; " if pd.isna(row[column]) else ""
+            claims.append(
+                Claim(
+                    labels.get(group, "Text"),
+                    f"{topic}, {group}: {measure}",
+                    row[column],
+                    reason + data,
+                    None if leak_free is None else leak_free.loc[group, column],
+                    [table.loc[group, column] for table in seeds if group in table.index],
+                )
+            )
+    return claims
