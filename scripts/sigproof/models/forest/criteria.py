@@ -1,5 +1,4 @@
 # numba's type hints give intrinsics one argument too many.
-# mypy: disable-error-code="call-arg,var-annotated"
 """What a split gains, for a vector of cut points at once.
 
 Each criterion is reduced, once per node, to two numbers per row (`first`, `second`). A cut's gain then

@@ -1,5 +1,4 @@
 # numba's type hints give intrinsics one argument too many.
-# mypy: disable-error-code="call-arg,var-annotated"
 """Finding a node's best split among random features."""
 
 from typing import Any

@@ -1,0 +1,113 @@
+import io
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+import yaml
+
+from sigproof import load_signature
+from sigproof.cli import main
+from sigproof.validate.signature_file import save_signature
+from sigproof.validate.training import fit_on_everyone
+from support.studies import ready, simulated_tables, write_study
+
+X, Y, SETS = simulated_tables()
+
+
+@pytest.fixture
+def sigproof(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments, status=0):
+        assert main(list(map(str, arguments))) == status, capsys.readouterr().err
+        printed = capsys.readouterr()
+        return printed.err if status else printed.out
+
+    return run
+
+
+def test_help_imports_nothing_heavy():
+    script = "import sys, sigproof.cli; print({'numpy', 'pydantic', 'snakemake'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
+
+
+def test_init_guesses_columns_and_check_accepts_its_file(sigproof, tmp_path):
+    samples = pd.DataFrame(
+        {
+            "Age (years)": Y["age"],
+            "PFS event": 1,
+            "OS_months": Y["time"],
+            "OS status": Y["event"].map({0: "Alive", 1: "Dead"}),
+            "Treatment #": Y["arm"].map({"control": "Placebo", "treated": 'drug: "A"'}),
+        }
+    )
+    write_study(tmp_path, "benefit", (X, samples.rename_axis("Array ID"), SETS))
+    assert "benefit study" in sigproof("init", "expression.tsv", "samples.tsv")
+    text = (tmp_path / "study.yaml").read_text()
+    study = yaml.safe_load(text)["studies"]["study"]
+    assert study["columns"] == {
+        "sample": "Array ID",
+        "time": "OS_months",
+        "event": "OS status",
+        "arm": "Treatment #",
+    }
+    assert study["treatment"] == 'drug: "A"'
+
+    assert "exists" in sigproof("init", "expression.tsv", "samples.tsv", status=1)
+    (tmp_path / "study.yaml").write_text(text.replace("gene_sets: go", "gene_sets: sets.gmt"))
+    summary = sigproof("check", "study.yaml")
+    assert f"Events: {Y['event'].sum()}." in summary
+    assert "not randomised" in summary
+
+
+@pytest.mark.parametrize(
+    ("cohort", "task"), [("GSE26901", "benefit"), ("GSE51088", "survival"), ("GSE91061", "response")]
+)
+def test_init_finds_the_task_of_real_cohorts(sigproof, shared, cohort, task):
+    folder = shared / "data/cohorts" / cohort
+    assert f"as a {task} study" in sigproof("init", folder / "expression.tsv.gz", folder / "samples.tsv")
+
+
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [
+        ({"models": {"gesture": {"repeat": 2}}}, "no setting 'repeat'. Did you mean 'repeats'?"),
+        ({"models": {"gesture": {"repeats": 0}}}, "Model gesture: The 'repeats' parameter"),
+        ({"models": {"gesture": {"neighbours": 30}}}, "too few patients"),
+        ({"samples": "absent.tsv"}, "absent.tsv does not exist"),
+    ],
+)
+def test_check_gives_one_line_for_a_mistake(sigproof, tmp_path, keys, message):
+    (tmp_path / "study.yaml").write_text(
+        yaml.safe_dump({"studies": {"a": write_study(tmp_path, "benefit", **keys)}})
+    )
+    printed = sigproof("check", "study.yaml", status=1)
+    assert message in printed
+    assert printed.count("\n") == 1
+
+
+def test_predict_and_calibrate(sigproof, tmp_path):
+    signature = fit_on_everyone(*ready(tmp_path, "survival", models=["stack"], covariates=["sex"]))["stack"]
+    save_signature(signature, "stack.zip")
+    new_x, new_y, _ = simulated_tables(seed=1, patients=40)
+    new_x, new_y = (table.rename({"simulated1": "=1+1"}) for table in (new_x, new_y))
+    new_x.to_csv("new.csv")
+    new_y.assign(sex=new_y["sex"].str.upper()).to_csv("clinical.csv")
+
+    printed = sigproof("predict", "stack.zip", "new.csv", "--samples", "clinical.csv", "--times", 12, 36)
+    table = pd.read_csv(io.StringIO(printed), sep="\t")
+    assert list(table) == ["sample", "score", "class", "raw_score", "survival_at_12", "survival_at_36"]
+    assert table["sample"][0] == "'=1+1"
+    assert table["score"].tolist() == pytest.approx(signature.predict(new_x, new_y)["score"].tolist())
+    assert (table["survival_at_12"] > table["survival_at_36"]).all()
+    assert "--samples" in sigproof("predict", "stack.zip", "new.csv", status=1)
+
+    (2**new_x).to_csv("linear.csv")
+    assert "sigproof calibrate" in sigproof(
+        "predict", "stack.zip", "linear.csv", "--samples", "clinical.csv", status=1
+    )
+    assert "calibrated on 40 samples" in sigproof("calibrate", "stack.zip", "linear.csv")
+    scores = load_signature("stack-calibrated.zip").predict(2**new_x, new_y)["score"]
+    assert scores.corr(table["score"].set_axis(scores.index)) > 0.95
+    assert "never replaced" in sigproof("calibrate", "stack.zip", "linear.csv", status=1)

@@ -1,0 +1,93 @@
+import warnings
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from lifelines import CoxPHFitter
+from lifelines.exceptions import ConvergenceError
+
+from sigproof.models.gesture.candidates import fit_roughly, lowest_hazard, room_for_candidates
+from sigproof.stats.arm_cox import PATIENT, exact_hazard, group_hazards, is_estimate, risk_order
+from sigproof.stats.folds import balanced_folds
+from sigproof.stats.hazard_ratio import hazard_ratio, quick_hazard_ratio
+
+
+def trial(seed, patients, distinct_times=1000, strata=1):
+    rng = np.random.default_rng(seed)
+    return pd.DataFrame(
+        {
+            "time": rng.integers(distinct_times, size=patients).astype(float),
+            "event": rng.random(patients) < 0.6,
+            "arm": rng.permutation(patients) % 2 == 0,
+            "stratum": rng.integers(strata, size=patients),
+        }
+    )
+
+
+def fit(outcome):
+    return group_hazards(risk_order(outcome), np.zeros((1, len(outcome)), np.int64), 1)[0, 0]
+
+
+@given(st.integers(0, 9999), st.integers(6, 80), st.sampled_from([3, 10, 1000]), st.integers(1, 3))
+def test_agrees_with_lifelines_under_ties_strata_and_separation(seed, patients, distinct_times, strata):
+    outcome = trial(seed, patients, distinct_times, strata)
+    hazard, p = fit(outcome)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            options = {"precision": 1e-12, "r_precision": 1e-15}
+            row = (
+                CoxPHFitter()
+                .fit(outcome, "time", "event", strata="stratum", fit_options=options)
+                .summary.loc["arm"]
+            )
+    except ConvergenceError:
+        assert not is_estimate(hazard)
+        return
+    if is_estimate(hazard):
+        assert (hazard, p) == pytest.approx((row["exp(coef)"], row["p"]), rel=1e-5)
+    else:
+        assert row["se(coef)"] > 100
+        assert np.isnan(hazard) or np.sign(np.log(hazard)) == np.sign(row["coef"])
+
+
+@pytest.mark.parametrize(("dying_arm", "stand_in"), [(False, 1e-9), (True, 1e9)])
+def test_separation_has_a_stand_in_for_the_search_and_no_estimate_for_users(dying_arm, stand_in):
+    outcome = trial(0, 20)
+    outcome["event"] = outcome["arm"] == dying_arm
+    assert list(fit(outcome)) == [stand_in, 1]
+    shown = hazard_ratio(outcome, outcome["arm"])
+    assert np.isnan([shown.hr, shown.lower, shown.upper]).all()
+    assert "not estimable" in str(shown)
+
+
+@given(st.integers(0, 9999))
+def test_the_quick_hazard_ratio_is_lifelines(seed):
+    outcome, covariate = trial(seed, 60, 20, 2), np.random.default_rng(seed).normal(size=60)
+    ratios = (
+        function(outcome, outcome["arm"], covariate)[:2] for function in (hazard_ratio, quick_hazard_ratio)
+    )
+    assert next(ratios) == pytest.approx(next(ratios), abs=1e-5)
+
+
+@given(st.integers(0, 9999), st.sampled_from([5, 1000]), st.sampled_from([(0.3, 1.0741), (np.inf, 0.0)]))
+def test_rough_lanes_choose_as_exact_fits_would(seed, distinct_times, level):
+    order, classes = risk_order(trial(seed, 70, distinct_times, 2)), 40
+    room = room_for_candidates(1, classes, len(order))
+    room.entries[0, : len(order)] = np.random.default_rng(seed).integers(classes, size=len(order))[
+        order[:, PATIENT]
+    ]
+    room.limit[:classes] = room.precedence[:classes] = range(classes)
+    fit_roughly(order, room, 0, classes)
+    exact = [exact_hazard(order, room.entries[0], float(limit), room.shares) for limit in range(classes)]
+    allowed = [(round(hazard, 10), limit) for limit, (hazard, p) in enumerate(exact) if p < level[0]]
+    assert lowest_hazard(order, room, classes, *level)[0] == (min(allowed)[1] if allowed else -1)
+
+
+def test_balanced_folds_share_their_hazard_ratio_and_a_tiny_cohort_still_gets_folds():
+    outcome, rng = trial(1, 900), np.random.default_rng(0)
+    folds = balanced_folds(outcome, outcome["arm"].to_numpy(int), 3, rng)
+    assert np.ptp([fit(part)[0] for _, part in outcome.groupby(folds)]) <= 0.05
+    assert np.ptp(np.bincount(folds[outcome["arm"]])) <= 1
+    assert list(np.bincount(balanced_folds(outcome[:6], np.zeros(6, int), 3, rng))) == [2, 2, 2]

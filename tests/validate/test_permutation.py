@@ -1,0 +1,87 @@
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from sigproof.validate.cross_validation import cross_validate
+from sigproof.validate.metrics import TEST, statistics_of
+from sigproof.validate.permutation import null_draws, p_values, permute, sequential_p
+from sigproof.validate.permutation_jobs import earlier_blocks, numbers_in
+from sigproof.validate.shuffle import covariate_levels, exchange, shuffled
+from support.studies import ready
+
+
+@given(
+    st.lists(st.tuples(st.integers(0, 2), st.integers(0, 15)), min_size=1, max_size=40), st.integers(0, 99)
+)
+def test_an_exchange_keeps_cells_and_moves_patients_whole(rows, seed):
+    cells, patients = np.array(rows).T
+    order = exchange(cells, patients, np.random.default_rng(seed))
+    assert sorted(order) == list(range(len(rows)))
+    assert (cells[order] == cells).all()
+    assert ((patients[order][:, None] == patients[order]) == (patients[:, None] == patients)).all()
+
+
+def test_covariate_levels_separate_categories_and_keep_numbers_close():
+    rng = np.random.default_rng(0)
+    covariates = pd.DataFrame(
+        {"sex": pd.Categorical(rng.choice(["f", "m"], 200)), "age": rng.uniform(40, 80, 200)}
+    )
+    levels = covariates.groupby(covariate_levels(covariates, np.zeros(200, int)))
+    assert levels.size().between(5, 9).all()
+    assert levels["sex"].nunique().max() == 1
+    assert (levels["age"].max() - levels["age"].min()).max() < 8
+
+
+@pytest.mark.parametrize(
+    ("task", "scheme", "covariates_move"),
+    [("benefit", "plain", False), ("survival", "plain", True), ("survival", "covariates", False)],
+)
+def test_what_a_shuffle_moves(tmp_path, task, scheme, covariates_move):
+    study, cohort = ready(tmp_path, task, columns={"batch": "site"}, covariates=["sex"])
+    null = shuffled(study, cohort, scheme, 1)
+    source = [
+        cohort.expression.index[(cohort.expression == row).all(axis=1)][0]
+        for row in null.expression.to_numpy()
+    ]
+    assert (source != cohort.samples.index).mean() > 0.8
+    assert null.samples.equals(cohort.samples)
+    assert cohort.samples["batch"][source].tolist() == cohort.samples["batch"].tolist()
+    assert (
+        null.covariates["sex"].tolist()
+        == cohort.covariates["sex"][source if covariates_move else ...].tolist()
+    )
+    assert (cohort.covariates["sex"][source].tolist() == cohort.covariates["sex"].tolist()) == (
+        scheme == "covariates"
+    )
+
+
+def test_the_sequential_p_value():
+    assert sequential_p([False] * 99) == (0.01, 99)
+    assert sequential_p([True] * 4 + [False] * 95) == (0.05, 99)
+    assert sequential_p([True, False] * 50) == (10 / 19, 19)
+
+
+def test_adjusted_p_values_hold_their_level_over_several_models():
+    rng, names = np.random.default_rng(0), ["dlda", "ridge", "svm"]
+    index = pd.MultiIndex.from_product([names, ["all"], ["auc"]], names=TEST)
+    runs = rng.normal(size=(300, 20, 3)) * [1, 1, 10]
+    tables = [p_values(pd.Series(run[0], index), run[1:]) for run in runs]
+    assert np.mean([table["p"].min() <= 0.05 for table in tables]) > 0.1
+    assert np.mean([table["p_adjusted"].min() <= 0.05 for table in tables]) < 0.05 + 2 * np.sqrt(
+        0.05 * 0.95 / 300
+    )
+
+
+def test_blocks_stop_early_and_give_what_one_job_would(tmp_path):
+    study, cohort = ready(tmp_path, "response", folds=2, repeats=1)
+    observed = statistics_of(study, cohort, cross_validate(study, cohort), "plain") * 0 + 0.52
+    blocks = []
+    for block in range(4):
+        earlier = {number: draw for other in earlier_blocks(block) for number, draw in blocks[other].items()}
+        blocks.append(permute(study, cohort, "plain", observed, numbers_in(block), earlier))
+    joined = {number: draw for block in blocks for number, draw in block.items()}
+    alone = permute(study, cohort, "plain", observed, range(1, 80), {})
+    assert len(joined) < 60
+    assert np.array_equal(null_draws(observed, joined, 79), null_draws(observed, alone, 79))

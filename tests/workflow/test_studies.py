@@ -1,0 +1,107 @@
+"""A user's study through Snakemake."""
+
+import re
+import shutil
+
+import pytest
+
+from sigproof import load_signature
+from support.geo_tree import build_tree
+from support.loopback import Loopback
+from support.studies import write_study
+from support.workflow import PROJECT, read_tsv, snakemake
+
+pytestmark = pytest.mark.slow
+
+
+def planned(folder, config, **options):
+    """The rules that a run would start, with their numbers of jobs."""
+    printed = snakemake(folder, "--dry-run", "--workflow-profile", "none", config=config, **options)
+    table = printed.partition("Job stats:")[2].partition("total")[0]
+    return {rule: int(count) for rule, count in re.findall(r"(?m)^(\w+) +(\d+)$", table) if rule != "all"}
+
+
+@pytest.fixture(scope="module")
+def finished(tmp_path_factory):
+    """A run from a copy of the project, whose code the tests may edit."""
+    folder, project = tmp_path_factory.mktemp("run"), tmp_path_factory.mktemp("project")
+    for part in ("workflow", "config", "scripts", "envs"):
+        shutil.copytree(PROJECT / part, project / part)
+    (project / "resources").mkdir()
+    shutil.copy(PROJECT / "resources/published.tsv", project / "resources")
+    study = write_study(folder / "data", "benefit", permutations=19, folds=2)
+    study |= {"expression": "data/expression.tsv"}  # relative to --directory
+    return folder, project, study, snakemake(folder, config={"studies": {"trial": study}}, project=project)
+
+
+def test_a_study_gives_its_documented_files_and_no_paper_runs(finished):
+    folder, _, _, printed = finished
+    results = folder / "results/trial"
+    assert [path.name for path in (folder / "results").iterdir()] == ["trial"]
+    assert list(read_tsv(results / "predictions.tsv")) == [
+        "model",
+        "repeat",
+        "fold",
+        "sample",
+        "score",
+        "class",
+    ]
+    metrics = read_tsv(results / "metrics.tsv")
+    assert list(metrics) == ["model", "group", "metric", "estimate", "lower", "upper", "p", "n"]
+    assert {"all", "benefit", "no benefit"} <= set(metrics["group"])
+    assert load_signature(results / "signatures/gesture.zip").provenance["samples"] == 150
+    assert "Simulated data." in (results / "report.html").read_text()
+    assert "expected time" in printed
+
+
+def test_cores_and_chunks_leave_no_trace(finished, tmp_path):
+    folder, _, study, _ = finished
+    shutil.copytree(folder / "data", tmp_path / "data")
+    snakemake(
+        tmp_path,
+        "results/trial/metrics.tsv",
+        config={"studies": {"trial": study}, "gene_set_chunks": 2},
+        cores=4,
+    )
+    assert (tmp_path / "logs/trial/chunk-1-2-of-2.log").exists()
+    tables = [*(tmp_path / "results").rglob("*.tsv"), tmp_path / "results/trial/signatures/gesture.zip"]
+    assert len(tables) > 8
+    for path in tables:
+        assert path.read_bytes() == (folder / path.relative_to(tmp_path)).read_bytes(), path.name
+
+
+def test_only_what_a_change_touches_is_run_again(finished):
+    folder, project, study, _ = finished
+
+    def after(edited=None, **keys):
+        path = project / "scripts/sigproof" / (edited or "cli.py")
+        original = path.read_text()
+        path.write_text(original + "# an edit\n")
+        try:
+            return planned(folder, {"studies": {"trial": study | keys}}, project=project)
+        finally:
+            path.write_text(original)
+
+    assert after("models/lasso_cox.py") == {}
+    assert after("figures/curves.py") == {"study_report": 1}
+    assert after(permutations=59) == {"permute": 2, "metrics": 1, "study_report": 1}
+    assert after("models/gesture/one_set.py")["fold"] == 2
+    assert after(models={"gesture": {"repeats": 3}})["fold"] == 2
+
+
+def test_a_geo_series_with_gene_ontology_sets(shared, tmp_path):
+    keys = {"time": "Follow up years", "event": "Follow up status", "arm": "Chemotherapy"}
+    study = {
+        "task": "benefit",
+        "geo": "GSE10846",
+        "columns": {role: f"Clinical info: {key}" for role, key in keys.items()},
+        "treatment": "R-CHOP-Like Regimen",
+    }
+    with Loopback(build_tree(tmp_path / "mirror", shared)) as server:
+        snakemake(
+            tmp_path,
+            "results/lymphoma/splits.tsv",
+            config={"studies": {"lymphoma": study}, "mirror": server.url},
+        )
+    assert len(read_tsv(tmp_path / "results/lymphoma/splits.tsv")) == 414
+    assert read_tsv(tmp_path / "resources/records/GSE10846.tsv")["sha256"].str.len().tolist() == [64]
