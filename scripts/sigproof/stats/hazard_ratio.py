@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from sigproof.stats.cox import cox_fit
+from sigproof.stats.cox import cox_fit, two_sided_p
 
 Z_95 = NormalDist().inv_cdf(0.975)
 
@@ -35,7 +35,7 @@ class HazardRatio(NamedTuple):
 
     @property
     def p(self) -> float:
-        return 2 * NormalDist().cdf(-abs(self.log_hr / self.se))
+        return float(two_sided_p(np.array(self.log_hr / self.se)))
 
     def __str__(self) -> str:
         if self.reason:
