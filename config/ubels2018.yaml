@@ -15,7 +15,7 @@ papers:
         prepare_on: everyone
         published_splits: true
       random_sets: {<<: *bortezomib, shuffle_gene_sets: true}
-      shuffled_arms: {<<: *bortezomib, shuffle_arms: true, caveat: The arms were shuffled.}
+      shuffled_arms: {<<: *bortezomib, shuffle_arms: true, randomised: true}
       total_therapy: {<<: *bortezomib, subset: {stratum: TT}, published_splits: false}
       lenalidomide:
         task: benefit
@@ -108,7 +108,7 @@ papers:
         studies: [bortezomib]
         figures: [figS4, figS5]
         settings:
-          figS4: {title: Out-of-fold classes in HOVON-65, stratum: HOVON}
+          figS4: {title: Out-of-fold classes in HOVON-65, stratum: HOVON, caveat: ""} # its arms were randomised
           figS5: {title: Out-of-fold classes in Total Therapy, stratum: TT}
       figS6:
         module: curves

@@ -19,7 +19,8 @@ from sigproof.stats.arm_cox import group_hazards, risk_order
 from sigproof.stats.class_summary import summarise_classes
 from sigproof.stats.folds import stratified_folds
 
-Floats, Labels = NDArray[np.float64], NDArray[np.bool_]
+Floats = NDArray[np.float64]
+Labels = NDArray[np.bool_]
 
 FOLDS = 3
 HIGHEST_HR, ALPHA = 0.5, 0.05  # what a searched labelling must beat
@@ -130,7 +131,7 @@ class LabelClassifier(Estimator):
 
     def _check_settings(self) -> None:
         self._validate_params()
-        for count in self.gene_counts or [None]:
+        for count in self.gene_counts or [0]:
             check_count("Each of gene_counts", count, 1)
         if not self.costs or not all(
             isinstance(cost, Real) and 0 < float(cost) < np.inf for cost in self.costs

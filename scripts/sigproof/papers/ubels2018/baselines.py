@@ -17,7 +17,7 @@ _TUNED = ["genes", "cost", "accuracy", "balanced_accuracy"]
 
 
 def _validate(model: LabelClassifier, held_out: pd.DataFrame, patients: pd.DataFrame) -> dict[str, Any]:
-    best = {} if model.tuning_ is None else model.tuning_.query("chosen").iloc[0]
+    best: Any = {} if model.tuning_ is None else model.tuning_.query("chosen").iloc[0]
     row = {name: best.get(name, np.nan) for name in _TUNED}
     row |= hazard_row(patients[model.predict(held_out)], len(patients))
     return row | {"no_signature": model.no_signature_}

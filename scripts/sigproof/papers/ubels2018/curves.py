@@ -6,7 +6,7 @@ from sigproof.papers.ubels2018.survival_plots import arm_curves
 
 
 def build(inputs: Inputs) -> Output:
-    """The settings give each figure its `title` and, optionally, a `stratum` or `by_class: false`."""
+    """The settings give each figure its `title` and, optionally, a `stratum`, a `caveat` or `by_class: false`."""
     (results,) = inputs.studies.values()
     study, cohort, figures = results.study, results.cohort, {}
     for name, figure in inputs.settings.items():
@@ -15,6 +15,11 @@ def build(inputs: Inputs) -> Output:
         if "stratum" in figure:
             patients = patients[patients["stratum"] == figure["stratum"]]
         figures[name] = arm_curves(
-            patients, cohort.arms, study.time_unit, figure["title"], by_class, study.label()
+            patients,
+            cohort.arms,
+            study.time_unit,
+            figure["title"],
+            by_class,
+            figure.get("caveat", study.label()),
         )
     return Output(figures)

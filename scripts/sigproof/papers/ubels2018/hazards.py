@@ -36,7 +36,7 @@ def hazard_row(group: pd.DataFrame, among: int) -> dict[str, float | str]:
 def class_hazards(patients: pd.DataFrame, within: Sequence[str] = ()) -> pd.DataFrame:
     """By `group`: all patients and each `class`, then the same for each value of the columns `within`."""
     parts = {"": patients} | {f" in {name}": part for key in within for name, part in patients.groupby(key)}
-    rows = {}
+    rows: dict[str, dict] = {}
     for place, part in parts.items():
         classes = {name: part[part["class"] == name] for name in (BENEFIT, NO_BENEFIT)}
         rows |= {

@@ -31,6 +31,7 @@ def marker_hazards(patients: pd.DataFrame, emc92: pd.Series, rpl5: pd.Series) ->
     """`model`, `share` and `hr`, along a `curve` for a score and at one point for a class."""
     total_therapy = patients.assign(score=-rpl5).query("stratum == 'TT'")  # RPL5 was found in HOVON-65
     curves = {"EMC-92": patients.assign(score=emc92), "low RPL5, in Total Therapy": total_therapy}
+    curves = {name: scored for name, scored in curves.items() if scored["score"].notna().all()}
     classes = {name: patients["subgroup"].isin(spellings) for name, spellings in _SUBTYPES.items()}
     classes["EMC-92 high risk"] = emc92 > EMC92_HIGH_RISK
     points = [

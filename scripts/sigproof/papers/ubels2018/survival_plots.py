@@ -9,7 +9,7 @@ from sigproof.figures.style import Plot
 from sigproof.papers.ubels2018.hazards import BENEFIT, NO_BENEFIT
 from sigproof.stats.hazard_ratio import hazard_ratio
 
-_TITLE_WIDTH = 68
+_TITLE_WIDTH = 62
 
 
 def arm_curves(
