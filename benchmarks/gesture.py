@@ -139,7 +139,9 @@ def main() -> None:
         ),
     ]
     for cores, seconds in workflow.items():
-        note = f"by the clock, from files to predictions: {seconds / library[cores][0]:.2f}× the library's time (target 1.3×)"
+        note = (
+            f"by the clock, from files to predictions; {seconds / library[cores][0]:.2f}× the library's time"
+        )
         rows.append(
             Timing(
                 f"GESTURE through Snakemake on {cores} core(s)",

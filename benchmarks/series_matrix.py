@@ -1,4 +1,4 @@
-"""Reading a series matrix of GSE2658's size, against pandas and GEOquery. GEO_RSCRIPT may name the Rscript."""
+"""Reading a series matrix of GSE2658's size, against pandas and GEOquery. RSCRIPT_BIOC may name the Rscript."""
 
 import gzip
 import subprocess
@@ -63,7 +63,7 @@ def main() -> None:
         seconds = cpu_seconds(partial(read_series_matrix, path))
         peers = {
             "pandas.read_csv": cpu_seconds(with_pandas),
-            "GEOquery": float(run_r("series_matrix.R", path, rscript="GEO_RSCRIPT")),
+            "GEOquery": float(run_r("series_matrix.R", path, rscript="RSCRIPT_BIOC")),
         }
         memory = float(subprocess.check_output([sys.executable, "-c", _PEAK_GROWTH, path]))
     work = f"Read a gzipped series matrix, {FEATURES:,} × {SAMPLES}"
