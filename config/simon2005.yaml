@@ -1,0 +1,33 @@
+# docs/papers/simon2005.md explains the outputs and the settings.
+papers:
+  simon2005:
+    title: "Simon 2005: a roadmap for validating genomic classifiers"
+
+    studies:
+      chop: # stands in for the patients of Rosenwald 2002, who also had CHOP
+        task: survival
+        dataset: gse10846
+        subset: {arm: CHOP}
+        time_unit: years
+        models: [guanrank_gp]
+
+    items:
+      null_errors:
+        tables: [null_errors, null_design]
+        threads: 4
+        settings: {data_sets: 2000, profiles: 20, genes: 6000, rule: compound_covariate, n_genes: 10, seed: 1}
+      fig1: {items: [null_errors], figures: [fig1]}
+      null_spread:
+        items: [null_errors]
+        tables: [null_spread]
+        threads: 4
+        settings: {other_seeds: 4}
+      vant_veer:
+        datasets: [survset_vdv]
+        tables: [vant_veer]
+        settings: {n_genes: 70, missed: 3}
+      within_ipi:
+        studies: [chop]
+        tables: [ipi_classes, ipi_test]
+        settings: {permutations: 99}
+      fig2: {items: [within_ipi], figures: [fig2]}

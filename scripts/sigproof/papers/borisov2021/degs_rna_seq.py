@@ -1,0 +1,29 @@
+"""DESeq2 on the paper's own patients: all of them, and those given VCD or PAD."""
+
+from sigproof.papers.borisov2021.degs import changes_by_cohort, joined
+from sigproof.papers.item import Claim, Inputs, Output
+from sigproof.stats.differential import deseq2_test
+
+
+def build(inputs: Inputs) -> Output:
+    (dataset,) = inputs.datasets.values()
+    passed = dataset.samples.query("passes_qc == 1").dropna(subset="response")
+    groups = {"full": passed}
+    if "regimen" in passed:
+        groups |= {
+            name: passed[passed["regimen"].isin(given)] for name, given in inputs.settings["regimens"].items()
+        }
+    table = joined(
+        {
+            name: deseq2_test(dataset.expression.loc[patients.index], patients["response"], inputs.n_jobs)
+            for name, patients in groups.items()
+        }
+    )
+    data = f"{dataset.source}; pydeseq2"
+    counts = dict.fromkeys(("patients", "differential genes"))
+    if "pad" in groups:
+        counts = {"patients": len(groups["pad"]), "differential genes": len(changes_by_cohort(table)["pad"])}
+    else:
+        data = "GEO does not give each regimen; supply it under `labels`"
+    claims = [Claim("Text", f"PAD subset: {what}", count, data) for what, count in counts.items()]
+    return Output(tables={"degs_rna_seq": table}, claims=claims)

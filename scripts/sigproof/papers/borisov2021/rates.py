@@ -1,0 +1,17 @@
+"""Figs 5 and 6: AUC, sensitivity and specificity against the balance factor."""
+
+from sigproof.figures.response import rates_by_balance
+from sigproof.papers.borisov2021.cohorts import AS_PUBLISHED, LEARNERS, NESTED, WITH, WITHOUT
+from sigproof.papers.item import Inputs, Output
+
+_LINES = {(AS_PUBLISHED, WITH): WITH, (AS_PUBLISHED, WITHOUT): WITHOUT, (NESTED, WITH): f"{WITH}, {NESTED}"}
+
+
+def build(inputs: Inputs) -> Output:
+    (rows,) = map(inputs.table, inputs.table_files)
+    rows = rows[rows["seed"] == rows["seed"].min()].set_index(["protocol", "variant"])
+    rows = rows.assign(model=rows["learner"].map(LEARNERS), line=rows.index.map(_LINES)).dropna(subset="line")
+    rows = rows.sort_values("line", key=lambda line: line.map(list(_LINES.values()).index), kind="stable")
+    columns = ["model", "line", "balance", "auc", "sensitivity", "specificity"]
+    table = rows[columns].reset_index(drop=True).rename(columns={"line": "variant"})
+    return Output(figures={inputs.settings["figure"]: rates_by_balance(table)})

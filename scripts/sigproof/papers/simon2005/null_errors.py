@@ -1,0 +1,41 @@
+"""Fig 1's simulation: errors on pure noise, at three levels of cross-validation."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from sigproof.models.simple_classifiers import linear_scores
+from sigproof.papers.item import Inputs, Output
+from sigproof.parallel import thread_map
+from sigproof.stats.class_summary import summarise_classes, top_by_t
+
+LEVELS = ["resubstitution", "partial cross-validation", "complete cross-validation"]
+
+
+def errors_by_level(values: NDArray, labels: NDArray, rule: str, n_genes: int) -> NDArray[np.int64]:
+    """Misclassified samples at each of LEVELS. Only the last chooses the genes without the sample left out."""
+    chosen = values[:, top_by_t(summarise_classes(values, labels), n_genes)]
+    scores = [
+        linear_scores(chosen, labels, rule),
+        linear_scores(chosen, labels, rule, leave_one_out=True),
+        linear_scores(values, labels, rule, n_genes, leave_one_out=True),
+    ]
+    return ((np.array(scores) > 0) != labels).sum(axis=1)
+
+
+def simulate(design: dict[str, Any], seed: int, n_jobs: int = 1) -> pd.DataFrame:
+    """Data sets × LEVELS. Every value is standard normal, and half the profiles are put in each class."""
+    labels = np.arange(design["profiles"]) % 2 == 0
+
+    def one(number: int) -> NDArray[np.int64]:
+        values = np.random.default_rng([seed, number]).standard_normal((len(labels), design["genes"]))
+        return errors_by_level(values, labels, design["rule"], design["n_genes"])
+
+    return pd.DataFrame(thread_map(one, range(design["data_sets"]), n_jobs, "Null data sets"), columns=LEVELS)
+
+
+def build(inputs: Inputs) -> Output:
+    errors = simulate(inputs.settings, inputs.settings["seed"], inputs.n_jobs)
+    return Output(tables={"null_errors": errors, "null_design": pd.DataFrame([inputs.settings])})
