@@ -45,6 +45,7 @@ papers:
         tables: [test_forests, test_curves]
       table3: {items: [training_forests, external_forests, nested], tables: [table3]}
       cluster_figures: {items: [screens, external_cluster], figures: [fig1, fig2a, fig2b]}
-      forest_figures:
+      fig3:
         items: [screens, training_forests, external_cluster, external_forests]
-        figures: [fig3, figS1]
+        figures: [fig3]
+      crps_figure: {items: [training_forests], figures: [figS1]}

@@ -12,9 +12,10 @@ from sigproof.papers.item import Inputs
 from sigproof.papers.ledger import read_published
 from sigproof.papers.mosquera2020 import (
     cluster_figures,
+    crps_figure,
     external_cluster,
     external_forests,
-    forest_figures,
+    fig3,
     nested,
     table3,
     training_claims,
@@ -155,7 +156,7 @@ def test_empty_screens_still_give_every_output(patients, study, tmp_path):
     )
     figures, claims = {}, {}
     steps = (training_forests, nested, training_claims, external_cluster, external_forests, table3)
-    for step in (*steps, cluster_figures, forest_figures):
+    for step in (*steps, cluster_figures, fig3, crps_figure):
         output = step.build(inputs)
         store(output.tables)
         figures |= output.figures

@@ -1,4 +1,5 @@
 import zipfile
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -6,6 +7,7 @@ import pytest
 
 from sigproof.config import load_config
 from sigproof.data.cohort import Cohort
+from sigproof.papers.sun2019 import gene_function
 from sigproof.papers.sun2019.across_cohorts import transferred_scores
 from sigproof.papers.sun2019.comparison import cohort_counts
 from sigproof.papers.sun2019.importance import combined
@@ -65,10 +67,45 @@ def test_a_model_transfers_to_another_scale_without_its_outcomes(study):
         )
 
     training, test = cohort(slice(70), ["age", "iss"]), cohort(slice(10, 80), ["iss"])
-    scores = transferred_scores(study, training, test)
-    assert c_index(test.samples["time"], test.samples["event"], scores) > 0.7
-    linear = Cohort(np.exp2(test.expression), test.samples[[]], test.covariates)
-    pd.testing.assert_series_equal(transferred_scores(study, training, linear), scores)
+    together, alone = transferred_scores(study, training, test)
+    for scores in (together, alone):
+        assert c_index(test.samples["time"], test.samples["event"], scores) > 0.7
+    some_as_linear = Cohort(np.exp2(test.expression[:20]), test.samples[[]][:20], test.covariates[:20])
+    pd.testing.assert_series_equal(transferred_scores(study, training, some_as_linear)[1], alone[:20])
+
+
+def test_expression_still_counts_on_another_real_platform(shared, study):
+    def cohort(name):
+        samples = read_tsv(shared / "data/cohorts" / name / "samples.tsv", index_col=0)
+        values = read_tsv(shared / "data/cohorts" / name / "expression.tsv.gz", index_col=0).T
+        return Cohort(values.loc[samples.index], samples[["time", "event"]], samples[[]].assign(iss=1.0))
+
+    test = cohort("GSE8842")
+    together, alone = transferred_scores(study, cohort("GSE51088"), test)
+    assert together.std() > 5 * alone.std()
+    assert c_index(test.samples["time"], test.samples["event"], together) > 0.55
+
+
+def test_enriched_processes_name_the_networks_clusters(monkeypatch, study):
+    rng, genes = np.random.default_rng(0), [f"g{number}" for number in range(200)]
+    values = rng.normal(size=(150, 200))
+    values[:, :10] += 2 * rng.normal(size=(150, 1))
+    terms = {"name": ["cell division", "other", "nucleus"], "ontology": ["BP", "BP", "CC"]}
+    terms = pd.DataFrame(terms | {"genes": [genes[:12], genes[12:], genes[:10]]}, ["GO:1", "GO:2", "GO:3"])
+    monkeypatch.setattr(gene_function, "gene_ontology", lambda downloads: terms)
+    tables = {
+        "tableS1": pd.DataFrame({"importance": 1.0}, genes[:10]),
+        "importance": pd.DataFrame({"gene": genes}),
+    }
+    results = SimpleNamespace(
+        study=study, cohort=SimpleNamespace(expression=pd.DataFrame(values, columns=genes))
+    )
+    inputs = SimpleNamespace(
+        studies={"gse24080": results}, table=lambda name, **_: tables[name], downloads=None
+    )
+    output = gene_function.build(inputs)
+    assert output.figures["fig5"].table[["name", "count"]].values.tolist() == [["cell division", 10]]
+    assert output.figures["fig6"].table["group"].str.endswith(": cell division").all()
 
 
 def contents(path):
@@ -109,11 +146,12 @@ def test_the_paper_runs_from_download_to_ledger(shared, tmp_path):
     assert len(waiting) == 5
     assert waiting["quantity"].str.startswith("HOVON65").all()
     assert waiting["data"].str.endswith("does not record this").all()
-    assert claims.query("item in ('Fig 2', 'Fig 3')")["leak_free"].notna().all()
+    assert claims.query("item in ('Fig 2', 'Fig 3', 'Fig 4')")["leak_free"].notna().all()
 
     real = claims[(claims["item"] == "Table 1") & claims["quantity"].str.startswith("GSE24080")]
     differing = real[real["status"] != "reproduced"].set_index("quantity")["computed"].astype(float)
     assert len(real) == 11
+    assert differing.pop("GSE24080UAMS: SD of age") * np.sqrt(558 / 559) == pytest.approx(9.45, abs=0.005)
     assert (differing * 5.59).round().to_dict() == {
         "GSE24080UAMS: ISS I (%)": 295,
         "GSE24080UAMS: ISS II (%)": 144,

@@ -24,6 +24,8 @@ def network_plot(
     The legend follows the order of `groups`. The table is `node group size x y neighbours`.
     """
     groups = groups or {}
+    # The order of nodes shapes the layout, and a subgraph's order can change from one process to the next.
+    graph = nx.compose(nx.empty_graph(sorted(graph, key=str)), nx.Graph(graph))
     places = nx.spring_layout(graph, seed=seed, iterations=150, method="energy", gravity=3)
     table = pd.DataFrame(
         [
@@ -73,7 +75,8 @@ def network_plot(
             fontsize=7,
         )
     if groups:
-        figure.legend(loc="outside lower center", ncols=2)
+        for key in figure.legend(loc="outside lower center", ncols=2).legend_handles:
+            key.set_sizes([40])
     return Plot(figure, table)
 
 

@@ -28,7 +28,8 @@ def coexpression_graph(expression: pd.DataFrame, neighbours: int = 3, weakest: f
 
 def communities(graph: nx.Graph) -> pd.Series:
     """Each joined node's cluster by greedy modularity (Clauset, Newman and Moore 2004); 1 is the largest."""
-    joined = graph.edge_subgraph(graph.edges)
-    found = nx.community.greedy_modularity_communities(nx.Graph(joined), weight="weight") if joined else []
+    joined = graph.copy()
+    joined.remove_nodes_from(list(nx.isolates(graph)))
+    found = nx.community.greedy_modularity_communities(joined, weight="weight") if joined else []
     ordered = sorted(map(sorted, found), key=lambda nodes: (-len(nodes), nodes))
     return pd.Series({node: number for number, nodes in enumerate(ordered, 1) for node in nodes}, dtype=int)

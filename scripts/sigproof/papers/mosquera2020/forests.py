@@ -36,8 +36,8 @@ def fit_models(
     for model in models:
         if columns := list(chain(*parts_of(model, variables, gep).values())):
             patients = complete_rows(variables, columns)
-            searches = {TUNED: {"tune": True}, PRUNED: {"prune": True, "tune_nsplit": True, **tuned}}
-            forest = grow(patients, **settings | searches.get(model, {}))
+            reduction = {"prune": True, "tune_nsplit": True, **tuned} if model == PRUNED else {}
+            forest = grow(patients, **settings | reduction, tune=model == TUNED)
             if model == TUNED:
                 tuned = {"mtry": forest.mtry_, "nodesize": forest.nodesize_}
             yield Fitted(model, forest, patients)

@@ -14,8 +14,12 @@ from sigproof.prepare.pipeline import Preparation
 from sigproof.validate.training import fit_on_everyone
 
 
-def transferred_scores(study: Study, training: Cohort, test: Cohort) -> pd.Series:
-    """On the genes and covariates that both cohorts have. The test outcomes are not read."""
+def transferred_scores(study: Study, training: Cohort, test: Cohort) -> tuple[pd.Series, pd.Series]:
+    """On the genes and covariates that both cohorts have: with the test cohort normalised as a whole, and leak-free.
+
+    The first also standardises each gene within the test cohort. Without that, another platform's patients lie so
+    far from all training patients that the kernel hardly tells them apart. Neither reads the test outcomes.
+    """
     genes = training.expression.columns.intersection(test.expression.dropna(axis=1, how="all").columns)
     covariates = training.covariates.columns.intersection(test.covariates.columns)
     if genes.empty or covariates.empty:
@@ -27,20 +31,38 @@ def transferred_scores(study: Study, training: Cohort, test: Cohort) -> pd.Serie
     signature = fit_on_everyone(study.model_copy(update={"models": {"stack": {}}}), shared)["stack"]
     # Gaps are filled on the test cohort's own scale; ranks then lose nothing that quantiles need.
     ranks = Preparation(["rank"]).fit_transform(test.expression[genes])
-    return signature.predict(ranks, test.covariates, check=False)["raw_score"]
+    together = signature.calibrate(test.expression[genes]).predict(
+        test.expression, test.covariates, check=False
+    )
+    return together["raw_score"], signature.predict(ranks, test.covariates, check=False)["raw_score"]
 
 
 def build(inputs: Inputs) -> Output:
     rows, claims = [], []
     for first, second in permutations(inputs.studies):
         training, test = inputs.studies[first], inputs.studies[second]
-        scores = transferred_scores(training.study, training.cohort, test.cohort)
-        metrics = accuracy(test.cohort.samples.assign(raw_score=scores), inputs.settings["months"])
-        rows.append({"training": COHORTS[first], "test": COHORTS[second], **metrics})
+        metrics, leak_free = (
+            accuracy(test.cohort.samples.assign(raw_score=scores), inputs.settings["months"])
+            for scores in transferred_scores(training.study, training.cohort, test.cohort)
+        )
+        rows.append(
+            {
+                "training": COHORTS[first],
+                "test": COHORTS[second],
+                **metrics,
+                **leak_free.add_suffix("_leak_free"),
+            }
+        )
         covariates = " and ".join(name for name in training.study.covariates if name in test.study.covariates)
         data = f"{inputs.source(first)}; {inputs.source(second)}; clinical model on {covariates}; {KERNEL}"
         claims += [
-            Claim("Fig 4", f"{COHORTS[first]} to {COHORTS[second]}: {label}", metrics[metric], data)
+            Claim(
+                "Fig 4",
+                f"{COHORTS[first]} to {COHORTS[second]}: {label}",
+                metrics[metric],
+                data,
+                leak_free[metric],
+            )
             for metric, label in METRICS.items()
         ]
     return Output(tables={"_".join(["pair", *inputs.studies]): pd.DataFrame(rows)}, claims=claims)

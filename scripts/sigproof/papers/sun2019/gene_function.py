@@ -23,7 +23,9 @@ def _bars(processes: pd.DataFrame) -> Plot:
         return notice(f"No biological process has q < {_MOST_Q} and a fold enrichment above {_LEAST_FOLD}.")
     named = processes.set_index("name")
     significance = -np.log10(named["p"].clip(lower=np.finfo(float).tiny))
-    return Plot(ranked_bars({"−log10 p": significance, "Genes": named["count"]}, "").figure, processes)
+    figure = ranked_bars({"−log10 p": significance, "Genes": named["count"]}, "").figure
+    figure.axes[1].tick_params(labelleft=False)
+    return Plot(figure, processes)
 
 
 def _ranks_within_cohorts(inputs: Inputs, genes: pd.Index) -> pd.DataFrame:
@@ -46,7 +48,8 @@ def build(inputs: Inputs) -> Output:
     enriched = tested[(tested["q"] < _MOST_Q) & (tested["fold_enrichment"] > _LEAST_FOLD)]
 
     graph = coexpression_graph(_ranks_within_cohorts(inputs, signature.index))
-    clusters, rows, groups = communities(graph), [], {}
+    clusters, rows = communities(graph), []
+    groups: dict[str, str] = {}
     for number, members in clusters.groupby(clusters):
         best = processes_of(members.index).query(f"q < {_CLUSTER_Q}").head(1)
         process, q = best[["name", "q"]].iloc[0] if len(best) else ("no enriched process", np.nan)
