@@ -9,7 +9,7 @@ PACKAGE = Path(sigproof.__file__).parent
 TREES = {module_of(path): ast.parse(path.read_text()) for path in PACKAGE.rglob("*.py")}
 # A part may import those in lower layers, and itself.
 LAYERS = [
-    {"errors", "fingerprint"},
+    {"errors", "fingerprint", "startup"},
     {"compiled", "parallel"},
     {"lanes"},
     {"lane_math"},

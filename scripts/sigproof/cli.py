@@ -7,6 +7,7 @@ from importlib import import_module
 from pathlib import Path
 
 from sigproof.errors import MISTAKE_MARK, InputError
+from sigproof.startup import collect_garbage_rarely
 
 
 def project_folder() -> Path:
@@ -70,6 +71,7 @@ def main(arguments: list[str] | None = None) -> int:
         )
     options = vars(_parser().parse_args(arguments))
     name = options.pop("command")
+    collect_garbage_rarely()
     try:
         getattr(import_module(f"sigproof.commands.{name}"), name)(**options)
     except (InputError, OSError) as error:

@@ -13,6 +13,9 @@ from threadpoolctl import threadpool_limits
 
 from sigproof.data.study import PaperStudy, Study
 from sigproof.errors import MISTAKE_MARK, InputError
+from sigproof.startup import collect_garbage_rarely
+
+collect_garbage_rarely()  # scripts import this module before anything heavy
 
 
 def study_from(settings: dict[str, Any]) -> Study:
