@@ -12,7 +12,7 @@ from sklearn.preprocessing import StandardScaler
 from sigproof import Gesture, InputError
 from sigproof.data.simulate import simulate_trial
 from sigproof.models.gesture.distances import distance_table, in_lanes, squared_distances
-from sigproof.models.gesture.one_set import Rules
+from sigproof.models.gesture.one_set import GridRules
 from sigproof.models.gesture.search import Search
 from sigproof.models.gesture.splits import A, B
 
@@ -37,9 +37,9 @@ def test_neighbours_and_classes_match_a_plain_search_when_distances_tie(seed, ne
     values, folds = rng.integers(3, size=(150, 3)).astype(float), rng.permutation(150) % 2
     time, event, arm = rng.integers(20, size=150).astype(float), rng.random(150) < 0.7, np.arange(150) >= 70
     outcome = pd.DataFrame({"time": time, "event": event, "arm": arm, "stratum": 0})
-    search = Search(pd.DataFrame(values), outcome, Rules(neighbours, prototypes, radii, 0.2, 0.05, 3.84)).use(
-        folds[None]
-    )
+    search = Search(
+        pd.DataFrame(values), outcome, GridRules(neighbours, prototypes, radii, 0.2, 0.05, 3.84)
+    ).use(folds[None])
     fit, distance = search.fit_one(np.arange(3)), cdist(values, values, "sqeuclidean")
 
     controls = np.flatnonzero((folds == A) & ~arm)

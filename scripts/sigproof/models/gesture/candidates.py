@@ -18,7 +18,7 @@ _HR_MARGIN, _INFORMATION_MARGIN = 1.001, 1.03
 _TIE = 1e-10
 
 
-class Candidates(NamedTuple):
+class NestedClasses(NamedTuple):
     """Scratch space. Candidate i holds the patients whose `entries[row[i]]` is at most `limit[i]`."""
 
     entries: NDArray[np.float32]  # rows × positions in a risk order
@@ -32,11 +32,11 @@ class Candidates(NamedTuple):
     shares: NDArray[np.float64]
 
 
-def room_for_candidates(rows: int, count: int, patients: int) -> Candidates:
+def room_for_candidates(rows: int, count: int, patients: int) -> NestedClasses:
     def column(dtype: type) -> NDArray:
         return np.zeros(count + WIDTH, dtype)
 
-    return Candidates(
+    return NestedClasses(
         entries=np.zeros((rows, patients + WIDTH), np.float32),
         row=column(np.int64),
         limit=column(np.float32),
@@ -50,7 +50,7 @@ def room_for_candidates(rows: int, count: int, patients: int) -> Candidates:
 
 
 @kernel(_nrt=False)
-def fit_roughly(order: RiskOrder, candidates: Candidates, start: int, stop: int) -> None:
+def fit_roughly(order: RiskOrder, candidates: NestedClasses, start: int, stop: int) -> None:
     """Fit candidates start…stop, which share a row."""
     for spare in range(stop, stop + WIDTH):
         candidates.limit[spare] = -1  # an empty class costs no Newton steps
@@ -66,7 +66,7 @@ def fit_roughly(order: RiskOrder, candidates: Candidates, start: int, stop: int)
 
 @kernel(_nrt=False)
 def lowest_hazard(
-    order: RiskOrder, candidates: Candidates, count: int, alpha: float, critical: float
+    order: RiskOrder, candidates: NestedClasses, count: int, alpha: float, critical: float
 ) -> tuple[int, float, float]:
     """The candidate with the lowest HR whose p is under `alpha` (-1 if none), with that HR and p.
 

@@ -6,8 +6,8 @@ from numpy.typing import NDArray
 from skmisc.loess import loess
 
 from sigproof.compiled import kernel
-from sigproof.models.gesture.candidates import Candidates, fit_roughly, lowest_hazard, room_for_candidates
-from sigproof.models.gesture.one_set import Rules
+from sigproof.models.gesture.candidates import NestedClasses, fit_roughly, lowest_hazard, room_for_candidates
+from sigproof.models.gesture.one_set import GridRules
 from sigproof.models.gesture.splits import A, B, C
 from sigproof.parallel import thread_map
 from sigproof.stats.arm_cox import ARM, PATIENT, RiskOrder, exact_hazard, risk_order
@@ -24,7 +24,7 @@ def _best_threshold(
     min_share: float,
     alpha: float,
     critical: float,
-    room: Candidates,
+    room: NestedClasses,
 ) -> int:
     """The vote count from which the class has the lowest HR, or 0 if none qualifies."""
     tally = np.zeros(most + 1, np.int64)
@@ -49,7 +49,7 @@ def _best_threshold(
 
 @kernel
 def _held_out_hazards(
-    inside: NDArray[np.uint8], tuning: RiskOrder, held_out: RiskOrder, min_share: float, room: Candidates
+    inside: NDArray[np.uint8], tuning: RiskOrder, held_out: RiskOrder, min_share: float, room: NestedClasses
 ) -> NDArray[np.float64]:
     hazards = np.full(len(inside), np.nan)
     votes, outside = np.zeros(inside.shape[1], np.int64), np.empty(len(held_out), np.float32)
@@ -68,7 +68,7 @@ def hazards_by_size(
     outcome: pd.DataFrame,
     cuts: NDArray[np.int64],
     classes: NDArray[np.uint8],
-    rules: Rules,
+    rules: GridRules,
     n_jobs: int | None,
 ) -> NDArray[np.float64]:
     """Sizes × cuts fold-C HRs of the vote of the first sets. `classes` is sets × cuts × packed bits."""
@@ -99,7 +99,7 @@ def size_curve(hazards: NDArray[np.float64]) -> pd.DataFrame:
     return curve.assign(chosen=curve["size"] == (levelled.iloc[0] if len(levelled) else curve["size"].max()))
 
 
-def vote_threshold(outcome: pd.DataFrame, votes: NDArray[np.int64], rules: Rules) -> int:
+def vote_threshold(outcome: pd.DataFrame, votes: NDArray[np.int64], rules: GridRules) -> int:
     """The threshold with the lowest significant HR, or 0 if there is none."""
     most = int(votes.max())
     room = room_for_candidates(1, most, len(outcome))

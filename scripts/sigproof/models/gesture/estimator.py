@@ -16,7 +16,7 @@ from sigproof.data.outcomes import benefit_outcome
 from sigproof.errors import InputError
 from sigproof.models.base import Estimator, finite_matrix, seed_from
 from sigproof.models.gesture.ensemble import hazards_by_size, size_curve, vote_threshold
-from sigproof.models.gesture.one_set import CHOICE, Rules
+from sigproof.models.gesture.one_set import CHOICE, GridRules
 from sigproof.models.gesture.search import Search, SetClassifier
 from sigproof.models.gesture.splits import Cuts, draw_cuts, given_cuts
 from sigproof.stats.arm_cox import NO_CONTROL_EVENT, is_estimate
@@ -111,7 +111,9 @@ class Gesture(Estimator):
         expression = pd.DataFrame(finite_matrix(table), table.index, table.columns, copy=False)
         seed, alpha = seed_from(self.random_state), float(self.alpha)
         critical = NormalDist().inv_cdf(alpha / 2) ** 2
-        rules = Rules(self.neighbours, self.prototypes, self.radii, float(self.min_share), alpha, critical)
+        rules = GridRules(
+            self.neighbours, self.prototypes, self.radii, float(self.min_share), alpha, critical
+        )
         cuts = draw_cuts(outcome, self.repeats, seed) if splits is None else given_cuts(splits, table.index)
         return Training(Search(expression, outcome, rules), cuts, self._sets_in(table.columns, seed))
 

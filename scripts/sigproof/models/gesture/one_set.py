@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from sigproof.compiled import kernel
 from sigproof.lanes import WIDTH, get_row, load, padded, spread, store, where
-from sigproof.models.gesture.candidates import Candidates, fit_roughly, lowest_hazard
+from sigproof.models.gesture.candidates import NestedClasses, fit_roughly, lowest_hazard
 from sigproof.models.gesture.distances import Floats, distance_table, nearest, squared_distances
 from sigproof.models.gesture.splits import (
     CONTROLS_IN_A,
@@ -26,7 +26,7 @@ CHOICE = ("k", "radius_rank", "hr_b", "p_b", "share_b", "hr_c", "p_c", "share_c"
 LARGEST_SHARE = 0.9
 
 
-class Rules(NamedTuple):
+class GridRules(NamedTuple):
     neighbours: int
     prototypes: int
     radii: int
@@ -51,7 +51,7 @@ class Scratch(NamedTuple):
     sizes: NDArray[np.int32]  # prototypes × radius ranks
 
 
-def room_for_a_set(layout: Layout, rules: Rules) -> Scratch:
+def room_for_a_set(layout: Layout, rules: GridRules) -> Scratch:
     patients = len(layout.time)
     return Scratch(
         distances=distance_table(patients - layout.controls, patients),
@@ -69,7 +69,7 @@ def room_for_a_set(layout: Layout, rules: Rules) -> Scratch:
 
 
 @kernel(_nrt=False)
-def _compare_with_neighbours(layout: Layout, cut: int, rules: Rules, scratch: Scratch) -> None:
+def _compare_with_neighbours(layout: Layout, cut: int, rules: GridRules, scratch: Scratch) -> None:
     """For fold A's treated patients: the mean time of the comparable ones among their nearest controls, and z."""
     count = layout.sizes[cut, TREATED_IN_A]
     controls = layout.control[cut, : layout.sizes[cut, CONTROLS_IN_A]]
@@ -105,7 +105,7 @@ def _compare_with_neighbours(layout: Layout, cut: int, rules: Rules, scratch: Sc
 
 
 @kernel(_nrt=False)
-def _rank_prototypes(layout: Layout, cut: int, rules: Rules, scratch: Scratch) -> int:
+def _rank_prototypes(layout: Layout, cut: int, rules: GridRules, scratch: Scratch) -> int:
     """Keep the patients with the highest z among those who outlived their neighbours. Returns how many."""
     found = 0
     for index in range(layout.sizes[cut, TREATED_IN_A]):
@@ -154,7 +154,7 @@ def _find_entries(
 
 @kernel(_nrt=False)
 def _search_grid(
-    layout: Layout, cut: int, prototypes: int, rules: Rules, scratch: Scratch, candidates: Candidates
+    layout: Layout, cut: int, prototypes: int, rules: GridRules, scratch: Scratch, candidates: NestedClasses
 ) -> tuple[int, float, float]:
     size = layout.sizes[cut, IN_B]
     order, radii = layout.order_b[cut, :size], min(rules.radii, size)
@@ -185,9 +185,9 @@ def _search_grid(
 def _fit_cut(
     layout: Layout,
     cut: int,
-    rules: Rules,
+    rules: GridRules,
     scratch: Scratch,
-    candidates: Candidates,
+    candidates: NestedClasses,
     choice: NDArray[np.float64],
     inside: NDArray[np.bool_],
 ) -> None:
@@ -224,9 +224,9 @@ def fit_set(
     values: Floats,
     genes: NDArray[np.int64],
     layout: Layout,
-    rules: Rules,
+    rules: GridRules,
     scratch: Scratch,
-    candidates: Candidates,
+    candidates: NestedClasses,
     choices: NDArray[np.float64],
     inside: NDArray[np.bool_],
 ) -> None:

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from sigproof.models.gesture.candidates import Candidates, room_for_candidates
+from sigproof.models.gesture.candidates import NestedClasses, room_for_candidates
 from sigproof.models.gesture.distances import Floats, distance_table, in_lanes, squared_distances
-from sigproof.models.gesture.one_set import CHOICE, Rules, Scratch, fit_set, room_for_a_set
+from sigproof.models.gesture.one_set import CHOICE, GridRules, Scratch, fit_set, room_for_a_set
 from sigproof.models.gesture.splits import lay_out
 from sigproof.parallel import blocks, thread_map
 
@@ -39,13 +39,13 @@ class SetFit:
 
     choice: dict[str, float]
     scratch: Scratch
-    candidates: Candidates
+    candidates: NestedClasses
 
 
 class Search:
     """Training data laid out for the kernels. Inside, and in `inside` results, the controls come first."""
 
-    def __init__(self, expression: pd.DataFrame, outcome: pd.DataFrame, rules: Rules) -> None:
+    def __init__(self, expression: pd.DataFrame, outcome: pd.DataFrame, rules: GridRules) -> None:
         self.rows = np.argsort(outcome["arm"].to_numpy(), kind="stable")
         self.expression, self.outcome, self.rules = expression, outcome.iloc[self.rows], rules
         self.values = in_lanes(expression.to_numpy()[self.rows])
@@ -56,7 +56,7 @@ class Search:
         self.layout = lay_out(self.outcome, self.cuts, self.rules.neighbours)
         return self
 
-    def _fit(self, sets: list[NDArray[np.int64]]) -> tuple[NDArray, NDArray, Scratch, Candidates]:
+    def _fit(self, sets: list[NDArray[np.int64]]) -> tuple[NDArray, NDArray, Scratch, NestedClasses]:
         rules, patients = self.rules, len(self.rows)
         scratch = room_for_a_set(self.layout, rules)
         candidates = room_for_candidates(rules.prototypes, rules.prototypes * rules.radii, patients)
