@@ -145,7 +145,7 @@ def test_the_paper_runs_from_download_to_ledger(shared, tmp_path):
     waiting = claims[(claims["status"] == "not run").to_numpy() & published["step"].notna().to_numpy()]
     assert len(waiting) == 5
     assert waiting["quantity"].str.startswith("HOVON65").all()
-    assert waiting["data"].str.endswith("does not record this").all()
+    assert waiting["data"].str.endswith("not recorded there").all()
     assert claims.query("item in ('Fig 2', 'Fig 3', 'Fig 4')")["leak_free"].notna().all()
 
     real = claims[(claims["item"] == "Table 1") & claims["quantity"].str.startswith("GSE24080")]

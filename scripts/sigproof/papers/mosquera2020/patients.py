@@ -24,7 +24,7 @@ def characteristics(patients: pd.DataFrame) -> pd.Series:
 
 def column_claims(item: str, heading: str, column: pd.Series, source: str) -> list[Claim]:
     return [
-        Claim(item, f"{heading}: {row}", value, source + " does not record this" * pd.isna(value))
+        Claim(item, f"{heading}: {row}", value, source + "; not recorded there" * pd.isna(value))
         for row, value in column.items()
     ]
 

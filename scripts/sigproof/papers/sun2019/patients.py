@@ -34,7 +34,7 @@ def build(inputs: Inputs) -> Output:
     ((name, dataset),) = inputs.datasets.items()
     cohort, column = COHORTS[name], characteristics(dataset.samples)
     claims = [
-        Claim("Table 1", f"{cohort}: {row}", value, dataset.source + " does not record this" * pd.isna(value))
+        Claim("Table 1", f"{cohort}: {row}", value, dataset.source + "; not recorded there" * pd.isna(value))
         for row, value in column.items()
     ]
     in_text = {
