@@ -8,6 +8,7 @@ from pathlib import Path
 
 _SOURCE_ROOT = Path(__file__).parent.parent
 _IMPORT = re.compile(r"^\s*from (sigproof[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
+_ONLY_FOR_TYPES = re.compile(r"^if TYPE_CHECKING:\n(?:(?: .*)?\n)*", re.MULTILINE)
 
 
 @cache
@@ -23,7 +24,7 @@ def module_of(file: Path) -> str:
 @cache
 def _imports(file: Path) -> list[Path]:
     modules = []
-    for module, names in _IMPORT.findall(file.read_text(encoding="utf-8")):
+    for module, names in _IMPORT.findall(_ONLY_FOR_TYPES.sub("", file.read_text(encoding="utf-8"))):
         modules += [module, *(f"{module}.{name}" for name in re.findall(r"\w+", names))]
     return [path for path in map(source_of, modules) if path.is_file()]
 

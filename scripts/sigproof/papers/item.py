@@ -12,8 +12,7 @@ from sigproof.data.stored_dataset import StoredDataset
 from sigproof.validate.results import StudyResults
 
 if TYPE_CHECKING:
-    # The code fingerprint skips this form of import, so an edit to the plots reruns no item that fits.
-    import sigproof.figures.style
+    from sigproof.figures.style import Plot
 
 
 @dataclass(frozen=True)
@@ -30,7 +29,7 @@ class Claim:
 
 @dataclass(frozen=True)
 class Output:
-    figures: dict[str, "sigproof.figures.style.Plot"] = field(default_factory=dict)
+    figures: dict[str, "Plot"] = field(default_factory=dict)
     tables: dict[str, pd.DataFrame] = field(default_factory=dict)
     claims: list[Claim] = field(default_factory=list)
 
