@@ -8,7 +8,7 @@ import pytest
 from sigproof import load_signature
 from support.geo_tree import build_tree
 from support.loopback import Loopback
-from support.studies import write_study
+from support.studies import simulated_tables, write_study
 from support.workflow import PROJECT, read_tsv, snakemake
 
 pytestmark = pytest.mark.slow
@@ -87,6 +87,20 @@ def test_only_what_a_change_touches_is_run_again(finished):
     assert after(permutations=59) == {"permute": 2, "metrics": 1, "study_report": 1}
     assert after("models/gesture/one_set.py")["fold"] == 2
     assert after(models={"gesture": {"repeats": 3}})["fold"] == 2
+
+
+def test_an_external_cohort_on_another_scale(tmp_path):
+    expression, samples, sets = simulated_tables(seed=1)
+    files = write_study(tmp_path / "second", "response", (2**expression, samples, sets))
+    study = write_study(
+        tmp_path, "response", folds=2, external={key: files[key] for key in ("expression", "samples")}
+    )
+    snakemake(tmp_path, "results/trial/metrics.tsv", config={"studies": {"trial": study}})
+    external = read_tsv(tmp_path / "results/trial/metrics.tsv").query(
+        "group == 'external' and metric == 'auc'"
+    )
+    assert external["lower"].item() > 0.7
+    assert load_signature(tmp_path / "results/trial/signatures/dlda-external.zip").provenance["calibration"]
 
 
 def test_a_geo_series_with_gene_ontology_sets(shared, tmp_path):

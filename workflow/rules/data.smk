@@ -18,13 +18,24 @@ rule download:
         step("download")
 
 
-use rule download as annotation with:
+rule annotation:
+    """Fetch the Gene Ontology, gene ids and a platform's probes."""
+    localrule: True
     output:
         record="resources/records/annotation/{platform}.tsv",
     params:
         platform=lambda wildcards: None if wildcards.platform == "genes" else wildcards.platform,
     log:
         "logs/download/annotation/{platform}.log",
+    threads: 1
+    retries: 0
+    resources:
+        connections=1,
+        mem_mb=3000,
+    conda:
+        ENVIRONMENT
+    script:
+        step("download")
 
 
 rule dataset:
@@ -91,7 +102,8 @@ rule cohort:
         step("cohort")
 
 
-use rule cohort as external with:
+rule external:
+    """Read and check a study's external cohort."""
     input:
         unpack(lambda wildcards: files_of(STUDIES[wildcards.study].external_source())),
     output:
@@ -101,3 +113,12 @@ use rule cohort as external with:
         code=code("cohort"),
     log:
         "logs/{study}/external.log",
+    threads: shared_threads(1)
+    priority: 10
+    resources:
+        mem_mb=memory(15),
+        runtime=minutes(10, 10),
+    conda:
+        ENVIRONMENT
+    script:
+        step("cohort")
