@@ -3,7 +3,7 @@ CORES ?= 2
 BIN := .venv/bin
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: example test test-slow lint lock
+.PHONY: example test test-slow lint lock schema
 
 example: .venv/installed
 	$(BIN)/snakemake example --cores $(CORES)
@@ -28,3 +28,8 @@ lint: .venv/installed
 lock:
 	uv pip compile --quiet --universal --python-version 3.11 --extra dev --no-annotate --no-header \
 		pyproject.toml -o envs/requirements.lock
+	$(MAKE) schema
+
+# Writes the files that follow from others: the config's schema, and the jobs' conda environment.
+schema: .venv/installed
+	$(BIN)/python scripts/generate.py

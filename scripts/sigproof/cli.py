@@ -1,10 +1,10 @@
 """The `sigproof` command. It imports nothing heavy until it knows what to do."""
 
 import argparse
-import os
 import sys
 from importlib import import_module
 from pathlib import Path
+from typing import Any
 
 from sigproof.errors import MISTAKE_MARK, InputError
 from sigproof.startup import collect_garbage_rarely
@@ -64,12 +64,11 @@ def _parser() -> argparse.ArgumentParser:
 
 def main(arguments: list[str] | None = None) -> int:
     arguments = sys.argv[1:] if arguments is None else arguments
-    if arguments[:1] == ["run"]:
-        snakefile = str(project_folder() / "workflow/Snakefile")
-        os.execv(
-            sys.executable, [sys.executable, "-m", "snakemake", "--snakefile", snakefile, *arguments[1:]]
-        )
-    options = vars(_parser().parse_args(arguments))
+    options: dict[str, Any] = (
+        {"command": "run", "arguments": arguments[1:]}
+        if arguments[:1] == ["run"]
+        else vars(_parser().parse_args(arguments))
+    )
     name = options.pop("command")
     collect_garbage_rarely()
     try:

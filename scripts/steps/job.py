@@ -11,8 +11,14 @@ from typing import Any
 import pyarrow
 from threadpoolctl import threadpool_limits
 
+# The jobs' conda environment holds only the dependencies, so that jobs run the same sigproof as the Snakefile.
+# Snakemake passes on an installed one. This finds a checkout's.
+sys.path.append(str(Path(__file__).parents[1]))
+
 from sigproof.data.study import PaperStudy, Study
 from sigproof.errors import MISTAKE_MARK, InputError
+from sigproof.failures import MISTAKE_STATUS, NO_ROOM_STATUS, no_room, says_no_room
+from sigproof.run_folder import job_in_folder
 from sigproof.startup import collect_garbage_rarely
 
 collect_garbage_rarely()  # scripts import this module before anything heavy
@@ -26,22 +32,27 @@ def study_from(settings: dict[str, Any]) -> Study:
 def running(script_globals: dict[str, Any]) -> Iterator[Any]:
     """Yield the job's description, which Snakemake puts among the script's globals."""
     snakemake = script_globals["snakemake"]
-    log = Path(snakemake.log[0])
-    logging.basicConfig(
-        filename=log, filemode="w", level=logging.INFO, format="%(asctime)s %(message)s", force=True
-    )
+    logging.raiseExceptions = False  # a full disk is reported once, not with every line of the log
     logging.captureWarnings(True)
     pyarrow.set_cpu_count(snakemake.threads)
     # Threads go to our own kernels. BLAS rounds differently on several, and tables must not depend on the cores.
     os.environ.update(dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1"))
     threadpool_limits(1)
-    logging.info("Started %s %s", snakemake.rule, " ".join(snakemake.wildcards))
+    log = None
     try:
-        yield snakemake
-    except InputError as error:
-        logging.error("%s%s", MISTAKE_MARK, error)  # the workflow repeats it as its last words
-        sys.exit(1)
-    except Exception:
-        logging.exception("Failed")
-        raise
+        log = logging.FileHandler(snakemake.log[0], "w", encoding="utf-8")
+        logging.basicConfig(handlers=[log], level=logging.INFO, format="%(asctime)s %(message)s", force=True)
+        logging.info(
+            "Started %s %s on %d thread(s)", snakemake.rule, " ".join(snakemake.wildcards), snakemake.threads
+        )
+        with job_in_folder():
+            yield snakemake
+    except Exception as error:
+        full = says_no_room(error)
+        if not (full or isinstance(error, InputError)):
+            logging.exception("Failed")
+            raise
+        if log:  # the workflow repeats this as its last words
+            logging.error("Stopped\n%s%s", MISTAKE_MARK, no_room(Path()) if full else error)
+        sys.exit(NO_ROOM_STATUS if full else MISTAKE_STATUS)
     logging.info("Finished")

@@ -1,9 +1,9 @@
 import re
 import sys
-import time
 from functools import cache
 from pathlib import Path
 
+from sigproof.cli import project_folder
 from sigproof.config import BUNDLED, DATASETS, DOWNLOADS, check_files, load_config, study_files
 from sigproof.errors import MISTAKE_MARK, InputError
 from sigproof.fingerprint import fingerprint, source_of, with_imports
@@ -12,20 +12,29 @@ from sigproof.papers.plan import available, blocked, missing_needs, studies_of
 from sigproof.validate import permutation_jobs
 
 PROJECT = Path(str(workflow.current_basedir)).parents[1]
-ENVIRONMENT = str(PROJECT / "envs/environment.yaml")
+if not (PROJECT / "config").is_dir():  # a module given by its address
+    PROJECT = project_folder()
+ENVIRONMENT = str(PROJECT / "envs/jobs.yaml")
 PUBLISHED = PROJECT / "resources/published.tsv"
 TEMPLATES = sorted(map(str, source_of("sigproof.figures").with_name("templates").glob("*")))
-STARTED = time.time()
-MOST_THREADS = 16
+IS_MAIN = workflow.modifier.is_main_snakefile()  # and not a module of another workflow
+MOST_THREADS, MOST_CLUSTER_THREADS, MB_PER_THREAD = 16, 8, 5
 # What scripts may read from `snakemake.config`. None of it can change a result, so none of it starts a rerun.
 FOR_SCRIPTS = ("downloads", "cores", "reruns")
+# A `studies:` with nothing under it is dealt with once the target is known.
+GIVEN = {key: {} if key == "studies" and not config[key] else config[key] for key in config if key not in FOR_SCRIPTS}
+
+
+def stop(mistake):
+    print(f"{MISTAKE_MARK}{mistake}", file=sys.stderr)
+    sys.exit(1)
+
 
 try:
-    SETTINGS = load_config({key: config[key] for key in config if key not in FOR_SCRIPTS}, PROJECT / "config")
+    SETTINGS = load_config(GIVEN, PROJECT / "config")
     check_files(SETTINGS)
 except InputError as error:
-    print(f"{MISTAKE_MARK}{error}", file=sys.stderr)
-    sys.exit(1)
+    stop(error)
 
 STUDIES = SETTINGS.all_studies()
 CORES = workflow.resource_settings.cores or 1
@@ -109,6 +118,10 @@ def chunk_files(name, job):
     return [f"results/{name}/work/chunks/{job}-{chunk + 1}-of-{chunks}.zip" for chunk in range(chunks)]
 
 
+def as_identifier(study):
+    return re.sub(r"[^A-Za-z0-9_]", lambda sign: f"_{ord(sign[0])}_", "__".join(Path(study).parts))
+
+
 def signature_files(name):
     return [f"results/{name}/signatures/{model}.zip" for model in models_of(STUDIES[name])]
 
@@ -131,9 +144,27 @@ def finished(studies):
     return [f"results/{name}/report.html" for name in studies]
 
 
+def default_targets(wildcards):
+    meant_studies = GIVEN.keys() & {"studies", "example"} or (workflow.overwrite_configfiles and not GIVEN)
+    if meant_studies and not SETTINGS.studies:
+        stop(
+            "The study file lists no `studies`. `sigproof init` writes one to start from. "
+            "To run something else, name it first: `example`, a paper, or `claims` for every paper."
+        )
+    return finished(SETTINGS.studies) or "results/claims.tsv"
+
+
 def shared_threads(jobs):
     """Threads for each of a few jobs that can run at once. Separate jobs use cores better than threads do."""
-    return min(max(CORES // jobs, 1), MOST_THREADS) if workflow.local_exec else MOST_THREADS // 2
+
+    # Where jobs will run is not yet known while the Snakefile is read.
+    def threads(wildcards, input):
+        if workflow.local_exec and not workflow.remote_exec:
+            return min(max(CORES // jobs, 1), MOST_THREADS)
+        size_mb = sum(Path(path).stat().st_size for path in input if Path(path).exists()) // 2**20
+        return min(1 + size_mb // MB_PER_THREAD, MOST_CLUSTER_THREADS)
+
+    return threads
 
 
 def memory(copies, base=1500):
@@ -161,29 +192,3 @@ def item_inputs(paper, name):
 def paper_files(paper):
     items = SETTINGS.papers[paper].items
     return [f"results/{paper}/work/{name}.zip" for name in items if not blocked(SETTINGS, paper, name)]
-
-
-def say_where_results_are():
-    for job in workflow.dag.finished_jobs:
-        for path in job.output:
-            if path.endswith(".html"):
-                print(f"Open {path}", file=sys.stderr)
-
-
-def explain_failure():
-    """End on the users' mistakes, which jobs leave in their logs, and on the claims that they block."""
-    mistakes, unfinished = {}, list(workflow.dag.needrun_jobs())
-    for job in unfinished:
-        for log in map(Path, job.log):
-            if log.exists() and log.stat().st_mtime >= STARTED:
-                message = log.read_text(encoding="utf-8").partition(MISTAKE_MARK)[2].strip()
-                if message and "Traceback" not in log.read_text(encoding="utf-8"):
-                    mistakes[job.wildcards.get("dataset") or "/".join(log.with_suffix("").parts[1:])] = message
-    stale = {Path(path) for job in unfinished for path in job.output}
-    papers = [paper for paper in SETTINGS.papers if stale & set(map(Path, paper_files(paper)))]
-    if papers:
-        from sigproof.papers.overview import write_overview
-
-        print(write_overview(SETTINGS, PUBLISHED, Path("results"), papers, mistakes, stale))
-    for message in dict.fromkeys(mistakes.values()):
-        print(f"\n{MISTAKE_MARK}{message}", file=sys.stderr)

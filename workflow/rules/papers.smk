@@ -7,6 +7,7 @@ for paper, about in SETTINGS.papers.items():
         rule:
             name:
                 f"{paper}_{name}"
+            localrule: item.downloads
             input:
                 **item_inputs(paper, name),
             output:
@@ -33,9 +34,6 @@ for paper, about in SETTINGS.papers.items():
                 ENVIRONMENT
             script:
                 step("paper_item")
-
-        if item.downloads:
-            workflow.localrules(f"{paper}_{name}")
 
     rule:
         """One paper. The ledger covers all five, so this refreshes it without claiming it as an output."""

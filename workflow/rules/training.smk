@@ -72,7 +72,7 @@ for name in STUDIES:
     rule:
         """Fit every model on everyone, and freeze it."""
         name:
-            "signatures_" + re.sub(r"[^A-Za-z0-9_]", lambda sign: f"_{ord(sign[0])}_", name.replace("/", "__"))
+            f"signatures_{as_identifier(name)}"
         input:
             cohort=f"results/{name}/work/cohort.zip",
             chunks=chunk_files(name, "all"),

@@ -1,0 +1,157 @@
+# For `--sdm conda`. Written by `make schema` from environment.yaml and requirements.lock.
+channels:
+- conda-forge
+dependencies:
+- python=3.12
+- cxx-compiler
+- pip
+- pip:
+  - anndata==0.12.19 ; python_full_version < '3.12'
+  - anndata==0.13.5 ; python_full_version == '3.12.*'
+  - anndata==0.14.0 ; python_full_version >= '3.13'
+  - annotated-types==0.9.0
+  - argparse-dataclass==2.0.0
+  - array-api-compat==1.16.0
+  - ast-serialize==0.13.1
+  - attrs==26.2.0
+  - autograd==1.9.1
+  - autograd-gamma==0.5.0
+  - certifi==2026.10.19.post1
+  - charset-normalizer==3.5.3
+  - cloudpickle==3.1.3
+  - colorama==0.4.6 ; sys_platform == 'win32'
+  - conda-inject==1.3.2
+  - configargparse==1.10.2
+  - connection-pool==0.0.3
+  - contourpy==1.3.3 ; python_full_version < '3.12'
+  - contourpy==1.4.0 ; python_full_version >= '3.12'
+  - cycler==0.12.1
+  - docutils==0.22.4
+  - donfig==0.8.1.post1
+  - dpath==2.2.0
+  - et-xmlfile==2.0.0
+  - execnet==2.1.2
+  - fastcluster==1.3.0
+  - fastjsonschema==2.22.3
+  - fonttools==4.69.1
+  - formulaic==1.2.2
+  - formulaic-contrasts==1.0.0
+  - geoparse==2.0.4
+  - gitdb==4.0.12
+  - gitpython==3.2.1
+  - google-crc32c==1.9.1
+  - greenlet==3.5.6 ; platform_machine == 'AMD64' or platform_machine == 'WIN32' or platform_machine == 'aarch64' or platform_machine == 'amd64' or platform_machine == 'ppc64le' or platform_machine == 'win32' or platform_machine == 'x86_64'
+  - h5py==3.16.0
+  - humanfriendly==10.1
+  - hypothesis==6.179.0
+  - idna==3.22
+  - immutables==0.21
+  - iniconfig==2.3.1
+  - inmoose==0.9.1
+  - interface-meta==2.0.1
+  - jinja2==3.1.6
+  - joblib==1.6.0
+  - jsonschema==4.26.0
+  - jsonschema-specifications==2025.9.1
+  - jupyter-core==5.9.1
+  - kiwisolver==1.5.1
+  - legacy-api-wrap==1.5
+  - librt==0.17.0 ; platform_python_implementation != 'PyPy'
+  - lifelines==0.30.3
+  - llvmlite==0.50.0
+  - markupsafe==3.0.4
+  - matplotlib==3.11.2
+  - mpmath==1.4.1
+  - msgspec==0.23.0 ; python_full_version >= '3.12'
+  - mypy==2.5.0
+  - mypy-extensions==1.2.0
+  - narwhals==2.31.0
+  - natsort==8.4.0
+  - nbformat==5.11.1
+  - networkx==3.6.1 ; python_full_version < '3.12'
+  - networkx==3.7 ; python_full_version >= '3.12'
+  - numba==0.68.1
+  - numcodecs==0.16.6 ; python_full_version < '3.12'
+  - numcodecs==0.18.0 ; python_full_version >= '3.12'
+  - numpy==2.4.6 ; python_full_version < '3.12'
+  - numpy==2.5.5 ; python_full_version >= '3.12'
+  - openpyxl==3.1.5
+  - packaging==25.0
+  - pandas==2.3.3
+  - pathspec==1.1.1
+  - patsy==1.0.3
+  - pillow==13.0.0
+  - platformdirs==4.16.0
+  - pluggy==1.7.0
+  - pooch==1.9.0
+  - psutil==7.2.2
+  - pulp==3.3.2
+  - pyarrow==27.0.0
+  - pydantic==2.14.4
+  - pydantic-core==2.50.5
+  - pydantic-settings==2.16.4 ; python_full_version >= '3.12'
+  - pydeseq2==0.5.4
+  - pygments==2.21.1
+  - pyparsing==3.3.4
+  - pyreadline3==3.6.0 ; sys_platform == 'win32'
+  - pytest==9.2.0
+  - pytest-xdist==3.9.0
+  - python-dateutil==4.0.0
+  - python-dotenv==1.2.5 ; python_full_version >= '3.12'
+  - pytz==2026.6
+  - pyyaml==6.0.5
+  - rdata==1.1.0
+  - referencing==0.37.0
+  - requests==2.34.2
+  - rpds-py==2026.9.1 ; python_full_version < '3.12'
+  - rpds-py==2026.12.2 ; python_full_version >= '3.12'
+  - ruff==0.17.8
+  - scikit-learn==1.9.1 ; python_full_version < '3.12'
+  - scikit-learn==1.10.0 ; python_full_version >= '3.12'
+  - scikit-misc==0.5.3
+  - scipy==1.17.1 ; python_full_version < '3.12'
+  - scipy==1.18.1 ; python_full_version >= '3.12'
+  - scverse-misc==0.0.3 ; python_full_version < '3.12'
+  - scverse-misc==0.1.10 ; python_full_version >= '3.12'
+  - seaborn==0.13.2
+  - session-info==1.0.1
+  - session-info2==0.4.1 ; python_full_version < '3.12'
+  - session-info2==0.4.2 ; python_full_version >= '3.12'
+  - six==1.17.0
+  - smart-open==7.7.1
+  - smmap==5.0.3
+  - snakemake==9.27.2
+  - snakemake-executor-plugin-slurm==2.8.0
+  - snakemake-executor-plugin-slurm-jobstep==0.6.1
+  - snakemake-interface-common==1.23.0
+  - snakemake-interface-executor-plugins==9.4.0
+  - snakemake-interface-logger-plugins==2.1.0
+  - snakemake-interface-report-plugins==1.3.0
+  - snakemake-interface-scheduler-plugins==2.0.2
+  - snakemake-interface-storage-plugins==4.4.1
+  - sortedcontainers==2.4.0
+  - sqlalchemy==2.0.59
+  - sqlmodel==0.0.37
+  - statsmodels==0.15.0
+  - stdlib-list==0.12.0
+  - survset==0.2.11
+  - tabulate==0.10.0
+  - tenacity==9.2.1
+  - threadpoolctl==3.8.0
+  - throttler==1.2.3
+  - tqdm==4.70.2
+  - traitlets==5.16.1
+  - types-pyyaml==6.0.12.20261230
+  - types-requests==2.33.0.20261030
+  - typing-extensions==4.16.0
+  - typing-inspection==0.4.5
+  - tzdata==2026.6
+  - urllib3==2.8.1
+  - wrapt==2.5.2
+  - xarray==2026.9.0 ; python_full_version < '3.12'
+  - xarray==2026.12.0 ; python_full_version >= '3.12'
+  - xlrd==2.0.2
+  - xlwt==1.3.0
+  - yte==1.9.4
+  - zarr==3.1.6 ; python_full_version < '3.12'
+  - zarr==3.5.0 ; python_full_version >= '3.12'

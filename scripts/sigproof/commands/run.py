@@ -1,0 +1,25 @@
+"""`sigproof run`: Snakemake on the packaged workflow, after the checks that come too early for a Snakefile."""
+
+import argparse
+from pathlib import Path
+
+import snakemake.cli
+
+from sigproof.cli import project_folder
+from sigproof.config import read_yaml
+from sigproof.errors import InputError
+
+
+def run(arguments: list[str]) -> None:
+    parser = argparse.ArgumentParser(prog="sigproof run", add_help=False, allow_abbrev=False)
+    parser.add_argument("--configfile", "--configfiles", type=Path, nargs="+", default=[])
+    known, others = parser.parse_known_args(arguments)
+    for path in known.configfile:
+        if not path.exists():
+            raise InputError(
+                f"The study file {path} does not exist. A target, such as `example`, goes before --configfile."
+            )
+        read_yaml(path)
+    if others and others[0].endswith((".yaml", ".yml")) and not others[0].startswith("-"):
+        raise InputError(f"To run the studies in {others[0]}, write --configfile {others[0]}.")
+    snakemake.cli.main(["--snakefile", str(project_folder() / "workflow/Snakefile"), *arguments])

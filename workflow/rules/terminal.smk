@@ -1,0 +1,94 @@
+# What the terminal shows. Failures that the user can cure are held back, and said once, after Snakemake's last word.
+import atexit
+import logging
+import time
+
+from snakemake_interface_logger_plugins.common import LogEvent
+
+from sigproof.failures import MISTAKE_STATUS, NO_ROOM_STATUS, mistake_in, no_room, says_no_room
+from sigproof.run_folder import claim_folder, forgo_recovery
+
+STARTED = time.time()
+NO_ROOM = no_room(Path())
+LOCKED = (
+    f"{Path.cwd()} is locked by a run that may still be working, on another machine or through a cluster's queue. "
+    "If it and all its jobs have ended, run this command once with --unlock, and then again without."
+)
+LAST_WORDS = []
+CHATTER = (
+    "Assuming unrestricted",
+    "Conda environments: ignored",
+    "Execute ",
+    "Provided resources",
+    "Rules claiming more threads",
+    "Select jobs to execute",
+    "Using shell",
+)
+ECHOES = ("Exiting because a job execution failed", "Job failed, going on", "At least one job did not complete")
+
+
+@atexit.register
+def say_last_words():
+    for message in dict.fromkeys(LAST_WORDS):
+        print(f"\n{MISTAKE_MARK}{message}", file=sys.stderr)
+
+
+def worth_showing(record):
+    text = record.getMessage()
+    if record.levelno < logging.WARNING:
+        return not text.startswith(CHATTER + ECHOES)
+    if says_no_room(text) or f"exit status {NO_ROOM_STATUS}." in text:
+        LAST_WORDS.append(NO_ROOM)
+        return False
+    if getattr(record, "exception", None) == "LockException":
+        LAST_WORDS.append(LOCKED)
+        return False
+    if getattr(record, "event", None) == LogEvent.JOB_ERROR:
+        # The profile's `quiet` would hide this, and with it the only word of a job that the cluster refused or ended.
+        record.event = None
+        record.msg = f"{record.rule_name} failed. {record.rule_msg or ''} See {', '.join(record.log)}"
+        return NO_ROOM not in LAST_WORDS and not any(mistake_in(Path(log.split()[0]), STARTED) for log in record.log)
+    return not any(echo in text for echo in (*ECHOES, f"exit status {MISTAKE_STATUS}."))
+
+
+def take_charge():
+    logging.raiseExceptions = False  # on a full disk, each line of Snakemake's own log would print a traceback
+    if not workflow.output_settings.verbose:
+        logger.addFilter(worth_showing)
+    try:
+        if not workflow.output_settings.dryrun:
+            claim_folder()
+    except (InputError, OSError) as error:
+        stop(NO_ROOM if says_no_room(error) else error)
+
+
+def note_start():
+    if not workflow.local_exec:
+        forgo_recovery()
+
+
+def say_where_results_are():
+    for job in workflow.dag.finished_jobs:
+        for path in job.output:
+            if path.endswith(".html"):
+                print(f"Open {path}", file=sys.stderr)
+
+
+def explain_failure():
+    """End on the users' mistakes, which jobs leave in their logs, and on the claims that they block."""
+    mistakes, unfinished = {}, list(workflow.dag.needrun_jobs())
+    for job in unfinished:
+        for log in map(Path, job.log):
+            if message := mistake_in(log, STARTED):
+                mistakes[job.wildcards.get("dataset") or log.relative_to("logs").with_suffix("").as_posix()] = message
+    LAST_WORDS.extend(mistakes.values())
+    stale = {Path(path) for job in unfinished for path in job.output}
+    papers = [paper for paper in SETTINGS.papers if stale & set(map(Path, paper_files(paper)))]
+    if papers:
+        from sigproof.papers.overview import write_overview
+
+        print(write_overview(SETTINGS, PUBLISHED, Path("results"), papers, mistakes, stale))
+
+
+if IS_MAIN and workflow.is_main_process:
+    take_charge()
