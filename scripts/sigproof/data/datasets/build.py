@@ -130,7 +130,7 @@ def build_dataset(spec: Dataset, downloads: Downloads, summarise_cel: SummariseC
     if spec.labels:
         keys, route = _with_labels(keys, spec.labels), f"{route}; labels from {spec.labels.name}"
 
-    samples = named_columns(keys, rules, source.route)
+    samples = named_columns(keys, rules, source.route).drop(columns="sample", errors="ignore")  # the index
     if spec.min_reads and expression is not None:
         samples["reads"] = expression.sum(axis=1)
         samples["passes_qc"] = (samples["reads"] >= spec.min_reads).astype(int)
