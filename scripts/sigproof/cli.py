@@ -46,6 +46,9 @@ def _parser() -> argparse.ArgumentParser:
     for scoring in (predict, calibrate):
         scoring.add_argument("signature", type=Path)
         scoring.add_argument("expression", type=Path)
+        scoring.add_argument(
+            "--cdf", type=Path, help="the chip's layout, if expression is a folder of CEL files"
+        )
     predict.add_argument(
         "--samples", type=Path, help="a table with the batch and covariates, if they are needed"
     )

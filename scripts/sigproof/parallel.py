@@ -1,6 +1,6 @@
 """Threads for kernels that release the interpreter lock, with progress on long runs."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
@@ -13,6 +13,11 @@ Result = TypeVar("Result")
 QUIET_SECONDS = 5
 
 
+def with_progress(items: Iterable[Item], label: str, total: int) -> Iterable[Item]:
+    """Shows the time left, once a loop has run for a while."""
+    return tqdm(items, label, total, delay=QUIET_SECONDS, mininterval=QUIET_SECONDS)
+
+
 def thread_map(
     function: Callable[[Item], Result], items: Sequence[Item], n_jobs: int | None, progress: str | None = None
 ) -> list[Result]:
@@ -20,9 +25,7 @@ def thread_map(
     workers = effective_n_jobs(n_jobs)
     with ThreadPoolExecutor(workers) as pool:
         results = pool.map(function, items) if workers > 1 else map(function, items)
-        if progress is None:
-            return list(results)
-        return list(tqdm(results, progress, len(items), delay=QUIET_SECONDS, mininterval=QUIET_SECONDS))
+        return list(with_progress(results, progress, len(items)) if progress else results)
 
 
 def blocks(count: int, size: int) -> list[slice]:

@@ -2,21 +2,21 @@
 
 from pathlib import Path
 
-from sigproof.data.expression import read_expression
+from sigproof.commands.new_patients import read_new_patients
 from sigproof.errors import InputError
 from sigproof.validate.signature_file import load_signature, save_signature
 
 
-def calibrate(signature: Path, expression: Path, output: Path | None, batch: str | None) -> None:
+def calibrate(
+    signature: Path, expression: Path, cdf: Path | None, output: Path | None, batch: str | None
+) -> None:
     output = output or signature.with_stem(f"{signature.stem}-calibrated")
     if output.exists():
         raise InputError(
             f"{output} exists, and a frozen signature is never replaced. Choose another with --output."
         )
     frozen = load_signature(signature)
-    calibrated = frozen.calibrate(
-        read_expression(expression, features=frozen.preparation.features_in_), batch
-    )
+    calibrated = frozen.calibrate(read_new_patients(frozen, expression, cdf), batch)
     save_signature(calibrated, output)
     record = calibrated.provenance["calibration"]
     print(

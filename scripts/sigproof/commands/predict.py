@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from sigproof.data.expression import match_samples, read_expression
+from sigproof.commands.new_patients import read_new_patients
+from sigproof.data.expression import match_samples
 from sigproof.data.files import as_tsv
 from sigproof.data.samples import read_samples
 from sigproof.data.tables import read_table
@@ -27,10 +28,15 @@ def _clinical_columns(signature: Signature, path: Path) -> pd.DataFrame:
 
 
 def predict(
-    signature: Path, expression: Path, samples: Path | None, times: list[float], same_batch: bool
+    signature: Path,
+    expression: Path,
+    cdf: Path | None,
+    samples: Path | None,
+    times: list[float],
+    same_batch: bool,
 ) -> None:
     frozen = load_signature(signature)
-    values, clinical = read_expression(expression, features=frozen.preparation.features_in_), None
+    values, clinical = read_new_patients(frozen, expression, cdf), None
     if samples:
         clinical = _clinical_columns(frozen, samples)
         values = match_samples(values, clinical.index)

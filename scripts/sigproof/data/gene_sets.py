@@ -3,12 +3,13 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from pandas.io.common import get_handle
 
+from sigproof.data.tables import open_text, reading
 from sigproof.errors import InputError
 
 FEWEST_FEATURES = 2
@@ -25,13 +26,12 @@ class GeneSets:
 def read_gmt(path: Path | str) -> GeneSets:
     """One set per line: a name, a description and the members, separated by tabs."""
     sets = GeneSets({}, {})
-    try:
-        with get_handle(path, "r", encoding="utf-8-sig", compression="infer") as file:
-            lines = file.handle.read().splitlines()
-    except (OSError, EOFError, UnicodeError) as error:
-        raise InputError(f"{path} cannot be read ({error}). Give a GMT file saved as UTF-8 text.") from error
+    with reading(Path(path)), open_text(Path(path)) as file:
+        lines = list(islice(file, MOST_SETS + 1))
     if len(lines) > MOST_SETS:
-        raise InputError(f"{path} has {len(lines):,} lines, and the limit is {MOST_SETS:,} gene sets.")
+        raise InputError(
+            f"{path} has more than {MOST_SETS:,} lines, which is the limit. Keep fewer gene sets."
+        )
     for number, line in enumerate(lines, 1):
         name, description, *members = (*(cell.strip().strip('"').strip() for cell in line.split("\t")), "")
         members = list(dict.fromkeys(filter(None, members)))

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from sigproof.data.cohort import Cohort
 from sigproof.data.study import Study
 from sigproof.models.registry import MODELS
+from sigproof.parallel import with_progress
 from sigproof.validate.metrics import TEST, statistics_of
 from sigproof.validate.permutation_jobs import OTHER_SEEDS, schemes_of
 from sigproof.validate.shuffle import shuffled
@@ -44,7 +45,7 @@ def permute(
 ) -> Draws:
     """These permutations, up to the one that settles every test given the `earlier` ones."""
     draws: Draws = {}
-    for number in numbers:
+    for number in with_progress(numbers, "Permutations", len(numbers)):
         if _settled(observed, [*earlier.values(), *draws.values()]):
             break
         draws[number] = _rerun(study, shuffled(study, cohort, scheme, number), scheme, n_jobs)[
