@@ -17,7 +17,7 @@ from sigproof.models.lasso_cox import LassoCox
 
 Runs = Iterator[tuple[float, Floats]]
 
-GRF_TREES, GRF_DEFAULT_TREES = 500, 2000  # the default would take most of an hour
+GRF_TREES, GRF_DEFAULT_TREES = 500, 2000  # the default would take over half an hour
 
 
 class InteractionLasso:
