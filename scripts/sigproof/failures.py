@@ -18,8 +18,9 @@ def says_no_room(error: object) -> bool:
 
 def no_room(folder: Path) -> str:
     return (
-        f"There is no room to write in {folder.absolute()}: the disk is full, or a quota or size limit is reached. "
-        "Make room and run the same command again. Finished steps are kept."
+        "There is no room to write: the disk is full, or a quota or size limit is reached. "
+        f"Make room in {folder.absolute()} (and in the home and temporary folders, if they are full) "
+        "and run the same command again. Finished steps are kept."
     )
 
 

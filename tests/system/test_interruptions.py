@@ -82,12 +82,11 @@ def test_lock_of_a_run_on_another_machine_is_kept(tmp_path):
 
 @pytest.fixture
 def with_room(tmp_path):
-    """Run in tmp_path with room for so many kilobytes more: on a small disk, or else in each file."""
+    """Run in tmp_path with room for so many bytes more: on a small disk, or else in each file."""
     mount = ["mount", "-t", "tmpfs", "-o", "size=8m", "tmpfs", tmp_path]
     mounted = subprocess.run(mount, capture_output=True).returncode == 0
 
-    def run_with_room(kilobytes):
-        room = kilobytes * 1024
+    def run_with_room(room):
         if not mounted:
             limit = resource.RLIMIT_FSIZE, (room, room)
             return run(tmp_path, *RUN, succeeds=False, preexec_fn=lambda: resource.setrlimit(*limit))
@@ -103,9 +102,19 @@ def with_room(tmp_path):
 
 def test_disk_fills_at_several_points(unbroken, tmp_path, with_room):
     write_study(tmp_path)
-    # Room for nothing, for Snakemake's first records, for half a cohort, and for all but the report.
-    for kilobytes in (0, 12, 150, 700):
-        assert "the disk is full" in the_one_error(with_room(kilobytes))
-    assert (tmp_path / "results/tiny/predictions.tsv").exists()
+    cohort, page = (
+        (unbroken / "results/tiny" / name).stat().st_size for name in ("work/cohort.zip", "report.html")
+    )
+    for room in (0, 12_000, cohort // 2, page - 10_000):
+        assert "the disk is full" in the_one_error(with_room(room))
+    assert (tmp_path / "results/tiny/work/cohort.zip").exists()
     run(tmp_path, *RUN)
     assert tables(tmp_path) == tables(unbroken)
+
+
+def test_no_room_even_for_temporary_files(tmp_path):
+    def no_file_may_grow():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0))
+
+    output = run(write_study(tmp_path), *RUN, succeeds=False, preexec_fn=no_file_may_grow)
+    assert "the disk is full" in the_one_error(output)

@@ -68,6 +68,7 @@ def note_start():
 
 
 def say_where_results_are():
+    LAST_WORDS.clear()  # a retry has cured it
     for job in workflow.dag.finished_jobs:
         for path in job.output:
             if path.endswith(".html"):

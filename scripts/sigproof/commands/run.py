@@ -1,6 +1,7 @@
 """`sigproof run`: Snakemake on the packaged workflow, after the checks that come too early for a Snakefile."""
 
 import argparse
+import tempfile
 from pathlib import Path
 
 import snakemake.cli
@@ -8,6 +9,7 @@ import snakemake.cli
 from sigproof.cli import project_folder
 from sigproof.config import read_yaml
 from sigproof.errors import InputError
+from sigproof.failures import no_room
 
 
 def run(arguments: list[str]) -> None:
@@ -22,4 +24,8 @@ def run(arguments: list[str]) -> None:
         read_yaml(path)
     if others and others[0].endswith((".yaml", ".yml")) and not others[0].startswith("-"):
         raise InputError(f"To run the studies in {others[0]}, write --configfile {others[0]}.")
+    try:
+        tempfile.gettempdir()  # fails if no usual place, this folder included, takes a few bytes
+    except FileNotFoundError:
+        raise InputError(no_room(Path())) from None
     snakemake.cli.main(["--snakefile", str(project_folder() / "workflow/Snakefile"), *arguments])
