@@ -24,9 +24,11 @@ class _StampedWithImports:
     """numba watches only a kernel's own file, so editing a kernel would leave its callers elsewhere stale."""
 
     _py_file: str
+    _lineno: int
 
-    def get_source_stamp(self) -> str:
-        return _kernel_sources(Path(self._py_file))
+    def get_disambiguator(self) -> str:
+        """Part of the cache file's name. numba would unpickle an old file, renamed types and all, to see its age."""
+        return f"{self._lineno}-{_kernel_sources(Path(self._py_file))}"
 
 
 class ChosenFolder(_StampedWithImports, caching.UserProvidedCacheLocator):

@@ -120,6 +120,20 @@ def any_lane(_: Any, mask: Any) -> Any:
 
 
 @intrinsic
+def lane_sum(_: Any, lanes: Any) -> Any:
+    """Of floats, added in pairs."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        sums = arguments[0]
+        for bit in range(WIDTH.bit_length() - 1):
+            partners = ir.VectorType(_INDEX, WIDTH)([lane ^ (1 << bit) for lane in range(WIDTH)])
+            sums = builder.fadd(sums, builder.shuffle_vector(sums, sums, partners))
+        return builder.extract_element(sums, _INDEX(0))
+
+    return lanes.element(lanes), emit
+
+
+@intrinsic
 def fused(_: Any, a: Any, b: Any, c: Any) -> Any:
     """`a * b + c`, rounded once where the processor can."""
     lanes = _common_lanes(a, b, c)

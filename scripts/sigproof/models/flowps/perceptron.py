@@ -5,15 +5,12 @@ The weights are rows of ROW numbers: one row per feature, the hidden biases, the
 that starts with the output bias. Units beyond UNITS stay at zero.
 """
 
-from typing import Any
 
 import numpy as np
-from llvmlite import ir
-from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from sigproof.compiled import kernel
-from sigproof.lanes import WIDTH, fused, load, spread, store, where
+from sigproof.lanes import WIDTH, fused, lane_sum, load, spread, store, where
 
 UNITS = 30
 ALPHA = 0.001
@@ -24,18 +21,6 @@ _RATE, _BETA_1, _BETA_2, _EPSILON = 0.001, 0.9, 0.999, 1e-8
 _ZERO = np.float32(0)
 
 _single = kernel(fastmath={"reassoc", "contract"}, _nrt=False)
-
-
-@intrinsic
-def _lane_sum(_: Any, lanes: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        sums = arguments[0]
-        for bit in range(WIDTH.bit_length() - 1):
-            partners = ir.VectorType(ir.IntType(32), WIDTH)([lane ^ (1 << bit) for lane in range(WIDTH)])
-            sums = builder.fadd(sums, builder.shuffle_vector(sums, sums, partners))
-        return builder.extract_element(sums, ir.IntType(32)(0))
-
-    return lanes.element(lanes), emit
 
 
 @kernel
@@ -66,7 +51,7 @@ def _forward(x: NDArray, batch: NDArray, weights: NDArray, hidden: NDArray, outp
     for position in range(len(batch)):
         terms = load(hidden, position * ROW) * load(weights, top)
         terms = fused(load(hidden, position * ROW + WIDTH), load(weights, top + WIDTH), terms)
-        output[position] = weights[top + ROW] + _lane_sum(terms)
+        output[position] = weights[top + ROW] + lane_sum(terms)
 
 
 @_single
