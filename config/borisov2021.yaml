@@ -114,5 +114,5 @@ papers:
       go_terms:
         items: [degs_rna_seq, degs_arrays]
         partial: true
-        downloads: true # the Gene Ontology
+        annotation: [genes]
         tables: [go_enrichment]

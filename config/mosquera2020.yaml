@@ -22,7 +22,7 @@ papers:
         settings: {other_regimen: ABVD} # a regular expression for the first treatment
       screens:
         cohorts: [gse10846]
-        downloads: true # the gene annotation
+        annotation: [GPL570]
         tables: [cluster_probes, tableS1, tableS2, training_variables]
         threads: 4
       training_forests:

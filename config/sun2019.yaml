@@ -64,7 +64,7 @@ papers:
       gene_function:
         items: [importance]
         cohorts: *all
-        downloads: true # the gene annotation
+        annotation: [genes]
         partial: true
         figures: [fig5, figS1, fig6]
         tables: [enrichment, network_clusters]

@@ -42,6 +42,7 @@ def running(script_globals: dict[str, Any]) -> Iterator[Any]:
     try:
         log = logging.FileHandler(snakemake.log[0], "w", encoding="utf-8")
         logging.basicConfig(handlers=[log], level=logging.INFO, format="%(asctime)s %(message)s", force=True)
+        logging.getLogger("fontTools").setLevel(logging.WARNING)
         logging.info(
             "Started %s %s on %d thread(s)", snakemake.rule, " ".join(snakemake.wildcards), snakemake.threads
         )

@@ -1,6 +1,7 @@
 """Join the folds' results, and say how long the permutations will take."""
 
 import sys
+from pathlib import Path
 
 from job import running
 
@@ -14,9 +15,9 @@ with running(globals()) as snakemake:
     tables = join_tables([fold["tables"] for fold in folds])
     write_archive(tables, snakemake.output.tables)
     write_table(tables["predictions"][PREDICTION_COLUMNS], snakemake.output.predictions)
-    if reruns := snakemake.config["reruns"][snakemake.wildcards.study]:
-        seconds = sum(fold["seconds"] for fold in folds)
-        print(
-            f"{snakemake.wildcards.study}: {forecast(reruns, seconds, snakemake.config['cores'])}",
-            file=sys.stderr,
-        )
+    # The quickest fold stands for all, since the first may have compiled kernels.
+    seconds = [fold["seconds"] for fold in folds if fold["tables"]]
+    study, timing = snakemake.wildcards.study, Path(snakemake.output.timing)
+    timing.write_text(str(min(seconds) * len(seconds)))
+    if reruns := snakemake.config["reruns"][study]:
+        print(forecast(study, reruns, timing, snakemake.config["cores"]), file=sys.stderr)

@@ -51,7 +51,7 @@ def test_a_study_gives_its_documented_files_and_no_paper_runs(finished):
     assert {"all", "benefit", "no benefit"} <= set(metrics["group"])
     assert load_signature(results / "signatures/gesture.zip").provenance["samples"] == 150
     assert "Simulated data." in (results / "report.html").read_text()
-    assert "expected time" in printed
+    assert "expected time for 22 reruns" in printed
 
 
 def test_cores_and_chunks_leave_no_trace(finished, tmp_path):

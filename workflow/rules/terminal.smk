@@ -2,6 +2,7 @@
 import atexit
 import logging
 import time
+from collections import Counter
 
 from snakemake_interface_logger_plugins.common import LogEvent
 
@@ -65,6 +66,12 @@ def take_charge():
 def note_start():
     if not workflow.local_exec:
         forgo_recovery()
+    jobs = [(job.rule.name, job.wildcards.get("study")) for job in workflow.dag.needrun_jobs()]
+    for study, blocks in Counter(study for rule, study in jobs if rule == "permute").items():
+        if ("predictions", study) in jobs:
+            print(f"{study}: the permutations' expected time follows as soon as the folds are timed.", file=sys.stderr)
+        elif (timing := Path(f"results/{study}/work/seconds.txt")).exists():
+            print(permutation_jobs.forecast(study, blocks * permutation_jobs.BLOCK, timing, CORES), file=sys.stderr)
 
 
 def say_where_results_are():

@@ -52,6 +52,7 @@ rule predictions:
     output:
         predictions="results/{study}/predictions.tsv",
         tables="results/{study}/work/cross_validation.zip",
+        timing="results/{study}/work/seconds.txt",
     params:
         code=code("predictions"),
     log:

@@ -56,7 +56,7 @@ def _auc_by_time(calls: Calls) -> pd.DataFrame:
     return pd.DataFrame({"time": calls.times, "auc": pd.DataFrame(folds).mean()})
 
 
-def _operating_points(cohort: Cohort, tables: Tables) -> pd.DataFrame:
+def operating_points(cohort: Cohort, tables: Tables) -> pd.DataFrame:
     calls = tables["predictions"].merge(tables["thresholds"]).join(cohort.samples["response"], on="sample")
     return pd.DataFrame(
         {
@@ -109,7 +109,7 @@ def explanation_tables(study: Study, cohort: Cohort, tables: Tables, preparation
         }:
             found["calibration"] = by_model(with_curves)
     if study.task == "response":
-        found["operating_points"] = _operating_points(cohort, tables)
+        found["operating_points"] = operating_points(cohort, tables)
         if "importance" in found and found["importance"]["feature"].isin(preparation.features_out_).any():
             found["markers"] = _markers(cohort, found["importance"], preparation)
     return found

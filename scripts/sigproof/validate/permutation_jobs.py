@@ -1,6 +1,7 @@
 """How a study's reruns are cut into jobs. The Snakefile loads this, so it stays light."""
 
 from datetime import timedelta
+from pathlib import Path
 
 from sigproof.data.study import Study
 
@@ -37,9 +38,10 @@ def most_reruns(study: Study) -> int:
     return len(schemes_of(study)) * study.permutations + OTHER_SEEDS * bool(study.permutations)
 
 
-def forecast(reruns: int, seconds_per_run: float, cores: int) -> str:
-    longest = timedelta(seconds=round(reruns * seconds_per_run / cores))
+def forecast(study: str, reruns: int, timing: Path, cores: int) -> str:
+    """`timing` holds the CPU seconds of one cross-validation."""
+    longest = timedelta(seconds=round(reruns * float(timing.read_text()) / cores))
     return (
-        f"expected time for {reruns:,} reruns of the whole pipeline: up to {longest} on {cores} core(s), and less if "
-        "the p-values are plainly large. `permutations: 0` skips them."
+        f"{study}: the expected time for {reruns:,} reruns of the whole pipeline is about {longest} on {cores} "
+        "core(s), or less if the p-values are plainly large. `permutations: 0` skips them."
     )

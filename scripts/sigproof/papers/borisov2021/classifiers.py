@@ -23,7 +23,7 @@ from sigproof.papers.borisov2021.cohorts import (
 from sigproof.papers.item import Claim, Inputs, Output
 from sigproof.stats.classification import auc, balanced_threshold, operating_point, pr_auc
 from sigproof.validate.cross_validation import BALANCES
-from sigproof.validate.explanation import _operating_points
+from sigproof.validate.explanation import operating_points
 from sigproof.validate.metrics import metrics_table
 from sigproof.validate.results import StudyResults
 
@@ -62,7 +62,7 @@ def nested(results: StudyResults) -> pd.DataFrame:
     study, tables = results.study, results.tables
     metrics = metrics_table(study, results.cohort, tables).query("group == 'all'")
     areas = metrics.pivot(index="model", columns="metric", values="estimate")[list(AREAS)]
-    rows = _operating_points(results.cohort, tables).join(areas, on="model")
+    rows = operating_points(results.cohort, tables).join(areas, on="model")
     model = rows.pop("model")
 
     def note(name: str) -> str:
