@@ -1,9 +1,10 @@
+import gzip
 import shutil
 
 import pandas as pd
 import pytest
 
-from sigproof.data.annotation import gene_ontology, prefetch, symbols_of
+from sigproof.data.annotation import GENE_INFO, gene_ontology, prefetch, symbols_of
 from sigproof.data.download import Downloads, geo_record_url, geo_url
 from sigproof.errors import InputError
 from support import geo_files
@@ -51,6 +52,12 @@ def test_symbols_aliases_and_ids(downloads):
     known = {"DDR1": "DDR1", "WHSC1": "NSD2", "C1ORF43": "C1orf43", "5982": "RFC2", "LOC780": "DDR1"}
     known[geo_files.ensembl_id(7468) + ".12"] = "NSD2"
     assert symbols_of([*known, "SHARED", "nothing"], downloads).to_dict() == known
+
+
+def test_genes_of_extinct_relatives_are_passed_over(downloads, tmp_path):
+    with gzip.open(geo_files.place(tmp_path / "mirror", GENE_INFO), "at") as file:
+        file.write("9606\t4512\tCOX1\t-\t-\t-\tMT-CO1\n63221\t6775083\tCOX1\t-\t-\t-\t-\n")
+    assert pairs(symbols_of(["COX1"], downloads)) == [("COX1", "MT-CO1")]
 
 
 def test_unknown_probes_ask_for_the_platform(downloads):

@@ -39,8 +39,9 @@ def _kept(make: Callable[..., pd.DataFrame], *sources: Path) -> pd.DataFrame:
 
 def _names_of_genes(gene_info: Path) -> pd.DataFrame:
     """`symbol` by upper-case name. An alias counts only if it is no gene's symbol and belongs to one gene."""
-    wanted = ["GeneID", "Symbol", "Synonyms", "dbXrefs", "Symbol_from_nomenclature_authority"]
+    wanted = ["#tax_id", "GeneID", "Symbol", "Synonyms", "dbXrefs", "Symbol_from_nomenclature_authority"]
     genes = pd.read_csv(gene_info, sep="\t", usecols=wanted, dtype=str, na_filter=False, quoting=3)
+    genes = genes[genes["#tax_id"] == "9606"]  # the file also has Neanderthal and Denisovan genes
     approved = genes["Symbol_from_nomenclature_authority"]
     genes = genes.set_axis(pd.Index(approved.where(approved != "-", genes["Symbol"]), name="symbol"))
 
