@@ -190,7 +190,7 @@ datasets:
     geo: GSE120795
     genes: true
     min_reads: 2500000
-    containing: CD138
+    containing: CD138|marrow # how the records name these cells is not confirmed
     columns: {tissue: source}
     expect: {samples: 11}
 

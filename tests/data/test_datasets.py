@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import ValidationError
 
-from sigproof.data.datasets import gse24080
+from sigproof.data.datasets import arrayexpress, gse24080
 from sigproof.data.datasets.build import build_dataset, download_dataset
 from sigproof.data.datasets.columns import named_columns
 from sigproof.data.datasets.emc92 import emc92_weights
@@ -19,6 +19,7 @@ from sigproof.data.datasets.spec import Column, Dataset
 from sigproof.data.download import Downloads, NotFound
 from sigproof.errors import InputError
 from support.geo_cohorts import DUPLICATES
+from support.geo_files import place
 from support.geo_tree import CONFIG, build_tree, dataset, user_files
 from support.loopback import Loopback
 
@@ -166,6 +167,24 @@ def test_an_accession_alone_finds_raw_counts_and_their_samples(downloads, shared
     assert study.expression.shape == (73, 17_002)
     np.testing.assert_array_equal(study.expression.loc[real.index, real.columns], real)
     assert study.samples["treatment"].value_counts()["PD-1 blockade"] == 36
+
+
+def test_an_arrayexpress_file_is_followed_to_another_store(tmp_path):
+    place(tmp_path / "mirror", "https://www.ebi.ac.uk/biostudies/files/E-MTAB-1001/a.txt").write_text("here")
+    with Loopback(tmp_path / "mirror") as server:
+        path = arrayexpress.fetch("E-MTAB-1001", "a.txt", Downloads(tmp_path / "cache", server.url))
+    assert path.read_text() == "here"
+
+
+def test_samples_are_chosen_by_either_name(downloads):
+    assert (
+        len(
+            downloaded_then_built(
+                dataset("gse120795", containing="cd138|LIVER", expect=None), downloads
+            ).samples
+        )
+        == 16
+    )
 
 
 def test_platforms_and_absent_series(downloads):

@@ -48,7 +48,7 @@ def test_a_file_is_fetched_once_and_recorded(downloads, server):
     assert downloads.record().to_dict("records") == again.record().to_dict("records") == [row]
 
 
-@pytest.mark.parametrize("fault", [503, 429, "html", "cut", "cut unannounced"])
+@pytest.mark.parametrize("fault", [503, 429, 403, "html", "cut", "cut unannounced"])
 def test_passing_faults_are_retried_and_lasting_ones_leave_no_file(downloads, server, fault):
     server.fail("values", fault)
     with pytest.raises(DownloadError) as failure:
@@ -75,6 +75,21 @@ def test_a_missing_file_is_not_retried_but_another_address_is(downloads, server)
     assert len(server.requests) == 1
     assert downloads.fetch_first(URL + "x", URL) == downloads.path(URL)
     assert Downloads(downloads.folder, server.url, offline=True).fetch_first(URL + "x", URL).exists()
+
+
+@pytest.mark.parametrize("fault", [404, 503])
+def test_a_failure_names_every_address_that_could_be_supplied_by_hand(downloads, server, fault):
+    server.fail("values", fault)
+    with pytest.raises(DownloadError) as failure:
+        downloads.fetch_first(URL + "x", URL)
+    assert isinstance(failure.value, NotFound) == (fault == 404)
+    for url in (URL + "x", URL):
+        assert f"save {url} as {downloads.path(url)}" in str(failure.value)
+
+
+def test_requests_say_who_asks(downloads, server):
+    downloads.fetch(URL)
+    assert server.agents == {"sigproof"}
 
 
 def test_offline_asks_nobody(downloads, server):

@@ -13,12 +13,12 @@ PAGE = b"<!DOCTYPE html>\n<html><body>The service is busy.</body></html>"
 class Loopback:
     """`with Loopback(folder) as server:` gives `server.url` for the `mirror` setting.
 
-    `server.requests` lists the paths asked for.
+    `server.requests` lists the paths asked for, and `server.agents` holds who asked.
     """
 
     def __init__(self, folder):
         self.folder, self.requests, self._faults = Path(folder), [], []
-        self._lock = threading.Lock()
+        self.agents, self._lock = set(), threading.Lock()
 
     def fail(self, part, fault, times=None):
         """Answer paths that hold `part` with a status such as 404 or 503, "html" or "cut".
@@ -45,6 +45,7 @@ class Loopback:
 
         class Handler(BaseHTTPRequestHandler):
             def do_GET(self):
+                server.agents.add(self.headers["User-Agent"])
                 fault, file = server._fault(self.path), server.folder / relative_path(f"https:/{self.path}")
                 if isinstance(fault, int) or not file.is_file():
                     self.send_error(fault if isinstance(fault, int) else 404)

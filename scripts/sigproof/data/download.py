@@ -17,7 +17,8 @@ from sigproof.errors import InputError
 
 ATTEMPTS = 5
 TIMEOUT_SECONDS = 60
-_PASSING_STATUSES = (408, 429, 500, 502, 503, 504)
+_PASSING_STATUSES = (403, 408, 429, 500, 502, 503, 504)  # NCBI's 403 comes and goes
+_HEADERS = {"User-Agent": "sigproof"}  # the Gene Ontology's servers have refused Python's default one
 _RETIRED_GEO_PATH = re.compile(r".*/pub/geo/.*/(GS[EM]\d+)/([^/]+)")
 _WEB_PAGE = re.compile(rb"\W*(\?xml[^>]*>\s*<)?(!doctype html|html[\s>]|head>)", re.IGNORECASE)
 
@@ -112,13 +113,21 @@ class Downloads:
 
     def fetch_first(self, *urls: str) -> Path:
         """One of several addresses for the same data: one that is cached, or else the first that exists."""
-        absent = []
-        for url in sorted(urls, key=lambda url: not self.path(url).exists()):
-            try:
-                return self.fetch(url)
-            except NotFound as error:
-                absent.append(error)
-        raise absent[0]
+        if cached := [url for url in urls if self.path(url).exists()]:
+            return self.fetch(cached[0])
+        first, *others = urls
+        try:
+            return self.fetch(first)
+        except NotFound as absent:
+            if others:
+                with suppress(NotFound):
+                    return self.fetch_first(*others)
+            failure: DownloadError = absent
+        except DownloadError as error:
+            failure = error
+        # Only one of the addresses may exist, and nothing says which.
+        cures = (f"\nIf there is no such file, save {url} as {self.path(url).absolute()}" for url in others)
+        raise type(failure)(f"{failure}{''.join(cures)}")
 
     def record(self) -> pd.DataFrame:
         """`url`, `file` (within the folder), `bytes` and `sha256` of everything this object has fetched."""
@@ -163,7 +172,9 @@ class Downloads:
         for attempt in range(ATTEMPTS):
             time.sleep(self.wait * 2 ** (attempt - 1) if attempt else 0)
             bar = tqdm(desc=path.name, total=1, unit="B", unit_scale=True, disable=None)
-            transfer = pooch.HTTPDownloader(bar, chunk_size=1 << 16, timeout=TIMEOUT_SECONDS)
+            transfer = pooch.HTTPDownloader(
+                bar, chunk_size=1 << 16, timeout=TIMEOUT_SECONDS, headers=_HEADERS
+            )
             try:
                 with bar, written_whole(path) as partial:
                     transfer(source, partial, None)

@@ -8,6 +8,7 @@ import pandas as pd
 
 from sigproof.data.datasets.matching import samples_by_name
 from sigproof.data.download import Downloads
+from sigproof.data.expression import read_expression
 from sigproof.errors import InputError, some
 
 EMTAB4032_FILES = ("E-MTAB-4032.sdrf.txt", "training_set.txt", "validation_set.txt")
@@ -17,6 +18,12 @@ _ARRAY_FILE = "Array Data File"
 def file_url(accession: str, name: str) -> str:
     prefix = accession.rstrip("0123456789")
     return f"https://ftp.ebi.ac.uk/biostudies/fire/{prefix}/{accession[-3:]}/{accession}/Files/{name}"
+
+
+def fetch(accession: str, name: str, downloads: Downloads) -> Path:
+    """BioStudies has moved studies between stores. Its web address follows them, but is less dependable."""
+    redirecting = f"https://www.ebi.ac.uk/biostudies/files/{accession}/{name}"
+    return downloads.fetch_first(file_url(accession, name), redirecting)
 
 
 def read_sdrf(path: Path) -> pd.DataFrame:
@@ -31,23 +38,22 @@ def read_sdrf(path: Path) -> pd.DataFrame:
 
 def emtab4032(downloads: Downloads) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Expression and the SDRF. The two value files have a short header, and one repeats thousands of rows."""
-    sdrf, *files = (downloads.fetch(file_url("E-MTAB-4032", name)) for name in EMTAB4032_FILES)
+    sdrf, *files = (fetch("E-MTAB-4032", name, downloads) for name in EMTAB4032_FILES)
     samples = read_sdrf(sdrf)
     samples = samples[~samples.index.duplicated()]
-    parts = [pd.read_csv(path, sep="\t", index_col=0).rename(index=str) for path in files]
-    values = pd.concat([part[~part.index.duplicated()] for part in parts], axis=1, join="inner").T
+    values = pd.concat(map(read_expression, files), join="inner")
     sample_of = samples_by_name(values.index, samples[[_ARRAY_FILE]])
     if unmatched := [name for name in values.index if name not in sample_of]:
         raise InputError(
             f"{sdrf} has no {_ARRAY_FILE} for {some(unmatched)}; it has {some(samples[_ARRAY_FILE])}."
         )
-    expression = values.rename(index=sample_of).astype(float).rename_axis(index="sample", columns="feature")
+    expression = values.rename(index=sample_of)
     return expression, samples.loc[expression.index]
 
 
 def etabm1138_cel_files(patients: Iterable[str], downloads: Downloads) -> dict[str, Path]:
     """Each patient's CEL file. The column that holds ids such as BL21135 is not documented, so all are tried."""
-    path = downloads.fetch(file_url("E-TABM-1138", "E-TABM-1138.sdrf.txt"))
+    path = fetch("E-TABM-1138", "E-TABM-1138.sdrf.txt", downloads)
     sdrf = read_sdrf(path).reset_index()
     rows = sdrf.agg(" ".join, axis=1)
     names = {
@@ -59,4 +65,4 @@ def etabm1138_cel_files(patients: Iterable[str], downloads: Downloads) -> dict[s
             f"{path} does not give exactly one CEL file for {some(unclear)}. Its first row is {rows.iloc[0]!r}. "
             "Set `etabm1138: false` to go on without these patients."
         )
-    return {patient: downloads.fetch(file_url("E-TABM-1138", found[0])) for patient, found in names.items()}
+    return {patient: fetch("E-TABM-1138", found[0], downloads) for patient, found in names.items()}

@@ -94,7 +94,7 @@ def _chosen(samples: pd.DataFrame, keys: pd.DataFrame, spec: Dataset) -> pd.Data
             kept &= having(samples, column, values) if values else True
         if spec.containing:
             text = keys.astype(str).agg(" ".join, axis=1)
-            kept &= text.str.contains(spec.containing, case=False, regex=False)
+            kept &= text.str.contains(spec.containing, case=False)
     chosen = samples[kept].rename_axis("sample")
     whole = [name for name, cells in chosen.select_dtypes("float").items() if (cells % 1 == 0).all()]
     return chosen.astype(dict.fromkeys(whole, int))

@@ -47,7 +47,7 @@ def download_values(spec: Dataset, downloads: Downloads) -> str | None:
     platform = spec.platform
     if spec.reader == "emtab4032":
         for name in arrayexpress.EMTAB4032_FILES:
-            downloads.fetch(arrayexpress.file_url("E-MTAB-4032", name))
+            arrayexpress.fetch("E-MTAB-4032", name, downloads)
     for series in spec.geo:
         matrix = geo.read_series(series, spec.platform, downloads, preview=True)
         platform = None if matrix.expression.columns.empty else matrix.platform

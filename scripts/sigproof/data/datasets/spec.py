@@ -61,7 +61,7 @@ class Dataset(_Strict):
     tables: list[TableName] = []
     labels: Path | None = None
     columns: dict[str, Column | None] = {}  # none: every characteristic, under GEO's key
-    containing: str | None = None
+    containing: str | None = None  # a regular expression, in any letter case
     keep: dict[str, Annotated[list[Cell], Listed] | None] = {}
     required: list[str] = []
     min_reads: int | None = None
