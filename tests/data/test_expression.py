@@ -1,8 +1,10 @@
 import gzip
+import io
 
 import numpy as np
 import pandas as pd
 import pytest
+import xlwt
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
@@ -67,6 +69,18 @@ def test_binary_formats_are_told_by_content(saved, tmp_path, table):
     workbook = (tmp_path / "book.xlsx").read_bytes()
     parquets = table.to_parquet(), table.reset_index().to_parquet()
     for content in (workbook, *parquets, gzip.compress(table.to_csv().encode())):
+        assert_frame_equal(read_expression(saved(content)), EXPECTED)
+
+
+def test_old_and_packed_workbooks(saved):
+    book, old, new = xlwt.Workbook(), io.BytesIO(), io.BytesIO()
+    sheet = book.add_sheet("values")
+    for line, row in enumerate([("gene", *EXPECTED.index), *EXPECTED.T.itertuples()]):
+        for position, cell in enumerate(row):
+            sheet.write(line, position, None if pd.isna(cell) else cell)
+    book.save(old)
+    EXPECTED.T.to_excel(new)
+    for content in (old.getvalue(), gzip.compress(old.getvalue()), gzip.compress(new.getvalue())):
         assert_frame_equal(read_expression(saved(content)), EXPECTED)
 
 

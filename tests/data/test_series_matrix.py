@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sigproof.data import series_matrix
+from sigproof.data import matrix, series_matrix
 from sigproof.data.characteristics import require_one_value, sample_table
 from sigproof.data.number_rows import line_spans, scan_rows
 from sigproof.data.series_matrix import is_series_matrix, read_series_matrix
@@ -110,6 +110,17 @@ def test_one_probe_and_one_sample(written):
 def test_broken_matrices_are_refused_by_name(written, content, message):
     with pytest.raises(InputError, match=f"file.*{message}"):
         read_series_matrix(written(content))
+
+
+@pytest.mark.parametrize("announced", ["", '!Sample_data_row_count\t"900"\t"900"\n'])
+def test_size_is_refused_before_the_values_are_parsed(written, monkeypatch, announced):
+    monkeypatch.setattr(matrix, "MAX_FEATURES", 2)
+    assert read_series_matrix(written(announced + SMALL)).expression.shape == (2, 2)
+    longer = SMALL.replace('"b"', '"a"\t1\t2\n"b"')
+    if announced:  # lines are counted first, so that not even the first block is parsed
+        monkeypatch.setattr(series_matrix, "_BLOCK_BYTES", 1)
+    with pytest.raises(InputError, match="too large: at least 2 samples × 3 features"):
+        read_series_matrix(written(announced + longer.replace("null", "oops")))
 
 
 NUMBERS = st.from_regex(r"-?[0-9]{1,9}(\.[0-9]{0,9})?([eE][-+]?[0-9]{1,2})?", fullmatch=True)

@@ -147,9 +147,8 @@ def read_expression_noted(
     path, notes = Path(path), []
     with reading(path):
         kind = file_format(path)
-        if kind in ("text", "gzip") and is_series_matrix(path):
+        if kind == "text" and is_series_matrix(path):
             expression = read_series_matrix(path).expression
-            check_size(path, *expression.shape)
         else:
             matrix = read_parquet_matrix(path) if kind == "parquet" else read_matrix(path)
             _check_header(path, matrix)

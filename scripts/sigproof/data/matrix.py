@@ -43,8 +43,12 @@ class Matrix:
     annotation: list[str]  # columns left out
 
 
-def check_size(path: Path, samples: int, features: int) -> None:
-    if samples > MAX_SAMPLES or features > MAX_FEATURES or samples * features > MAX_CELLS:
+def too_large(samples: int, features: int) -> bool:
+    return samples > MAX_SAMPLES or features > MAX_FEATURES or samples * features > MAX_CELLS
+
+
+def check_size(path: Path | str, samples: int, features: int) -> None:
+    if too_large(samples, features):
         raise InputError(
             f"{path} is too large: at least {samples:,} samples × {features:,} features. The limits are "
             f"{MAX_SAMPLES:,} samples, {MAX_FEATURES:,} features and {MAX_CELLS:,} values. Filter it first."

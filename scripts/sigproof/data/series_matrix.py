@@ -16,6 +16,7 @@ import pyarrow as pa
 from sigproof.data.cells import NO_VALUE
 from sigproof.data.characteristics import Entries, sample_table
 from sigproof.data.download import https_url
+from sigproof.data.matrix import check_size, too_large
 from sigproof.errors import InputError, some
 
 _BEGIN, _END = b"!series_matrix_table_begin", b"!series_matrix_table_end"
@@ -101,10 +102,18 @@ def _odd_row(line: bytes, samples: list[str], path: Path | str) -> list[float]:
     return numbers
 
 
-def _likely_rows(header: dict[str, list[list[str]]]) -> int:
-    """Room made at once is quicker than room that grows. The header is only a hint, so it is capped."""
+def _likely_rows(header: dict[str, list[list[str]]], samples: int, path: Path | str) -> int:
+    """Room made at once is quicker than room that grows. A header that announces too much is put to the test."""
     counts = [int(cell) for row in header["!Sample_data_row_count"] for cell in row if cell.isdecimal()]
-    return min(max(counts, default=0), 100_000)
+    rows = max(counts, default=0)
+    if too_large(samples, rows):  # a filtered copy keeps the header of the whole
+        rows = -1  # the line of sample names
+        with open_geo(path) as handle:
+            _header(handle, path)
+            for block in _table_blocks(handle, path):
+                rows += block.count(b"\n")
+                check_size(path, samples, rows)
+    return rows
 
 
 def _values(blocks: Iterator[bytes], samples: list[str], likely_rows: int, path: Path | str) -> pd.DataFrame:
@@ -114,6 +123,7 @@ def _values(blocks: Iterator[bytes], samples: list[str], likely_rows: int, path:
     values = np.empty((likely_rows, len(samples)))
     for block in blocks:
         spans, done = line_spans(block), len(features)
+        check_size(path, len(samples), done + len(spans))
         if done + len(spans) > len(values):
             values.resize((done + len(spans), len(samples)), refcheck=False)  # in place; no view is held
         for position in np.flatnonzero(~scan_rows(block, spans, values[done:])):
@@ -143,10 +153,8 @@ def read_series_matrix(path: Path | str, preview: bool = False) -> SeriesMatrix:
                 f"{path}: the table's columns ({some(columns) or 'none'}) are not the samples of its header "
                 f"({some(ids)}). Download the file again, and use it unedited."
             )
-        blocks = _table_blocks(handle, path)
-        expression = _values(
-            islice(blocks, 1) if preview else blocks, ids, 0 if preview else _likely_rows(header), path
-        )
+        blocks, room = _table_blocks(handle, path), 0 if preview else _likely_rows(header, len(ids), path)
+        expression = _values(islice(blocks, 1) if preview else blocks, ids, room, path)
 
     entries: dict[str, dict[str, list[str]]] = {sample: defaultdict(list) for sample in ids}
     for name, rows in header.items():

@@ -2,6 +2,7 @@
 
 import csv
 import gzip
+import io
 import zlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
@@ -25,7 +26,7 @@ _Item = TypeVar("_Item")
 
 _PREVIEW_ROWS = 40
 _PREVIEW_SIZE = 200_000
-_SIGNATURES = {b"\x1f\x8b": "gzip", b"PK\x03\x04": "excel", b"\xd0\xcf\x11\xe0": "excel", b"PAR1": "parquet"}
+_EXCEL_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
 @contextmanager
@@ -43,17 +44,21 @@ def reading(path: Path) -> Iterator[None]:
         raise InputError(f"{path} is damaged or cut short ({error}). Copy or export it again.") from None
 
 
-def file_format(path: Path) -> str:
-    """`text`, `gzip`, `excel` or `parquet`, told by content because file names often lie."""
+def _open_unpacked(path: Path) -> gzip.GzipFile | io.BufferedReader:
     with path.open("rb") as file:
+        packed = file.read(2) == b"\x1f\x8b"
+    return gzip.open(path) if packed else path.open("rb")
+
+
+def file_format(path: Path) -> str:
+    """`text`, `excel` or `parquet`, told by content because file names often lie. GEO gzips even workbooks."""
+    with _open_unpacked(path) as file:
         start = file.read(4)
-    return next((name for signature, name in _SIGNATURES.items() if start.startswith(signature)), "text")
+    return "excel" if start in _EXCEL_STARTS else "parquet" if start == b"PAR1" else "text"
 
 
 def open_text(path: Path) -> TextIO:
-    if file_format(path) == "gzip":
-        return gzip.open(path, "rt", encoding="utf-8-sig")
-    return path.open(encoding="utf-8-sig")
+    return io.TextIOWrapper(_open_unpacked(path), encoding="utf-8-sig")
 
 
 def split_lines(lines: Iterable[str], separator: str) -> Any:
@@ -78,7 +83,7 @@ def _text(cell: object) -> str:
 def _first_table_sheet(path: Path) -> pd.DataFrame:
     """Sheets of notes, which fill a single column, are passed over."""
     try:
-        with pd.ExcelFile(path) as book:
+        with _open_unpacked(path) as file, pd.ExcelFile(io.BytesIO(file.read())) as book:
             sheets = (
                 book.parse(name, header=None, dtype=object, na_filter=False) for name in book.sheet_names
             )
@@ -190,7 +195,7 @@ class Table:
 
 
 def find_table(path: Path) -> Table:
-    is_text = file_format(path) in ("text", "gzip")
+    is_text = file_format(path) == "text"
     separator, sheet = (_separator(path), []) if is_text else ("", _sheet_rows(path))
     rows = _preview(_text_rows(path, separator) if is_text else sheet, lambda row: len(row[1]))
     position = 0 if not rows or file_format(path) == "parquet" else _header_position(rows)
