@@ -116,6 +116,12 @@ def test_fixed_splits_are_followed(tmp_path):
     [
         (splits_of(outer="F1"), Y, "line 152.*held out twice"),
         (splits_of(stage="run1", fold="A"), Y, "would leak"),
+        (
+            splits_of(outer="f1", stage="run1", fold="A"),
+            Y,
+            "line 152.*no `validation` row has this outer fold",
+        ),
+        (splits_of().assign(outer=Y.index), Y, "larger folds"),
         (splits_of(stage="test"), Y, "stage must be"),
         (splits_of().drop(columns="repeat"), Y, "lacks the columns 'repeat'"),
         (splits_of(), Y.assign(patient=np.arange(150) // 2), "same patients"),
@@ -125,6 +131,12 @@ def test_splits_that_would_leak_or_are_malformed(tmp_path, splits, samples, mess
     splits.to_csv(tmp_path / "splits.tsv", sep="\t", index=False)
     with pytest.raises(InputError, match=message):
         from_keys(write_study(tmp_path, "survival", (X, samples, SETS), splits=str(tmp_path / "splits.tsv")))
+
+
+def test_equal_profiles_are_found_on_a_small_panel():
+    panel = X.iloc[:, :8]
+    assert duplicate_pairs(panel) == []
+    assert duplicate_pairs(panel[:1].add_prefix("new ", axis=0), panel) == [("new simulated1", "simulated1")]
 
 
 def test_the_four_arrays_deposited_twice_are_found(shared):

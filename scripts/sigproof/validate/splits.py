@@ -99,6 +99,10 @@ def read_splits(path: Path, cohort: Cohort) -> pd.DataFrame:
         (table["repeat"] % 1 != 0) | (table["outer"] == ""),
         "give an outer fold, and a whole number as repeat.",
     )
+    refuse(
+        inner & ~table["outer"].isin(table["outer"][~inner]),
+        "no `validation` row has this outer fold. Spell its name alike on every line.",
+    )
     unknown = ~table["sample"].str.casefold().isin(spelling)
     if unknown.any():
         strangers = table["sample"][unknown].unique()
