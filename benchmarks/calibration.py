@@ -4,7 +4,7 @@ Takes scenario names, to rerun only those. The whole takes about half a CPU hour
 """
 
 import sys
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from unittest.mock import patch
 
 import numpy as np
@@ -24,7 +24,7 @@ from sigproof.validate.permutation import permute
 from sigproof.validate.permutation_jobs import schemes_of
 from sigproof.validate.splits import draw_splits, folds_of
 
-DATA_SETS, PERMUTATIONS, GENES, FACTORS = 200, 19, 120, 6
+PERMUTATIONS, GENES, FACTORS = 19, 120, 6
 FRESH_PER_PATIENT = 20  # the truth is each fold's model on this many times as many new patients
 PATIENTS = {"benefit": 240, "survival": 120, "response": 60}
 
@@ -40,6 +40,8 @@ class Scenario:
     treated: tuple[float, float] = (0.5, 0.5)  # by stratum, or by covariate if `confounded`
     confounded: bool = False
     coverage: bool = False
+    idle_covariates: int = field(default=0, repr=False)  # listed first
+    data_sets: int = field(default=200, repr=False)
 
     @property
     def null(self) -> bool:
@@ -51,11 +53,14 @@ SCENARIOS = {
     "survival: no signal": Scenario("survival", "guanrank_gp", coverage=True),
     "survival: signal": Scenario("survival", "guanrank_gp", genes=0.7, covariate=0.7, coverage=True),
     "survival: genes only echo a covariate": Scenario("survival", "guanrank_gp", covariate=1),
+    "survival: the same, after five idle covariates": Scenario(
+        "survival", "guanrank_gp", covariate=1, idle_covariates=5
+    ),
     "response: no signal": Scenario("response", "dlda", coverage=True),
     "response: signal": Scenario("response", "dlda", genes=1.5, covariate=1, coverage=True),
     "gesture: no effect": Scenario("benefit", "gesture"),
     "gesture: uniform effect, prognostic genes": Scenario("benefit", "gesture", **_UNIFORM, coverage=True),
-    "interaction: no effect": Scenario("benefit", "interaction", coverage=True),
+    "interaction: no effect": Scenario("benefit", "interaction", coverage=True, data_sets=1000),
     "interaction: uniform effect": Scenario("benefit", "interaction", treatment=-0.5),
     "interaction: prognostic genes": Scenario("benefit", "interaction", genes=0.7),
     "interaction: uniform effect, prognostic genes": Scenario("benefit", "interaction", **_UNIFORM),
@@ -93,7 +98,10 @@ def simulate(scenario: Scenario, patients: int, rng: np.random.Generator) -> Coh
         time, censoring = rng.exponential(np.exp(-risk)), rng.uniform(0.5, 3, patients)
         samples = samples.assign(time=np.minimum(time, censoring), event=(time <= censoring).astype(int))
     genes = [f"gene{number}" for number in range(GENES)]
-    covariates = pd.DataFrame({"stage": stage.astype(float)} if scenario.covariate else {}, samples.index)
+    idle = {f"idle{number}": rng.normal(size=patients) for number in range(scenario.idle_covariates)}
+    covariates = pd.DataFrame(
+        idle | ({"stage": stage.astype(float)} if scenario.covariate else {}), samples.index
+    )
     sets = {f"set{start}": genes[start : start + 10] for start in range(0, GENES, 5)}
     return Cohort(pd.DataFrame(values, samples.index, genes), samples, covariates, gene_sets=sets)
 
@@ -191,7 +199,9 @@ def main(*names: str) -> None:
     with threadpool_limits(1), quick[0], quick[1]:
         for name in names or SCENARIOS:
             scenario = SCENARIOS[name]
-            tests, covered = zip(*(one_data_set(scenario, seed) for seed in range(DATA_SETS)), strict=True)
+            tests, covered = zip(
+                *(one_data_set(scenario, seed) for seed in range(scenario.data_sets)), strict=True
+            )
             if scenario.null:
                 rates = (
                     pd.DataFrame(tests)

@@ -1,5 +1,6 @@
 """Work out a study's metrics, p-values, checks and external results."""
 
+import re
 from collections import defaultdict
 from pathlib import Path
 
@@ -31,8 +32,11 @@ with running(globals()) as snakemake:
     )
     evaluation = evaluate(study, cohort, read_archive(inputs.tables), signatures, draws, seeds, external)
 
-    for model, signature in (external.calibrated if external else {}).items():
-        save_signature(signature, Path(inputs.signatures[0]).with_name(f"{model}-external.zip"))
+    for stale in (folder := Path(inputs.signatures[0]).parent).glob("*-external*.zip"):
+        if re.fullmatch(r"\w+-external(-\d+)?", stale.stem):
+            stale.unlink()
+    for name, signature in (external.calibrated if external else {}).items():
+        save_signature(signature, folder / f"{name}.zip")
     for name, table in evaluation["tables"].items():
         write_table(table, Path(snakemake.output.tables) / f"{name}.tsv")
     write_table(evaluation["metrics"][COLUMNS], snakemake.output.metrics)

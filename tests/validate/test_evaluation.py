@@ -6,6 +6,8 @@ from scipy.stats import binomtest
 from sklearn.metrics import roc_auc_score
 
 from sigproof import InputError
+from sigproof.stats.hazard_ratio import HazardRatio
+from sigproof.validate.measures.estimate import from_hazard_ratio
 from sigproof.validate.planning import _for_response, _for_survival
 from support.studies import evaluated, metric, ready, simulated_tables, write_study
 
@@ -151,9 +153,40 @@ def test_an_external_cohort_in_other_units_scale_and_with_duplicates(tmp_path):
     assert metric(other, "c_index", "external")["n"] == 299
 
 
-def test_the_training_cohort_is_no_external_cohort(tmp_path):
+@pytest.mark.parametrize(
+    "expression",
+    [X.add_prefix("copy of ", axis=0), X + np.random.default_rng(0).normal(0, 0.6, X.shape)],
+    ids=["renamed", "measured again"],
+)
+def test_the_training_cohort_is_no_external_cohort(tmp_path, expression):
     with pytest.raises(InputError, match="duplicates a training sample"):
-        with_external(tmp_path, (X, Y, SETS))
+        with_external(tmp_path, (expression, Y.set_axis(expression.index), SETS))
+
+
+def test_external_batches_are_new_even_under_the_training_names(tmp_path):
+    def batched(seed):
+        expression, samples, sets = simulated_tables(seed)
+        offsets = np.random.default_rng(seed).normal(0, 2, expression.shape[1])
+        return expression + np.outer(samples["site"] == "north", offsets), samples, sets
+
+    files = write_study(tmp_path / "external", "response", batched(1))
+    keys = {"columns": {"batch": "site"}, "covariates": ["site"], "folds": 2, "repeats": 1}
+    external = {key: files[key] for key in ("expression", "samples")}
+    evaluation = evaluated(*ready(tmp_path, "response", batched(0), external=external, **keys))[1]
+    scored = evaluation["tables"]["external_predictions"].query("model == 'dlda'")
+    assert roc_auc_score(batched(1)[1]["subgroup"][scored["sample"]], scored["score"]) > 0.98
+    assert sum("dlda-external-" in note for note in evaluation["external_flow"]) == 2
+
+
+def test_a_fixed_end_of_follow_up_leaves_a_usable_horizon(tmp_path):
+    samples = Y.assign(time=Y["time"].clip(upper=24), event=Y["event"] * (Y["time"] < 24))
+    evaluation = evaluated(*ready(tmp_path, "survival", (X, samples, SETS), folds=2))[1]
+    assert evaluation["metrics"]["estimate"].notna().all()
+
+
+def test_repeating_a_patient_does_not_narrow_a_hazard_ratio_s_interval():
+    patients = np.array([0, 1, 2, 2, 2, 2])
+    assert from_hazard_ratio("all", "hr", HazardRatio(0, 1, 6), patients).se == pytest.approx(np.sqrt(18 / 6))
 
 
 def test_trial_sizes_match_textbook_examples():

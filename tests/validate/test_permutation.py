@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from sigproof.data.cohort import Cohort
 from sigproof.validate.cross_validation import cross_validate
 from sigproof.validate.metrics import TEST, statistics_of
 from sigproof.validate.permutation import null_draws, p_values, permute, sequential_p
@@ -23,15 +24,18 @@ def test_an_exchange_keeps_cells_and_moves_patients_whole(rows, seed):
     assert ((patients[order][:, None] == patients[order]) == (patients[:, None] == patients)).all()
 
 
-def test_covariate_levels_separate_categories_and_keep_numbers_close():
+def test_covariate_levels_match_what_matters_wherever_it_is_listed():
     rng = np.random.default_rng(0)
-    covariates = pd.DataFrame(
-        {"sex": pd.Categorical(rng.choice(["f", "m"], 200)), "age": rng.uniform(40, 80, 200)}
+    covariates = pd.DataFrame(rng.normal(size=(150, 5))).add_prefix("idle")
+    covariates["stage"] = pd.Categorical(rng.choice(["early", "late"], 150))
+    samples = pd.DataFrame(
+        {"response": ((covariates["stage"] == "late") ^ (rng.random(150) < 0.2)).astype(int)}
     )
-    levels = covariates.groupby(covariate_levels(covariates, np.zeros(200, int)))
+    levels = covariates.groupby(
+        covariate_levels(Cohort(covariates[[]], samples, covariates), np.zeros(150, int))
+    )
     assert levels.size().between(5, 9).all()
-    assert levels["sex"].nunique().max() == 1
-    assert (levels["age"].max() - levels["age"].min()).max() < 8
+    assert (levels["stage"].nunique() > 1).sum() <= 1
 
 
 @pytest.mark.parametrize(

@@ -26,6 +26,7 @@ class Cohort:
     set_descriptions: dict[str, str] = field(default_factory=dict)
     genes: pd.Series | None = None  # feature → gene symbol, where features are not symbols themselves
     splits: pd.DataFrame = field(default_factory=pd.DataFrame)
+    patient_names: pd.Series | None = None  # by sample, where the samples table has them
     duplicates: list[tuple[str, str]] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)  # who and what was left out
 

@@ -123,7 +123,7 @@ def read_cohort(study: Study, source: Source, expression: pd.DataFrame | None = 
     covariates = _covariates(sheet, study, source, samples.index, notes)
     if len(clashes := covariates.columns.intersection(expression.columns)):
         raise InputError(f"{some(clashes)} is both a covariate and a feature. Rename it in {source.samples}.")
-    cohort = Cohort(expression, samples, covariates, notes=notes)
+    cohort = Cohort(expression, samples, covariates, patient_names=patient.dropna(), notes=notes)
     if "arm" in samples:
         labels = sheet.labels(source.columns.get("arm") or "arm")[samples.index]
         control, treated = (" or ".join(sorted(labels[samples["arm"] == arm].unique())) for arm in (0, 1))

@@ -16,6 +16,7 @@ from sigproof.figures.style import BLUE, VERMILION, Plot
 _MOST_BARS, _MOST_PANELS = 15, 6
 METRIC_NAMES = {
     "hr": "Hazard ratio",
+    "hr_against_all": "Hazard ratio, divided by everyone's",
     "interaction_hr": "Interaction hazard ratio",
     "adjusted_interaction_hr": "Interaction hazard ratio beyond the covariates",
     "rmst_gain_over_all": "Mean survival gained over treating everyone",

@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-FEWEST_FEATURES, MOST_FEATURES = 30, 2000
+FEWEST_FEATURES, MOST_FEATURES = 30, 2000  # with fewer, only equal profiles count
+_FEWEST_TO_BE_EQUAL = 4
 LEAST_CORRELATION = 0.9
 # A twin must also be this many times closer than the sample's fifth neighbour, or a tight subtype would count.
 NEIGHBOUR, CLOSER = 5, 4
@@ -17,19 +18,31 @@ def _profiles(expression: pd.DataFrame) -> NDArray[np.float32]:
     return centred / np.maximum(np.linalg.norm(centred, axis=1, keepdims=True), 1e-12)
 
 
-def duplicate_pairs(expression: pd.DataFrame, other: pd.DataFrame | None = None) -> list[tuple[str, str]]:
-    """Pairs within one samples × features table, or between two. Empty where there are too few features to tell."""
-    shared = expression.columns if other is None else expression.columns.intersection(other.columns)
-    candidates = expression if other is None else other
-    if len(shared) < FEWEST_FEATURES or len(candidates) <= NEIGHBOUR + 1:
-        return []
-    spread = expression.iloc[:: max(len(expression) // 200, 1)].var()
-    features = spread[shared].nlargest(MOST_FEATURES).index
-    profiles = _profiles(expression[features])
-    distance = 1 - profiles @ (profiles if other is None else _profiles(other[features])).T
-    if other is None:
+def _equal(left: pd.DataFrame, right: pd.DataFrame) -> NDArray[np.bool_]:
+    keys = [pd.util.hash_pandas_object(table, index=False).to_numpy() for table in (left, right)]
+    return (keys[0][:, None] == keys[1]) & (left.shape[1] >= _FEWEST_TO_BE_EQUAL)
+
+
+def _alike(left: pd.DataFrame, right: pd.DataFrame | None) -> NDArray[np.bool_]:
+    profiles = _profiles(left)
+    distance = 1 - profiles @ (profiles if right is None else _profiles(right)).T
+    if right is None:
         np.fill_diagonal(distance, np.inf)
     usual = np.partition(distance, NEIGHBOUR - 1, axis=1)[:, [NEIGHBOUR - 1]]
-    twins = (distance < 1e-5) | ((distance < 1 - LEAST_CORRELATION) & (distance * CLOSER < usual))
-    rows, columns = np.nonzero(np.triu(twins | twins.T) if other is None else twins)
+    return (distance < 1 - LEAST_CORRELATION) & (distance * CLOSER < usual)
+
+
+def duplicate_pairs(expression: pd.DataFrame, other: pd.DataFrame | None = None) -> list[tuple[str, str]]:
+    """Pairs within one samples × features table, or between two."""
+    candidates = expression if other is None else other
+    shared = expression.columns.intersection(candidates.columns)
+    if shared.empty:
+        return []
+    spread = expression.iloc[:: max(len(expression) // 200, 1)].var()
+    features = spread[shared].fillna(0).nlargest(MOST_FEATURES).index
+    left, right = expression[features], candidates[features]
+    twins = _equal(left, right)
+    if len(features) >= FEWEST_FEATURES and len(candidates) > NEIGHBOUR + 1:
+        twins |= _alike(left, None if other is None else right)
+    rows, columns = np.nonzero(np.triu(twins | twins.T, 1) if other is None else twins)
     return list(zip(expression.index[rows], candidates.index[columns], strict=True))

@@ -14,6 +14,7 @@ from sigproof.prepare.pipeline import Preparation
 from sigproof.stats.classification import auc
 from sigproof.stats.cox import schoenfeld_test
 from sigproof.stats.curves import log_rank
+from sigproof.stats.duplicates import FEWEST_FEATURES
 from sigproof.validate.fold_tables import Tables
 from sigproof.validate.shuffle import exchange
 from sigproof.validate.splits import folds_of
@@ -40,7 +41,10 @@ def _tested(name: str, p: float, worry: str, detail: str = "") -> Check:
 def _duplicates(cohort: Cohort) -> Check:
     name, pairs = "Duplicate samples", cohort.duplicates
     if not pairs:
-        return Check(name, False, "None found.")
+        few = cohort.expression.shape[1] < FEWEST_FEATURES
+        return Check(
+            name, False, "No two are equal; there are too few features to say more." if few else "None found."
+        )
     sides = [cohort.samples.index.get_indexer(side) for side in zip(*pairs, strict=True)]
     parted = np.any(
         [

@@ -1,5 +1,6 @@
 """Scoring a second cohort, once, with the frozen signatures."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -17,20 +18,36 @@ from sigproof.validate.shuffle import exchange
 from sigproof.validate.signature import Signature
 
 _SHUFFLES = 999
+_AGREEING_SHARE = 0.9
 
 
 @dataclass(frozen=True)
 class External:
     metrics: pd.DataFrame
     predictions: pd.DataFrame
-    calibrated: dict[str, Signature]
+    calibrated: dict[str, Signature]  # by the name of its file
     notes: list[str]
 
 
+def _known_by_name(external: Cohort, cohort: Cohort) -> list[str]:
+    """Samples with a training sample's or patient's id. Ids such as 1, 2, 3 also meet by chance, but then the
+    outcomes disagree."""
+    outcome, known = [role for role in ("time", "event", "response") if role in cohort.samples], []
+    by_sample = [patients.samples.index.to_series() for patients in (external, cohort)]
+    for theirs, ours in (by_sample, (external.patient_names, cohort.patient_names)):
+        if theirs is None or ours is None or theirs.empty or ours.empty:
+            continue
+        twin = theirs.str.casefold().map(dict(zip(ours.str.casefold(), ours.index, strict=True))).dropna()
+        given, trained = external.samples.loc[twin.index, outcome], cohort.samples.loc[twin, outcome]
+        agree = np.isclose(given, trained, rtol=0.02).all(axis=1)
+        if len(twin) and agree.mean() >= _AGREEING_SHARE:
+            known += list(twin.index)
+    return known
+
+
 def _without_training_patients(external: Cohort, cohort: Cohort) -> Cohort:
-    repeated = list(
-        dict.fromkeys(sample for sample, _ in duplicate_pairs(external.expression, cohort.expression))
-    )
+    alike = [sample for sample, _ in duplicate_pairs(external.expression, cohort.expression)]
+    repeated = list(dict.fromkeys(alike + _known_by_name(external, cohort)))
     if not repeated:
         return external
     if len(repeated) == len(external.samples):
@@ -53,36 +70,62 @@ def _shuffled_p(calls: Calls, rng: np.random.Generator) -> float:
     return (1 + exceeding) / (1 + _SHUFFLES)
 
 
+def _known_levels(signature: Signature, covariates: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
+    covariates = covariates.copy()
+    for name, levels in signature.covariates.items():
+        if levels is not None:
+            spelled = covariates[name].astype(str).str.casefold()
+            unseen = covariates[name].notna() & ~spelled.isin([level.casefold() for level in levels])
+            if unseen.any() and covariates[name].dtype == "category":
+                notes.append(f"Samples whose {name} training never saw, imputed: {unseen.sum():,}.")
+                covariates[name] = covariates[name].mask(unseen)
+    return covariates
+
+
+def _by_batch(
+    signature: Signature, external: Cohort, notes: list[str]
+) -> Iterator[tuple[str | None, Signature, pd.DataFrame]]:
+    """For each part of the cohort: a file name if it was calibrated, its signature, and its prepared values."""
+    covariates, batch = _known_levels(signature, external.covariates, notes), external.samples.get("batch")
+    if batch is None:
+        try:
+            yield None, signature, signature.prepared(external.expression, covariates)
+            return
+        except InputError as refusal:
+            parts, reason = [external.expression], str(refusal).split(". ")[0]
+    else:  # another cohort's "batch 1" is not training's
+        parts, reason = [part for _, part in external.expression.groupby(batch)], "it has batches of its own"
+    for number, part in enumerate(parts, 1):
+        calibrated = signature.calibrate(part)
+        name = f"{signature.model}-external" + (f"-{number}" if len(parts) > 1 else "")
+        yield name, calibrated, calibrated.prepared(part, covariates, check=False)
+        record = calibrated.provenance["calibration"]
+        notes.append(
+            f"{name}.zip was calibrated on {some(part.index, 2)} without their outcomes ({reason}). They lack "
+            f"{record['absent_features']:,} of its {record['features']:,} features."
+        )
+
+
 def score_external(
     study: Study, cohort: Cohort, external: Cohort, signatures: dict[str, Signature]
 ) -> External:
-    """A signature that refuses the cohort as it is gets calibrated on it first, blind to its outcomes."""
+    """Each external batch, and a cohort that a signature refuses as it is, is calibrated first, blind to outcomes."""
     external = _without_training_patients(external, cohort)
     if "time" in cohort.samples:
         study = study.model_copy(update={"horizon": horizon_of(study, cohort.samples)})
     parts: list[Tables] = []
     calibrated, notes = {}, list(external.notes)
-    for model, signature in signatures.items():
-        samples = external.covariates.join(external.samples.filter(["batch"]).add_prefix("role "))
-        samples = samples.rename(columns={"role batch": signature.batch_column})
-        try:
-            X = signature.prepared(external.expression, samples)
-        except InputError as refusal:
-            signature = calibrated[model] = signature.calibrate(external.expression)
-            X = signature.prepared(external.expression, samples, check=False)
-            record = signature.provenance["calibration"]
-            notes.append(
-                f"{model} was calibrated on this cohort, without its outcomes, because: {str(refusal).split('. ')[0]}. "
-                f"The cohort lacks {record['absent_features']:,} of its {record['features']:,} features."
+    for model, frozen in signatures.items():
+        for name, signature, X in _by_batch(frozen, external, notes):
+            calibrated |= {name: signature} if name else {}
+            tables = {"predictions": signature.score_prepared(X).reset_index()}
+            if hasattr(signature.estimator, "predict_survival"):
+                tables["survival"] = survival_table(
+                    signature.estimator, X, evaluation_times(study, cohort.samples)
+                )
+            parts.append(
+                {key: table.assign(model=model, repeat=1, fold="external") for key, table in tables.items()}
             )
-        tables = {"predictions": signature.score_prepared(X).reset_index()}
-        if hasattr(signature.estimator, "predict_survival"):
-            tables["survival"] = survival_table(
-                signature.estimator, X, evaluation_times(study, external.samples)
-            )
-        parts.append(
-            {name: table.assign(model=model, repeat=1, fold="external") for name, table in tables.items()}
-        )
 
     tables = join_tables(parts)
     metrics = metrics_table(study, external, tables, out_of_fold=False)
@@ -95,4 +138,4 @@ def score_external(
     predictions = tables["predictions"][["model", "sample", "score", "class"]].join(
         external.samples, on="sample"
     )
-    return External(metrics, predictions, calibrated, notes)
+    return External(metrics, predictions, calibrated, list(dict.fromkeys(notes)))

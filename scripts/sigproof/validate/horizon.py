@@ -11,7 +11,13 @@ _TIMES = 8
 
 def horizon_of(study: Study, samples: pd.DataFrame) -> float:
     """The study's own, or else about the time at which a quarter of the patients are still followed."""
-    return study.horizon or float(f"{samples['time'][samples['time'] > 0].quantile(0.75):.2g}")
+    if study.horizon:
+        return study.horizon
+    time = samples["time"]
+    # Someone must be followed beyond it, also where follow-up ends at a fixed time.
+    quartile = min(time[time > 0].quantile(0.75), time[time < time.max()].max() or time.max() / 2)
+    rounded = float(f"{quartile:.2g}")
+    return rounded if rounded < time.max() else float(quartile)
 
 
 def evaluation_times(study: Study, samples: pd.DataFrame) -> NDArray[np.float64]:

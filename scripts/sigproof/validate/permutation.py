@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from sigproof.data.cohort import Cohort
 from sigproof.data.study import Study
-from sigproof.models.registry import MODELS
+from sigproof.models.registry import CLINICAL, MODELS
 from sigproof.parallel import with_progress
 from sigproof.validate.metrics import TEST, statistics_of
 from sigproof.validate.permutation_jobs import OTHER_SEEDS, schemes_of
@@ -71,6 +71,16 @@ def null_draws(observed: pd.Series, draws: Draws, limit: int) -> NDArray[np.floa
     return np.array(kept)
 
 
+def contenders(models: Iterable[str]) -> set[str]:
+    """The models that the verdict chooses from: those that could not predict from the covariates alone, if any."""
+    names = set(models)
+    return (
+        {name for name in names if not MODELS[name].needs_covariates}
+        or names - set(CLINICAL.values())
+        or names
+    )
+
+
 def p_values(observed: pd.Series, null: NDArray[np.float64]) -> pd.DataFrame:
     """One-sided, by test. `p_adjusted` allows for trying several models (Westfall and Young's maximum statistic)."""
     table = observed.rename("statistic").reset_index()
@@ -79,9 +89,8 @@ def p_values(observed: pd.Series, null: NDArray[np.float64]) -> pd.DataFrame:
     # Standardised over the real and shuffled runs alike, so that a noisy model cannot drown a steady one.
     runs = np.vstack([observed, null])
     standard = (runs - runs.mean(axis=0)) / np.maximum(runs.std(axis=0), _ROUNDING)
-    from_expression = ~table["model"].map(lambda model: MODELS[model].needs_covariates)
     table["p_adjusted"] = table["p"]
-    for _, family in table[from_expression].groupby(TEST[1:]):
+    for _, family in table[table["model"].isin(contenders(table["model"]))].groupby(TEST[1:]):
         if len(family) > 1:
             largest = standard[:, family.index].max(axis=1, keepdims=True)
             adjusted = (largest >= standard[0, family.index] - _ROUNDING).mean(axis=0)

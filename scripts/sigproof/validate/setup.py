@@ -11,6 +11,7 @@ from sigproof.data.download import Downloads
 from sigproof.data.study import DAYS_IN, PaperStudy, Source, Study
 from sigproof.data.study_sets import add_gene_sets
 from sigproof.errors import InputError, some
+from sigproof.prepare.pipeline import MIN_CALIBRATION_SAMPLES
 from sigproof.stats.duplicates import duplicate_pairs
 from sigproof.validate.splits import draw_splits, folds_of, read_splits
 
@@ -46,6 +47,21 @@ def _check_batches(cohort: Cohort, study: Study) -> None:
             )
 
 
+def _check_folds_compare(cohort: Cohort, study: Study) -> None:
+    """C-index and AUC are taken within folds, which rules out leave-one-out."""
+    if study.task == "benefit" or isinstance(study, PaperStudy):
+        return
+    folds = (cohort.samples[fold.held_out] for fold in folds_of(cohort.splits, cohort.samples.index))
+    if not any(
+        fold["response"].nunique() > 1 if "response" in fold else len(fold) > 1 and fold["event"].any()
+        for fold in folds
+    ):
+        raise InputError(
+            f"{study.splits}: no fold holds out two patients whose outcomes can be compared, and scores from "
+            "different folds are not comparable. Use larger folds."
+        )
+
+
 def set_up(study: Study, downloads: Downloads, n_jobs: int = 1) -> Cohort:
     """The study's cohort, with its gene sets and folds."""
     cohort = _read(study, study, n_jobs)
@@ -58,6 +74,7 @@ def set_up(study: Study, downloads: Downloads, n_jobs: int = 1) -> Cohort:
     cohort.duplicates = duplicate_pairs(cohort.expression)
     if study.splits:
         cohort.splits = read_splits(study.splits, cohort)
+        _check_folds_compare(cohort, study)
     else:
         _join_duplicates(cohort)
         cohort.splits = draw_splits(cohort, study, study.seed)
@@ -73,6 +90,11 @@ def set_up_external(study: Study, n_jobs: int = 1) -> Cohort:
             "The external cohort has a `time_unit` and the study has none. Set both, or neither."
         )
     cohort = _read(study, source, n_jobs)
+    if (smallest := np.bincount(cohort.cells("batch")).min()) < MIN_CALIBRATION_SAMPLES:
+        raise InputError(
+            f"{source.samples}: an external cohort, and each of its batches, needs {MIN_CALIBRATION_SAMPLES} samples, "
+            f"and one has {smallest}. Merge small batches, or score a few patients with `sigproof predict`."
+        )
     if "time" in cohort.samples and source.time_unit and study.time_unit:
         cohort.samples["time"] *= DAYS_IN[source.time_unit] / DAYS_IN[study.time_unit]
     return cohort

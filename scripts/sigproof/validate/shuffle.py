@@ -8,32 +8,46 @@ from numpy.typing import NDArray
 
 from sigproof.data.cohort import Cohort
 from sigproof.data.study import Study
+from sigproof.models.covariates import CovariateEncoder
+from sigproof.stats.curves import nelson_aalen
+from sigproof.stats.scaling import standardized
 
 _SMALLEST_LEVEL = 5
+_LEAST_WEIGHT = 0.05  # a covariate without a linear effect may still have another kind
 
 
-def covariate_levels(covariates: pd.DataFrame, cells: NDArray[np.int64]) -> NDArray[np.int64]:
+def _weighted_covariates(cohort: Cohort) -> NDArray[np.float64]:
+    """Scores for the outcome and the arm, then each covariate scaled by how much it matters to either."""
+    samples = cohort.samples
+    if "response" in samples:
+        targets = [samples["response"]]
+    else:
+        targets = [samples["event"] - nelson_aalen(samples["time"], samples["event"]).at(samples["time"])]
+    targets += [samples["arm"]] if "arm" in samples else []
+    design = standardized(CovariateEncoder().fit(cohort.covariates).transform(cohort.covariates))[0].T
+    wanted = standardized(np.column_stack(targets).astype(float))[0].T
+    slopes = np.linalg.solve(design.T @ design + np.eye(design.shape[1]), design.T @ wanted)
+    return np.column_stack(
+        [design @ slopes, design * np.maximum(np.abs(slopes).max(axis=1, initial=0), _LEAST_WEIGHT)]
+    )
+
+
+def covariate_levels(cohort: Cohort, cells: NDArray[np.int64]) -> NDArray[np.int64]:
     """Divide each cell into patients with like covariates, as finely as leaves five to shuffle in each part.
 
-    The covariates take turns: a category splits off its most common level, and a number splits at its median.
+    Each cut removes the most variance from one weighted covariate or score, so those that matter are matched best.
     """
-    numbers = covariates.apply(
-        lambda column: column.cat.codes if column.dtype == "category" else column.rank(na_option="top")
-    )
-    values, unordered = numbers.to_numpy(float), (covariates.dtypes == "category").to_numpy()
-    levels, pending = (
-        np.empty(len(cells), np.int64),
-        [(np.flatnonzero(cells == cell), 0) for cell in np.unique(cells)],
-    )
+    values, levels = _weighted_covariates(cohort).round(9), np.empty(len(cells), np.int64)
+    pending = [np.flatnonzero(cells == cell) for cell in np.unique(cells)]
     while pending:
-        rows, turn = pending.pop()
-        for column in np.roll(np.arange(values.shape[1]), -turn):
-            found, counts = np.unique(own := values[rows, column], return_counts=True)
-            middle = found[np.abs(np.cumsum(counts) - len(rows) / 2).argmin()]
-            part = own == found[counts.argmax()] if unordered[column] else own <= middle
-            if _SMALLEST_LEVEL <= part.sum() <= len(rows) - _SMALLEST_LEVEL:
-                pending += [(rows[part], column + 1), (rows[~part], column + 1)]
-                break
+        rows = pending.pop()
+        ordered, below = np.sort(values[rows], axis=0), np.arange(1, len(rows))[:, None]
+        removed = (ordered - ordered.mean(axis=0)).cumsum(axis=0)[:-1] ** 2 / (below * (len(rows) - below))
+        removed *= (ordered[1:] > ordered[:-1]) & (np.minimum(below, len(rows) - below) >= _SMALLEST_LEVEL)
+        if removed.any():
+            position, column = np.unravel_index(removed.argmax(), removed.shape)
+            low = values[rows, column] <= ordered[position, column]
+            pending += [rows[low], rows[~low]]
         else:
             levels[rows] = rows[0]
     return levels
@@ -62,7 +76,7 @@ def shuffled(study: Study, cohort: Cohort, scheme: str, number: int) -> Cohort:
     """
     cells = cohort.cells("stratum", "batch")
     if scheme == "covariates":
-        cells = covariate_levels(cohort.covariates, cells)
+        cells = covariate_levels(cohort, cells)
     rng = np.random.default_rng([study.seed, number, scheme == "covariates"])
     order = exchange(cells, cohort.samples["patient"].to_numpy(), rng)
 

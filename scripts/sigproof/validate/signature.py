@@ -109,7 +109,10 @@ class Signature:
             else pd.DataFrame(index=samples.index)
         )
         if check and features:
-            self._check_batch(expression, batch)
+            for _, part in expression.groupby(
+                np.zeros(len(samples)) if batch is None else batch, dropna=False
+            ):
+                self._check_batch(part, None if batch is None else batch[part.index])
         return X.join(self._covariates(samples)) if self.covariates else X
 
     def _check_batch(self, expression: pd.DataFrame, batch: pd.Series | None) -> None:

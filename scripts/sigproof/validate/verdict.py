@@ -6,6 +6,7 @@ import pandas as pd
 from sigproof.data.study import Study
 from sigproof.models.registry import MODELS
 from sigproof.validate.metrics import MEASURES
+from sigproof.validate.permutation import contenders
 
 LEVEL, EVERYONE_LEVEL, SUBSET_LEVEL = 0.05, 0.04, 0.01
 _QUESTIONS = {
@@ -48,12 +49,13 @@ def _added_value(model: str, tests: pd.DataFrame) -> list[str]:
     ]
 
 
-def _split_design(ratios: pd.DataFrame) -> str:
-    everyone, subset = ratios.loc["all"], ratios.loc["benefit"]
+def _split_design(ratios: pd.DataFrame, subset: pd.Series) -> str:
+    """`subset` tests whether the class gains more than a class picked from shuffled profiles."""
+    everyone = ratios.loc["all"]
     if everyone["p"] <= EVERYONE_LEVEL and everyone["estimate"] < 1:
-        outcome = f"the treatment works in the cohort as a whole (p = {everyone['p']:.2g})"
-    elif subset["p_adjusted"] <= SUBSET_LEVEL and subset["upper"] < 1:
-        outcome = f"the treatment works in the predicted subset (p = {subset['p_adjusted']:.2g})"
+        outcome = f"treated patients do better in the cohort as a whole (p = {everyone['p']:.2g})"
+    elif subset["p_adjusted"] <= SUBSET_LEVEL and ratios.loc["benefit", "upper"] < 1:
+        outcome = f"treated patients do better in the predicted subset (p = {subset['p_adjusted']:.2g})"
     elif subset["permutations"] < 1 / SUBSET_LEVEL - 1 and subset["p"] <= 1 / (subset["permutations"] + 1):
         outcome = "no benefit is shown in everyone, and the subset's test needs at least 99 permutations"
     else:
@@ -68,9 +70,8 @@ def verdict(study: Study, metrics: pd.DataFrame) -> dict:
     primary, question = MEASURES[study.task].PRIMARY, _QUESTIONS[study.task]
     name, scale = _SCALES[primary]
     rows = metrics[metrics["metric"] == primary]
-    from_expression = ~rows["model"].map(lambda model: MODELS[model].needs_covariates)
-    subject = "Expression" if from_expression.any() else "The model"
-    rows = rows[from_expression] if from_expression.any() else rows
+    rows = rows[rows["model"].isin(contenders(rows["model"]))]
+    subject = "The model" if MODELS[rows["model"].iloc[0]].needs_covariates else "Expression"
     inside = _ranked(rows[rows["group"] == "all"], primary)
     best, tried = inside.iloc[0], len(inside)
     allowing = f", allowing for the {tried} models tried" * (tried > 1)
@@ -92,7 +93,11 @@ def verdict(study: Study, metrics: pd.DataFrame) -> dict:
             f"patients predicted to benefit, and {_value(classes.loc['no benefit'])} in the other "
             f"{classes['n']['no benefit']}."
         )
-        sentences += [_split_design(classes)] * bool(study.permutations)
+        if study.permutations:
+            subset = metrics.query(
+                "model == @best.model and metric == 'hr_against_all' and group == 'benefit'"
+            )
+            sentences.append(_split_design(classes, subset.iloc[0]))
 
     where = ""
     if study.external:

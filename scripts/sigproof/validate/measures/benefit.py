@@ -49,7 +49,9 @@ def statistics(calls: Calls, scheme: str) -> dict[tuple[str, str], float]:
     found = {}
     if scheme == "plain" or calls.study.confounded:
         found["all", PRIMARY] = -log_hr(designs.interaction)
-        found["benefit", "hr"] = log_hr(designs.arm) - log_hr(designs.arm, np.flatnonzero(calls.high))
+        found["benefit", "hr_against_all"] = log_hr(designs.arm) - log_hr(
+            designs.arm, np.flatnonzero(calls.high)
+        )
     if scheme == "covariates":
         found["all", "adjusted_interaction_hr"] = -log_hr(designs.adjusted)
     return {test: np.nan_to_num(value) for test, value in found.items()}
@@ -81,17 +83,18 @@ def _policy_gains(calls: Calls, designs: Designs) -> list[Estimate]:
 def estimates(calls: Calls) -> list[Estimate]:
     designs = Designs(calls)
 
-    def ratio(
-        group: str, metric: str, design: NDArray[np.float64], rows: NDArray, predicted: bool = True
-    ) -> Estimate:
+    def ratio(group: str, metric: str, design: NDArray[np.float64], rows: NDArray) -> Estimate:
         fit = hazard_ratio(calls.table.iloc[rows], design[rows, 0], design[rows, 1:])
-        return from_hazard_ratio(group, metric, fit, calls, predicted)
+        return from_hazard_ratio(group, metric, fit, calls["patient"][rows])
 
+    everyone = ratio("all", "hr", designs.arm, calls.everyone)._replace(predicted=False)
+    picked = ratio("benefit", "hr", designs.arm, calls.high)
     found = [
-        ratio("all", "hr", designs.arm, calls.everyone, predicted=False),
-        ratio("benefit", "hr", designs.arm, calls.high),
+        everyone,
+        picked,
         ratio("no benefit", "hr", designs.arm, ~calls.high),
         ratio("all", PRIMARY, designs.interaction, calls.everyone),
+        picked._replace(metric="hr_against_all", value=picked.value - everyone.value, se=np.nan),
     ]
     if designs.covariates.size:
         found.append(ratio("all", "adjusted_interaction_hr", designs.adjusted, calls.everyone))

@@ -72,14 +72,11 @@ class Calls:
                 yield f"{name} > {column.median():g}", np.flatnonzero(column > column.median())
 
 
-def from_hazard_ratio(
-    group: str, metric: str, ratio: HazardRatio, calls: Calls, predicted: bool = True
-) -> Estimate:
-    """Samples of one patient are taken to repeat each other, which can only widen the interval."""
-    samples_each = len(calls.table) / calls.table["patient"].nunique()
-    return Estimate(
-        group, metric, ratio.log_hr, ratio.se * np.sqrt(samples_each), "log", ratio.n, ratio.reason, predicted
-    )
+def from_hazard_ratio(group: str, metric: str, ratio: HazardRatio, patients: NDArray[np.int64]) -> Estimate:
+    """Samples of one patient are taken to repeat each other, which multiplies the variance by Σm²/Σm."""
+    samples_each = np.bincount(patients, minlength=1)
+    repetition = (samples_each**2).sum() / max(len(patients), 1)
+    return Estimate(group, metric, ratio.log_hr, ratio.se * np.sqrt(repetition), "log", ratio.n, ratio.reason)
 
 
 def mean_over(statistic: Statistic, parts: list[Rows]) -> float:

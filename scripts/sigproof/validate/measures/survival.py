@@ -46,5 +46,5 @@ def estimates(calls: Calls) -> list[Estimate]:
             jackknifed("all", metric, statistic, parts, calls, "share")
             for metric, (statistic, parts) in measures.items()
         ),
-        from_hazard_ratio("high risk", "hr", hazard_ratio(calls.table, calls.high), calls),
+        from_hazard_ratio("high risk", "hr", hazard_ratio(calls.table, calls.high), calls["patient"]),
     ]
