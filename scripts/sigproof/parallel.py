@@ -10,12 +10,13 @@ from tqdm import tqdm
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-QUIET_SECONDS = 5
+QUIET_SECONDS = 10
 
 
 def with_progress(items: Iterable[Item], label: str, total: int) -> Iterable[Item]:
     """Shows the time left, once a loop has run for a while."""
-    return tqdm(items, label, total, delay=QUIET_SECONDS, mininterval=QUIET_SECONDS)
+    line = "{desc}: {percentage:.0f}% in {elapsed}, about {remaining} left\n"  # whole lines, as jobs share a terminal
+    return tqdm(items, label, total, delay=QUIET_SECONDS, mininterval=QUIET_SECONDS, bar_format=line)
 
 
 def thread_map(

@@ -12,7 +12,7 @@ class Model:
     task: str
     module: str  # under sigproof.models
     estimator: str
-    summary: str  # completes "<name> is ..." in a report's methods paragraph
+    summary: str  # for a report's methods paragraph
     fixed: dict[str, Any] = field(default_factory=dict)  # constructor arguments that the name implies
     default: bool = False  # runs when a study names no models
     needs_covariates: bool = False
@@ -66,7 +66,10 @@ _SURVIVAL = {
         default=True,
     ),
     "gp": Model(
-        "survival", "gaussian_process", "StatusGP", "Gaussian process regression of the event status (Sun 2019)"
+        "survival",
+        "gaussian_process",
+        "StatusGP",
+        "Gaussian process regression of the event status (Sun 2019)",
     ),
     "lasso_cox": Model(
         "survival",

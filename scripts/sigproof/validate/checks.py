@@ -18,6 +18,7 @@ from sigproof.stats.duplicates import FEWEST_FEATURES
 from sigproof.validate.fold_tables import Tables
 from sigproof.validate.shuffle import exchange
 from sigproof.validate.splits import folds_of
+from sigproof.validate.verdict import SCALES
 
 LEVEL = 0.01  # stricter than 0.05, since a study runs several checks
 _MOST_PATIENTS, _SHUFFLES = 1000, 499
@@ -144,7 +145,7 @@ def _seeds(primary: str, runs: pd.DataFrame | None) -> Iterator[Check]:
     ]:
         low, high = np.sort(np.exp(-values) if primary == "interaction_hr" else values)[[0, -1]]
         wide = values.max() - values.min() > _WIDE_SPREAD[primary]
-        finding = f"Over {len(values)} seeds, the {primary} of {model} ran from {low:.2f} to {high:.2f}"
+        finding = f"Over {len(values)} seeds, the {SCALES[primary][0]} of the model {model} ran from {low:.2f} to {high:.2f}"
         yield Check(
             f"Spread over seeds for {model}",
             bool(wide),

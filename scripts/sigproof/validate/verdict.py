@@ -14,7 +14,7 @@ _QUESTIONS = {
     "survival": "survival",
     "response": "who responds",
 }
-_SCALES = {
+SCALES = {
     "interaction_hr": (
         "interaction hazard ratio",
         "1 means that the treatment does the same in both classes",
@@ -68,7 +68,7 @@ def _split_design(ratios: pd.DataFrame, subset: pd.Series) -> str:
 def verdict(study: Study, metrics: pd.DataFrame) -> dict:
     """`answer` (yes, no or none), a `headline`, the best `model` and `sentences`. `metrics` has the tests' columns."""
     primary, question = MEASURES[study.task].PRIMARY, _QUESTIONS[study.task]
-    name, scale = _SCALES[primary]
+    name, scale = SCALES[primary]
     rows = metrics[metrics["metric"] == primary]
     rows = rows[rows["model"].isin(contenders(rows["model"]))]
     subject = "The model" if MODELS[rows["model"].iloc[0]].needs_covariates else "Expression"
@@ -83,6 +83,12 @@ def verdict(study: Study, metrics: pd.DataFrame) -> dict:
             f"Rerunning the whole analysis on {best['permutations']:.0f} shuffled cohorts gives "
             f"p = {best['p_adjusted']:.2g}{allowing}."
         )
+        if best["p_adjusted"] <= 1 / (study.permutations + 1):
+            sentences[-1] += " That is the smallest p that so many permutations can give."
+        if shown and best["lower"] <= (1 if study.task == "benefit" else 0.5) <= best["upper"]:
+            sentences.append(
+                "The interval still includes no prediction at all, so the evidence is borderline."
+            )
         if 1 / (study.permutations + 1) > LEVEL:
             shown = None
         sentences += _added_value(best["model"], metrics[metrics["group"] == "all"])
