@@ -176,8 +176,12 @@ def _comparisons(symbol: str) -> tuple[Callable[..., Any], Callable[..., Any]]:
     )
 
 
-def _choosing(compare: Callable[..., Any]) -> Callable[..., Any]:
-    return lambda builder, left, right: builder.select(compare(builder, left, right), left, right)
+def _choosing(symbol: str) -> tuple[Callable[..., Any], Callable[..., Any]]:
+    floats, integers = _comparisons(symbol)
+    return (
+        lambda builder, left, right: builder.select(floats(builder, left, right), left, right),
+        lambda builder, left, right: builder.select(integers(builder, left, right), left, right),
+    )
 
 
 _Build = ir.IRBuilder
@@ -192,8 +196,8 @@ _binary([operator.le], *_comparisons("<="), Mask)
 _binary([operator.gt], *_comparisons(">"), Mask)
 _binary([operator.ge], *_comparisons(">="), Mask)
 _binary([operator.eq], *_comparisons("=="), Mask)
-_binary([min], *map(_choosing, _comparisons("<")))
-_binary([max], *map(_choosing, _comparisons(">")))
+_binary([min], *_choosing("<"))
+_binary([max], *_choosing(">"))
 
 
 def get_row(array: Any, index: int) -> Any:

@@ -17,16 +17,16 @@ STEPS = {
     "response": ["deseq2", "log2", "rank"],
 }
 SMALLER = {"gesture": {"repeats": 2}, "forest": {"n_estimators": 20}, "flowps_mlp": {"max_cells": 2}}
+SMALLER |= {f"{labels}_rf": {"n_estimators": 10, "gene_counts": [10]} for labels in ("survival", "searched")}
 SMALLER |= {f"flowps_{learner}": {"max_cells": 4} for learner in ("svm", "rf", "ridge", "bayes")}
 
 
 def counts_and_samples(seed, patients):
     expression, samples, sets = simulated_tables(
-        seed, patients, genes=70, control_hazard=10, treated_hazard=1
+        seed, patients, genes=70, control_hazard=30, treated_hazard=3
     )
-    expression = expression.add(samples["subgroup"] * 2.5, axis=0).where(
-        expression.columns.isin(["gene1", "gene2"])[None].repeat(patients, 0), expression
-    )
+    for gene in ("gene30", "gene31"):  # two plain clusters, for the mixture model
+        expression[gene] += 3 * samples["subgroup"]
     return (2**expression).round(), samples, sets
 
 

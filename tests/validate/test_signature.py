@@ -34,7 +34,7 @@ def assert_scores_each_patient_alone(signature, path):
 def test_a_saved_model_scores_a_patient_alone_as_in_a_group(tmp_path, model):
     signature = fit_signature(tmp_path, model)
     scores = assert_scores_each_patient_alone(signature, tmp_path / "signature.zip")["score"]
-    assert scores.nunique() > 1 or signature.estimator.no_signature_
+    assert scores.nunique() > 1
 
 
 @pytest.mark.parametrize(

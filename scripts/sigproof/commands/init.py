@@ -35,7 +35,8 @@ def _words(column: str) -> str:
 
 
 def _guess_columns(table: pd.DataFrame) -> dict[str, str]:
-    free, found = {column: _words(column) for column in table if "age" not in _words(column).split()}, {}
+    free = {column: _words(column) for column in table if "age" not in _words(column).split()}
+    found: dict[str, str] = {}
     for role, patterns in _NAMES.items():
         matches = [
             column for pattern in patterns for column, words in free.items() if re.search(pattern, words)

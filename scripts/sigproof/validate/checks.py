@@ -145,7 +145,7 @@ def _seeds(primary: str, runs: pd.DataFrame | None) -> Iterator[Check]:
     ]:
         low, high = np.sort(np.exp(-values) if primary == "interaction_hr" else values)[[0, -1]]
         wide = values.max() - values.min() > _WIDE_SPREAD[primary]
-        finding = f"Over {len(values)} seeds, the {SCALES[primary][0]} of the model {model} ran from {low:.2f} to {high:.2f}"
+        finding = f"Over {len(values)} seeds, {model}'s {SCALES[primary][0]} ran from {low:.2f} to {high:.2f}"
         yield Check(
             f"Spread over seeds for {model}",
             bool(wide),

@@ -49,9 +49,9 @@ def _calibration(calls: Calls) -> pd.DataFrame:
 
 
 def _auc_by_time(calls: Calls) -> pd.DataFrame:
-    columns = (calls["time"], calls["event"], calls["score"])
+    time, event, score = calls["time"], calls["event"], calls["score"]
     folds = [
-        time_auc(*(column[rows] for column in columns), calls.times) for rows in calls.by_fold(calls.everyone)
+        time_auc(time[rows], event[rows], score[rows], calls.times) for rows in calls.by_fold(calls.everyone)
     ]
     return pd.DataFrame({"time": calls.times, "auc": pd.DataFrame(folds).mean()})
 

@@ -114,7 +114,8 @@ def score_external(
     if "time" in cohort.samples:
         study = study.model_copy(update={"horizon": horizon_of(study, cohort.samples)})
     parts: list[Tables] = []
-    calibrated, notes = {}, list(external.notes)
+    calibrated: dict[str, Signature] = {}
+    notes = list(external.notes)
     for model, frozen in signatures.items():
         for name, signature, X in _by_batch(frozen, external, notes):
             calibrated |= {name: signature} if name else {}

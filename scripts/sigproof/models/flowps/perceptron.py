@@ -5,7 +5,6 @@ The weights are rows of ROW numbers: one row per feature, the hidden biases, the
 that starts with the output bias. Units beyond UNITS stay at zero.
 """
 
-
 import numpy as np
 from numpy.typing import NDArray
 

@@ -210,7 +210,7 @@ def _fit_cut(
     order = layout.order_c[cut, : layout.sizes[cut, IN_C]]
     members = groups_seen = 0
     for position in range(len(order)):
-        member = np.int64(inside[order[position, PATIENT]])
+        member = 1 if inside[order[position, PATIENT]] else 0
         scratch.line[position] = 1 - member
         members += member
         groups_seen |= 1 << (2 * member + order[position, ARM])

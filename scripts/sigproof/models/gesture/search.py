@@ -30,7 +30,8 @@ class SetClassifier:
         squared_distances(
             in_lanes(self.centres), 0, in_lanes(values), np.arange(len(self.features)), distances
         )
-        return (distances[: len(self.centres), : len(values)] <= self.squared_radii[:, None]).any(axis=0)
+        within = distances[: len(self.centres), : len(values)] <= self.squared_radii[:, None]
+        return np.logical_or.reduce(within)
 
 
 @dataclass(frozen=True)
