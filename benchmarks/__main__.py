@@ -9,18 +9,8 @@ import pandas as pd
 
 from benchmarks.harness import RESULTS
 
-SPEED = (
-    "gesture",
-    "series_matrix",
-    "mas5",
-    "prepare",
-    "survival",
-    "forest",
-    "flowps",
-    "power_speed",
-    "overhead",
-)
-OTHERS = ("scaling", "calibration", "power")
+SPEED = ("gesture", "series_matrix", "mas5", "prepare", "survival", "forest", "flowps", "power_speed")
+OTHERS = ("overhead", "scaling", "calibration", "power")
 DOCS = Path(__file__).parents[1] / "docs"
 _TABLE = re.compile(r"(<!-- table: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
 
