@@ -115,7 +115,7 @@ def predict_both(study: Study, cohort: Cohort, fresh: Cohort) -> tuple[Tables, T
         for model in models_of(study):
             signature = training.fit(model)
             for part, patients, chosen in zip(parts, (cohort, fresh), (fold.held_out, share), strict=True):
-                X = signature.prepared(patients.expression[chosen], patients.covariates[chosen], check=False)
+                X = signature.prepared(patients.expression[chosen], patients.covariates[chosen])
                 tables = {"predictions": signature.score_prepared(X).reset_index()}
                 if study.task == "survival":
                     tables["survival"] = survival_table(

@@ -10,7 +10,7 @@ TREES = {module_of(path): ast.parse(path.read_text()) for path in PACKAGE.rglob(
 # A part may import those in lower layers, and itself.
 LAYERS = [
     {"errors", "fingerprint", "startup"},
-    {"compiled", "parallel"},
+    {"compiled", "parallel", "failures", "run_folder"},
     {"lanes"},
     {"lane_math"},
     {"data"},
@@ -27,12 +27,11 @@ LAYER_OF = {part: layer for layer, parts in enumerate(LAYERS) for part in parts}
 
 def test_imports_run_one_way_and_in_the_form_that_fingerprints_follow():
     for module, tree in TREES.items():
+        banned = ("sigproof",) if module == "sigproof.commands.run" else ("sigproof", "snakemake")
         part = module.partition(".")[2].partition(".")[0]
         for node in ast.walk(tree):
             if isinstance(node, ast.Import):
-                assert not any(alias.name.startswith(("sigproof", "snakemake")) for alias in node.names), (
-                    module
-                )
+                assert not any(alias.name.startswith(banned) for alias in node.names), module
             elif isinstance(node, ast.ImportFrom):
                 top, _, rest = node.module.partition(".")
                 assert not node.level, module

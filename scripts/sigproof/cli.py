@@ -58,7 +58,7 @@ def _parser() -> argparse.ArgumentParser:
     predict.add_argument(
         "--same-batch",
         action="store_true",
-        help="you know these were measured as in training: skip the checks",
+        help="these were measured as in training, so a shift in their means is biology",
     )
     calibrate.add_argument("-o", "--output", type=Path, help="default: <signature>-calibrated.zip")
     calibrate.add_argument("--batch", help="a name for the new batch, so that other batches are refused")

@@ -130,7 +130,8 @@ def _point_at_dataset(source: Source, config: Config) -> None:
 
 def read_yaml(path: Path) -> dict[str, Any]:
     try:
-        content = yaml.load(path.read_bytes(), yaml.CSafeLoader)
+        with path.open("rb") as file:
+            content = yaml.load(file, yaml.CSafeLoader)
     except (OSError, yaml.YAMLError) as error:
         raise InputError(f"{path} cannot be read as YAML: {error}") from error
     if not isinstance(content, dict):

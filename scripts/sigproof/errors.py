@@ -1,7 +1,9 @@
 """The one error that users are meant to see, and help with wording it."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from difflib import get_close_matches
+from numbers import Integral
+from typing import Any
 
 MISTAKE_MARK = "Error: "  # starts the message on the terminal and in a job's log
 
@@ -22,3 +24,14 @@ def suggest(wrong: object, choices: Iterable[object]) -> str:
     names = {str(choice).casefold(): str(choice) for choice in choices}
     nearest = get_close_matches(str(wrong).casefold(), names, n=1)
     return f"Did you mean {names[nearest[0]]!r}?" if nearest else f"Choose from {some(names.values(), 20)}."
+
+
+def whole_number(name: str, value: Any, least: int = 1) -> int:
+    if not isinstance(value, Integral) or isinstance(value, bool) or int(value) < least:
+        raise InputError(f"{name} must be a whole number of {least} or more; got {value!r}.")
+    return int(value)
+
+
+def check_choice(name: str, value: object, choices: Collection[object]) -> None:
+    if value not in list(choices):
+        raise InputError(f"There is no {name} {value!r}. {suggest(value, choices)}")

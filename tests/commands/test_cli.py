@@ -73,14 +73,16 @@ def test_init_finds_the_task_of_real_cohorts(sigproof, shared, cohort, task):
     ("keys", "message"),
     [
         ({"models": {"gesture": {"repeat": 2}}}, "no setting 'repeat'. Did you mean 'repeats'?"),
-        ({"models": {"gesture": {"repeats": 0}}}, "Model gesture: The 'repeats' parameter"),
+        ({"models": {"gesture": {"repeats": 0}}}, "Model gesture: repeats must be a whole number"),
+        ({"models": {"gesture": {"alpha": "low"}}}, "wrong type"),
+        ({"task": "survival", "models": {"forest": {"nodesize": 0}}}, "Model forest: nodesize"),
         ({"models": {"gesture": {"neighbours": 30}}}, "too few patients"),
         ({"samples": "absent.tsv"}, "absent.tsv does not exist"),
     ],
 )
 def test_check_gives_one_line_for_a_mistake(sigproof, tmp_path, keys, message):
     (tmp_path / "study.yaml").write_text(
-        yaml.safe_dump({"studies": {"a": write_study(tmp_path, "benefit", **keys)}})
+        yaml.safe_dump({"studies": {"a": write_study(tmp_path, "benefit") | keys}})
     )
     printed = sigproof("check", "study.yaml", status=1)
     assert message in printed
@@ -106,6 +108,11 @@ def test_predict_and_calibrate(sigproof, tmp_path):
     (2**new_x).to_csv("linear.csv")
     assert "sigproof calibrate" in sigproof(
         "predict", "stack.zip", "linear.csv", "--samples", "clinical.csv", status=1
+    )
+    clinical = ("--samples", "clinical.csv")
+    assert "too large" in sigproof("predict", "stack.zip", "linear.csv", *clinical, "--same-batch", status=1)
+    assert "longest follow-up" in sigproof(
+        "predict", "stack.zip", "new.csv", *clinical, "--times", 1825, status=1
     )
     assert "calibrated on 40 samples" in sigproof("calibrate", "stack.zip", "linear.csv")
     scores = load_signature("stack-calibrated.zip").predict(2**new_x, new_y)["score"]

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from sigproof.data import matrix, series_matrix
 from sigproof.data.characteristics import require_one_value, sample_table
+from sigproof.data.expression import read_expression
 from sigproof.data.number_rows import line_spans, scan_rows
 from sigproof.data.series_matrix import is_series_matrix, read_series_matrix
 from sigproof.data.soft import read_family, read_platform
@@ -179,6 +180,7 @@ def test_a_repeated_key_keeps_both_values_and_stops_an_analysis_that_needs_it():
 def test_real_family_files(raw):
     path = raw / "GSE20917_family.soft.gz"
     family = read_family(path)
+    assert read_expression(path).shape == family.expression.shape
     assert family.expression.shape == (26, 10_080)
     assert family.expression.isna().sum().sum() == 12_585
     table = gzip.decompress(path.read_bytes()).split(b"!sample_table_begin")[1].split(b"!sample_table_end")[0]

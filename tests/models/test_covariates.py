@@ -25,14 +25,12 @@ def test_missing_values_take_the_training_means():
 @pytest.mark.parametrize("stage", [2, 2.0, "2"])
 def test_a_level_is_known_whatever_the_type_and_order_of_the_columns(stage):
     new = pd.DataFrame({"sex": ["f"], "stage": [stage], "empty": [None], "age": ["55"]})
-    assert_allclose(CovariateEncoder(strict=True).fit(TRAINING).transform(new), [[55, 1, 0, 0, 0]])
+    assert_allclose(CovariateEncoder().fit(TRAINING).transform(new), [[55, 1, 0, 0, 0]])
 
 
-def test_an_unseen_level_counts_as_missing_unless_strict():
+def test_an_unseen_level_counts_as_missing():
     new = TRAINING.assign(stage=4)
     assert_allclose(CovariateEncoder().fit(TRAINING).transform(new)[0, 1:3], [0.25, 0.5])
-    with pytest.raises(InputError, match="'stage' has the levels '4'"):
-        CovariateEncoder(strict=True).fit(TRAINING).transform(new)
 
 
 @pytest.mark.parametrize(

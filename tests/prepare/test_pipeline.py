@@ -13,7 +13,8 @@ from sigproof.data.archive import read_archive, write_archive
 from sigproof.data.expression import read_expression
 from sigproof.errors import InputError
 from sigproof.prepare.names import check_steps
-from sigproof.prepare.pipeline import STORED_CLASSES, Preparation
+from sigproof.prepare.pipeline import Preparation
+from sigproof.validate.signature_file import stored_classes
 
 
 def simulated(scale, samples=30, seed=0):
@@ -30,7 +31,7 @@ def simulated(scale, samples=30, seed=0):
 
 def frozen(preparation, folder):
     write_archive(preparation, folder / "preparation.zip")
-    return read_archive(folder / "preparation.zip", STORED_CLASSES.__getitem__)
+    return read_archive(folder / "preparation.zip", stored_classes("dlda").__getitem__)
 
 
 @given(

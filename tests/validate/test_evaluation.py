@@ -99,7 +99,7 @@ def test_a_covariate_that_explains_everything_is_not_credited_to_expression(tmp_
     keys = {"permutations": 19, "folds": 2, "repeats": 1, "covariates": ["subgroup"]}
     evaluation = evaluated(*ready(tmp_path, "response", **keys))[1]
     assert metric(evaluation, "auc_gain")["p"] > 0.05
-    assert any("not shown to carry information" in line for line in evaluation["verdict"]["sentences"])
+    assert evaluation["verdict"]["headline"].endswith("but was not shown to add to the clinical covariates.")
 
 
 def test_noise_gets_no_positive_verdict(tmp_path):

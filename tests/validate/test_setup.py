@@ -24,6 +24,11 @@ X, Y, SETS = simulated_tables()
         ((X, Y, {"set": ["TP53", "MYC"]}), {}, "No gene set of .*sets.gmt is usable"),
         ((X[:20], Y[:20], SETS), {}, "too few patients for 3 folds"),
         ((X, Y.rename(columns={"time": "months"}), SETS), {}, "no column 'time'.*columns: {time"),
+        (
+            (X, Y.replace({"event": {0: "alive", 1: "dead"}}), SETS),
+            {"event_value": "alive"},
+            "would count as an event",
+        ),
         ((X, Y, SETS), {"treatment": "treatd"}, "Did you mean 'treated'"),
         ((X, Y, SETS), {"covariates": ["time"]}, "outcome or arm"),
         ((X, Y.assign(batch=["a"] + ["b"] * 149), SETS), {}, "batches 'a' have too few samples"),

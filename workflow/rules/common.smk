@@ -68,8 +68,13 @@ def code(name, *modules):
     return fingerprint(with_imports([Path(step(name)), *map(source_of, modules)]))
 
 
+def modules_of_models(studies):
+    """Models are imported by name, so no import statement leads to them."""
+    return [MODELS[model].module_name for study in studies for model in models_of(STUDIES[study])]
+
+
 def code_for_training(name, study):
-    return code(name, *(MODELS[model].module_name for model in models_of(STUDIES[study])))
+    return code(name, *modules_of_models([study]))
 
 
 def training_code(name):

@@ -23,7 +23,7 @@ for paper, about in SETTINGS.papers.items():
                     for study in studies_of(available(SETTINGS, paper, name))
                 },
                 missing=missing_needs(SETTINGS, paper, name),
-                code=code("paper_item", item_module),
+                code=code("paper_item", item_module, *modules_of_models(f"{paper}/{study}" for study in studies_of(item))),
             log:
                 f"logs/{paper}/{name}.log",
             threads: item.threads

@@ -3,8 +3,6 @@
 from contextlib import chdir
 from pathlib import Path
 
-import numpy as np
-
 from sigproof.cli import project_folder
 from sigproof.config import DOWNLOADS, check_files, load_config, read_yaml, study_files
 from sigproof.data.cohort import Cohort
@@ -14,11 +12,11 @@ from sigproof.errors import InputError
 from sigproof.models.registry import models_of
 from sigproof.validate.setup import set_up, set_up_external
 from sigproof.validate.splits import folds_of
-from sigproof.validate.training import Training, check_models
+from sigproof.validate.training import Training
 
 
 def _outcomes(cohort: Cohort) -> list[str]:
-    samples, lines = cohort.samples, []
+    samples, lines = cohort.samples, [cohort.outcome]
     if "arm" in samples:
         lines.append(
             "Arms: "
@@ -42,8 +40,8 @@ def _outcomes(cohort: Cohort) -> list[str]:
 def _summary(study: Study, downloads: Downloads) -> list[str]:
     cohort = set_up(study, downloads)
     folds = list(folds_of(cohort.splits, cohort.samples.index))
-    check_models(study, cohort, ~max(folds, key=lambda fold: fold.held_out.sum()).held_out)
-    preparation = Training(study, cohort, np.ones(len(cohort.samples), bool), study.seed, 1).preparation
+    smallest = ~max(folds, key=lambda fold: fold.held_out.sum()).held_out
+    preparation = Training(study, cohort, smallest, study.seed, 1).preparation
     lines = [*cohort.notes, *_outcomes(cohort), preparation.describe(), *preparation.notes_]
     lines.append(
         f"Models: {', '.join(models_of(study))}. Folds: {len(folds)}. Permutations: {study.permutations}."

@@ -11,6 +11,7 @@ from sigproof.data.files import written_whole
 from sigproof.data.study import TASKS
 from sigproof.data.tables import read_table
 from sigproof.errors import InputError, some
+from sigproof.models.registry import MODELS
 
 # By role, patterns for the words of a column's name, the surest first.
 _NAMES = {
@@ -57,7 +58,8 @@ def _id_column(table: pd.DataFrame, expression: Path, samples: Path) -> str:
     overlap = {column: sum(cell.casefold() in ids for cell in table[column]) for column in unique}
     if not any(overlap.values()):
         raise InputError(
-            f"No column of {samples} has one line for each sample of {expression}, such as {some(values.index, 3)}."
+            f"No column of {samples} has one line for each sample of {expression}, such as {some(values.index, 3)}. "
+            "The expression table comes first on the command line."
         )
     return max(overlap, key=overlap.__getitem__)
 
@@ -115,6 +117,7 @@ def init(expression: Path, samples: Path, output: Path, task: str | None) -> Non
         ),
         *_coding_lines(task, table, guessed),
         f"# covariates: []  # baseline columns that the signature must add to, from {_quoted(others[:20])}",
+        f"# models: [{', '.join(name for name, model in MODELS.items() if model.task == task and model.default)}]",
         "permutations: 99  # 0 for a quick look with no verdict",
         "seed: 1",
     ]

@@ -41,9 +41,9 @@ def predict(
         clinical = _clinical_columns(frozen, samples)
         values = match_samples(values, clinical.index)
     try:
-        table = frozen.predict(values, clinical, check=not same_batch)
+        table = frozen.predict(values, clinical, same_batch)
         if times:
-            curves = frozen.predict_survival(values, times, clinical, check=False)
+            curves = frozen.predict_survival(values, times, clinical, same_batch)
             table = table.join(curves.rename(columns=lambda time: f"survival_at_{time:g}"))
     except InputError as error:
         raise InputError(f"{expression}: {error}") from error

@@ -21,6 +21,7 @@ class Cohort:
     expression: pd.DataFrame
     samples: pd.DataFrame
     covariates: pd.DataFrame
+    outcome: str = ""  # a sentence that says which columns and values it was read from
     arms: tuple[str, str] = ("control", "treated")
     gene_sets: dict[str, list[str]] = field(default_factory=dict)
     set_descriptions: dict[str, str] = field(default_factory=dict)

@@ -93,6 +93,15 @@ def _covariates(
     return covariates
 
 
+def _outcome_sentence(sheet: SampleSheet, source: Source, samples: pd.DataFrame) -> str:
+    role: Role = "response" if "response" in samples else "event"
+    name = source.columns.get(role) or role
+    meaning = f"{name!r} is {some(sorted(sheet.labels(name)[samples.index[samples[role] == 1]].unique()))}"
+    if role == "response":
+        return f"A response means that {meaning}."
+    return f"Time is the column {source.columns.get('time') or 'time'!r}, and an event means that {meaning}."
+
+
 def read_cohort(study: Study, source: Source, expression: pd.DataFrame | None = None) -> Cohort:
     """The cohort of `source`: the study itself, or its external cohort. `expression` replaces that file."""
     assert source.samples is not None and source.expression is not None
@@ -124,6 +133,7 @@ def read_cohort(study: Study, source: Source, expression: pd.DataFrame | None = 
     if len(clashes := covariates.columns.intersection(expression.columns)):
         raise InputError(f"{some(clashes)} is both a covariate and a feature. Rename it in {source.samples}.")
     cohort = Cohort(expression, samples, covariates, patient_names=patient.dropna(), notes=notes)
+    cohort.outcome = _outcome_sentence(sheet, source, samples)
     if "arm" in samples:
         labels = sheet.labels(source.columns.get("arm") or "arm")[samples.index]
         control, treated = (" or ".join(sorted(labels[samples["arm"] == arm].unique())) for arm in (0, 1))

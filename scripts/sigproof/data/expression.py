@@ -18,6 +18,7 @@ from sigproof.data.matrix import (
     read_parquet_matrix,
 )
 from sigproof.data.series_matrix import is_series_matrix, read_series_matrix
+from sigproof.data.soft import is_family, read_family
 from sigproof.data.tables import file_format, reading
 from sigproof.errors import InputError, some
 
@@ -149,6 +150,8 @@ def read_expression_noted(
         kind = file_format(path)
         if kind == "text" and is_series_matrix(path):
             expression = read_series_matrix(path).expression
+        elif kind == "text" and is_family(path):
+            expression = read_family(path).expression
         else:
             matrix = read_parquet_matrix(path) if kind == "parquet" else read_matrix(path)
             _check_header(path, matrix)

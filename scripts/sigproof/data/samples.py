@@ -83,6 +83,8 @@ class SampleSheet:
         if event_value is None:
             return self._coded(name, _EVENTS, "an event or censoring", "event_value", "an event")
         events = self.matches(name, event_value).mask(self._keys(name).isin(NO_VALUE))
+        if (surviving := (events == 1) & self._keys(name).isin(("alive", "living", "censored"))).any():
+            self._refuse(name, surviving, "would count as an event. Set `event_value` to the other value.")
         others = self._keys(name)[events == 0]
         contrary = (others.map(_EVENTS) == 1) & (others != "1")  # 1 may be a competing event
         if contrary.any() and others.nunique() > 1:

@@ -69,6 +69,11 @@ def series_platforms(path: Path | str) -> list[str]:
     return [platform for lines in series for platform in parse_metadata(lines).get("platform_id", [])]
 
 
+def is_family(path: Path | str) -> bool:
+    with open_geo(path) as handle:
+        return handle.read(20).startswith((b"^DATABASE", b"^SERIES"))
+
+
 def read_family(path: Path | str, platform: str | None = None) -> SeriesMatrix:
     """The samples of one platform from a `_family.soft` file, as its series matrix would give them."""
     from GEOparse.GEOparse import parse_metadata

@@ -33,6 +33,12 @@ class Estimator(BaseEstimator):
 
     no_signature_ = ""  # why the fit found nothing, in which case every patient gets the same score
 
+    def check_settings(self) -> None:
+        """Raise InputError for constructor arguments that no fit could use."""
+
+    def check_outcome(self, y: Any) -> None:
+        """Raise InputError if these patients are too few for the model."""
+
     def _training_table(self, X: Any, y: Any) -> pd.DataFrame:
         """X as a table, remembering its features. An array's features are numbered from 0."""
         table = pd.DataFrame(X)

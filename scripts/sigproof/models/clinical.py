@@ -6,8 +6,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from sigproof.errors import InputError
-from sigproof.models.covariates import CovariateEncoder
+from sigproof.models.covariates import CovariateEncoder, covariate_names
 from sigproof.models.risk import RiskModel
 from sigproof.stats.curves import Floats
 from sigproof.stats.scaling import standardized
@@ -20,11 +19,9 @@ class ClinicalModel(RiskModel):
         self.covariates = covariates
 
     def fit(self, X: Any, y: Any) -> Self:
-        if self.covariates is None or isinstance(self.covariates, str) or not len(self.covariates):
-            raise InputError("Set covariates to a list of the clinical columns, such as ['age', 'stage'].")
         table = self._training_table(X, y)
         time, event = self._outcome(y)
-        self.used_features_ = list(dict.fromkeys(self.covariates))
+        self.used_features_ = covariate_names(self.covariates)
         clinical = self._scoring_table(table, self.used_features_)
         self.encoder_ = CovariateEncoder().fit(clinical)
         values, target = self.encoder_.transform(clinical), self._target(time, event)

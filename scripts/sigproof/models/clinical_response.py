@@ -8,8 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from sklearn.linear_model import LogisticRegression
 
-from sigproof.errors import InputError
-from sigproof.models.covariates import CovariateEncoder
+from sigproof.models.covariates import CovariateEncoder, covariate_names
 from sigproof.models.response import ResponseClassifier
 from sigproof.stats.scaling import standardized
 
@@ -24,10 +23,8 @@ class ClinicalResponse(ResponseClassifier):
         self.covariates = covariates
 
     def fit(self, X: Any, y: Any) -> Self:
-        if isinstance(self.covariates, str | None) or not len(self.covariates):
-            raise InputError("Name the clinical columns as a list: covariates=['age', 'stage'].")
         table, labels = self._training_table(X, y), self._labels(y)
-        self.used_features_ = list(dict.fromkeys(self.covariates))
+        self.used_features_ = covariate_names(self.covariates)
         self.encoder_ = CovariateEncoder().fit(self._scoring_table(table, self.used_features_))
         z, self.means_, reciprocal_sds = standardized(self.encoder_.transform(table))
         if reciprocal_sds.any():

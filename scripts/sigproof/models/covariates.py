@@ -32,15 +32,18 @@ def _numbers_of(column: pd.Series) -> NDArray[np.float64]:
     return numbers
 
 
+def covariate_names(covariates: Any) -> list:
+    if isinstance(covariates, str | None) or not len(covariates):
+        raise InputError("Name the clinical columns as a list: covariates=['age', 'stage'].")
+    return list(dict.fromkeys(covariates))
+
+
 class CovariateEncoder:
     """Numbers pass through. Any other column becomes one 0/1 column per level after its first.
 
-    A missing value takes the training mean of each column it feeds. So does a level that training never saw,
-    unless `strict` is set, which refuses it. `names_` names the output columns, as "age" or "sex=male".
+    A missing value takes the training mean of each column it feeds. So does a level that training never saw.
+    `names_` names the output columns, as "age" or "sex=male".
     """
-
-    def __init__(self, strict: bool = False) -> None:
-        self.strict = strict
 
     def fit(self, table: pd.DataFrame) -> Self:
         self.levels_: dict[Any, list[str] | None] = {}
@@ -74,10 +77,5 @@ class CovariateEncoder:
             given = _levels_of(table[name])
             member = given[:, None] == np.array(levels, dtype=object)
             known = member.any(axis=1)
-            if self.strict and (unseen := set(given[~known]) - {None}):
-                raise InputError(
-                    f"The covariate {name!r} has the levels {some(sorted(unseen))}, which training never saw. "
-                    f"Use {some(levels, 20)}, or leave the cell empty."
-                )
             parts.append(np.where(known[:, None], member[:, 1:], np.nan))
         return np.hstack(parts)

@@ -11,10 +11,9 @@ from scipy.spatial.distance import cdist
 from sklearn.utils._param_validation import Interval, StrOptions
 
 from sigproof.data.outcomes import benefit_outcome
-from sigproof.errors import InputError
+from sigproof.errors import InputError, whole_number
 from sigproof.models.base import Estimator, finite_matrix, seed_from
 from sigproof.models.forest.targets import ClassificationForest
-from sigproof.models.response import check_count
 from sigproof.stats.arm_cox import group_hazards, risk_order
 from sigproof.stats.class_summary import summarise_classes
 from sigproof.stats.folds import stratified_folds
@@ -129,10 +128,10 @@ class LabelClassifier(Estimator):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def _check_settings(self) -> None:
+    def check_settings(self) -> None:
         self._validate_params()
         for count in self.gene_counts or [0]:
-            check_count("Each of gene_counts", count, 1)
+            whole_number("Each of gene_counts", count, 1)
         if not self.costs or not all(
             isinstance(cost, Real) and 0 < float(cost) < np.inf for cost in self.costs
         ):
@@ -183,7 +182,7 @@ class LabelClassifier(Estimator):
         return None
 
     def fit(self, X: Any, y: Any) -> Self:
-        self._check_settings()
+        self.check_settings()
         values, outcome = finite_matrix(self._training_table(X, y)), benefit_outcome(y, self.treatment)
         seed = seed_from(self.random_state)
         self.labels_ = labels = self._choose_labels(values, outcome, seed)

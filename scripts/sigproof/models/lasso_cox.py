@@ -31,9 +31,12 @@ class LassoCox(RiskModel):
         self.folds = folds
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def check_settings(self) -> None:
         if self.folds < 2 or not (self.penalty is None or 0 < self.penalty < np.inf):
             raise InputError("folds must be 2 or more, and penalty must be above 0 or left unset.")
+
+    def fit(self, X: Any, y: Any) -> Self:
+        self.check_settings()
         values = finite_matrix(self._training_table(X, y))
         time, event = self._outcome(y)
         scores, means, scales = standardized(values, np.float32)

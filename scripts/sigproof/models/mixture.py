@@ -25,9 +25,12 @@ class MixtureModel(RiskModel):
         self.max_features = max_features
         self.n_jobs = n_jobs
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def check_settings(self) -> None:
         if not 0 < self.alpha <= 1 or self.max_features < 1:
             raise InputError("alpha must lie above 0 and at most 1, and max_features must be 1 or more.")
+
+    def fit(self, X: Any, y: Any) -> Self:
+        self.check_settings()
         values = finite_matrix(self._training_table(X, y))
         time, event = self._outcome(y)
         screen = mixture_screen(time, event, values, self.n_jobs)

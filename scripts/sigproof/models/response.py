@@ -1,6 +1,5 @@
 """What the response classifiers share: two-class labels, choosing genes inside the fit, and calling."""
 
-from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
@@ -8,20 +7,10 @@ import pandas as pd
 from numpy.typing import NDArray
 from sklearn.base import ClassifierMixin
 
-from sigproof.errors import InputError, some, suggest
+from sigproof.errors import InputError, check_choice, some, whole_number
 from sigproof.models.base import Estimator, finite_matrix
 from sigproof.stats.class_summary import summarise_classes, top_by_t
 from sigproof.stats.markers import column_aucs, core_markers
-
-
-def check_count(name: str, value: Any, least: int) -> None:
-    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
-        raise InputError(f"{name} must be a whole number of {least} or more; got {value!r}.")
-
-
-def check_choice(name: str, value: Any, choices: Any) -> None:
-    if value not in list(choices):
-        raise InputError(f"There is no {name} {value!r}. {suggest(value, choices)}")
 
 
 class ResponseClassifier(ClassifierMixin, Estimator):
@@ -58,10 +47,10 @@ class SelectingClassifier(ResponseClassifier):
     n_genes: int
     min_markers = 0
 
-    def _check_settings(self) -> None:
+    def check_settings(self) -> None:
         check_choice("selection", self.selection, ("core", "t", None))
-        check_count("n_genes", self.n_genes, 1)
-        check_count("min_markers", self.min_markers, 0)
+        whole_number("n_genes", self.n_genes, 1)
+        whole_number("min_markers", self.min_markers, 0)
 
     def _learn(self, values: NDArray, labels: NDArray) -> NDArray:
         """Fit on samples × chosen genes, and return the training patients' leave-one-out scores."""
@@ -84,7 +73,7 @@ class SelectingClassifier(ResponseClassifier):
         return genes[np.lexsort((names, -np.abs(summary.t[genes])))[: self.n_genes]]
 
     def fit(self, X: Any, y: Any) -> Self:
-        self._check_settings()
+        self.check_settings()
         for fitted in [name for name in vars(self) if name.endswith("_")]:
             delattr(self, fitted)  # a fit that finds nothing must not keep an earlier fit's results
         values, labels = finite_matrix(self._training_table(X, y)), self._labels(y)

@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial.distance import cdist
 
-from sigproof.models.response import SelectingClassifier, check_choice
+from sigproof.errors import check_choice
+from sigproof.models.response import SelectingClassifier
 from sigproof.stats.class_summary import ClassSummary, summarise_classes, top_by_t
 
 WEIGHTS: dict[str, Callable[[ClassSummary], NDArray]] = {
@@ -43,8 +44,8 @@ class LinearClassifier(SelectingClassifier):
         self.selection = selection
         self.n_genes = n_genes
 
-    def _check_settings(self) -> None:
-        super()._check_settings()
+    def check_settings(self) -> None:
+        super().check_settings()
         check_choice("rule", self.rule, WEIGHTS)
 
     def _learn(self, values: NDArray, labels: NDArray) -> NDArray:

@@ -9,6 +9,7 @@ import pandas as pd
 
 from sigproof.data.download import Downloads
 from sigproof.data.stored_dataset import StoredDataset
+from sigproof.data.study import Study
 from sigproof.validate.results import StudyResults
 
 if TYPE_CHECKING:
@@ -25,6 +26,23 @@ class Claim:
     data: str  # the source, and anything that stands in for what the paper used
     leak_free: float | str | None = None
     seeds: Sequence[float] = ()  # the same quantity under several seeds
+
+
+def without_leak(study: Study) -> Study:
+    """The same study, with its preparation fitted without the validation fold."""
+    return study.model_copy(update={"prepare_on": "training"})
+
+
+def yes_or_no(holds: object) -> str:
+    return "yes" if holds else "no"
+
+
+def column_claims(item: str, heading: str, column: pd.Series, source: str) -> list[Claim]:
+    """One claim for each row of a table's column."""
+    return [
+        Claim(item, f"{heading}: {row}", value, source + "; not recorded there" * pd.isna(value))
+        for row, value in column.items()
+    ]
 
 
 @dataclass(frozen=True)

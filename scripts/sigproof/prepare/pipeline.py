@@ -238,9 +238,3 @@ class Preparation:
         if not phrases:
             return f"The expression data ({self.scale_.kind}) were used as given."
         return f"The expression data ({self.scale_.kind}) were prepared by {'; then '.join(phrases)}."
-
-
-# What `data.archive.read_archive` may rebuild for a fitted Preparation.
-STORED_CLASSES: dict[str, type] = {
-    stored.__name__: stored for stored in (Preparation, TrainingScale, Fill, Unlog, *_STEPS.values())
-}

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.linalg import lapack
 
 from sigproof.compiled import kernel
-from sigproof.errors import InputError, suggest
+from sigproof.errors import check_choice
 from sigproof.parallel import blocks
 from sigproof.stats.curves import Floats
 from sigproof.stats.scaling import standardized
@@ -57,8 +57,7 @@ class GaussianProcess:
 
     def fit(self, values: Floats, target: Floats) -> Self:
         """`values` is samples × features, all finite."""
-        if self.kernel not in KERNELS:
-            raise InputError(f"There is no kernel {self.kernel!r}. {suggest(self.kernel, KERNELS)}")
+        check_choice("kernel", self.kernel, KERNELS)
         n = len(target)
         self.basis_, self.means_, self.scales_ = standardized(values)
         self.level_ = float(target.mean())

@@ -89,7 +89,7 @@ def _by_batch(
     covariates, batch = _known_levels(signature, external.covariates, notes), external.samples.get("batch")
     if batch is None:
         try:
-            yield None, signature, signature.prepared(external.expression, covariates)
+            yield None, signature, signature.checked(external.expression, covariates)
             return
         except InputError as refusal:
             parts, reason = [external.expression], str(refusal).split(". ")[0]
@@ -98,7 +98,7 @@ def _by_batch(
     for number, part in enumerate(parts, 1):
         calibrated = signature.calibrate(part)
         name = f"{signature.model}-external" + (f"-{number}" if len(parts) > 1 else "")
-        yield name, calibrated, calibrated.prepared(part, covariates, check=False)
+        yield name, calibrated, calibrated.prepared(part, covariates)
         record = calibrated.provenance["calibration"]
         notes.append(
             f"{name}.zip was calibrated on {some(part.index, 2)} without their outcomes ({reason}). They lack "

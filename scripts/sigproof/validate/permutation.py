@@ -1,7 +1,6 @@
 """Permutation tests of the whole pipeline, stopped early when the p-value is plainly large."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -14,7 +13,7 @@ from sigproof.parallel import with_progress
 from sigproof.validate.metrics import TEST, statistics_of
 from sigproof.validate.permutation_jobs import OTHER_SEEDS, schemes_of
 from sigproof.validate.shuffle import shuffled
-from sigproof.validate.splits import draw_splits
+from sigproof.validate.splits import with_seed
 
 ENOUGH_EXCEEDANCES = 10
 _ROUNDING = 1e-12
@@ -102,7 +101,11 @@ def under_other_seeds(study: Study, cohort: Cohort, n_jobs: int = 1) -> pd.DataF
     """The test statistics when folds, unless they are fixed, and models are drawn afresh."""
     scheme, runs = schemes_of(study.model_copy(update={"permutations": 1}))[0], []
     for seed in range(study.seed + 1, study.seed + 1 + OTHER_SEEDS):
-        redrawn = cohort if study.splits else replace(cohort, splits=draw_splits(cohort, study, seed))
-        statistics = _rerun(study.model_copy(update={"seed": seed}), redrawn, scheme, n_jobs)
+        reseeded = (
+            (study.model_copy(update={"seed": seed}), cohort)
+            if study.splits
+            else with_seed(study, cohort, seed)
+        )
+        statistics = _rerun(*reseeded, scheme, n_jobs)
         runs.append(statistics.reset_index().assign(seed=seed))
     return pd.concat(runs, ignore_index=True)

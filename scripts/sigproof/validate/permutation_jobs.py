@@ -42,6 +42,7 @@ def forecast(study: str, reruns: int, timing: Path, cores: int) -> str:
     """`timing` holds the CPU seconds of one cross-validation."""
     longest = timedelta(seconds=round(reruns * float(timing.read_text()) / cores))
     return (
-        f"{study}: the expected time for {reruns:,} reruns of the whole pipeline is about {longest} on {cores} "
-        "core(s), or less if the p-values are plainly large. `permutations: 0` skips them."
+        f"{study}: the expected time for {reruns:,} reruns (permutations and other seeds) is about {longest} "
+        f"on {cores} core(s), or less if the p-values are plainly large. "
+        "`permutations: 0` skips them."
     )

@@ -59,27 +59,32 @@ class Signature:
         return pd.DataFrame({"score": score, "class": classes, "raw_score": raw}, X.index.rename("sample"))
 
     def predict(
-        self, expression: pd.DataFrame, samples: pd.DataFrame | None = None, check: bool = True
+        self, expression: pd.DataFrame, samples: pd.DataFrame | None = None, same_batch: bool = False
     ) -> pd.DataFrame:
         """`score` (a percentile of the training scores), `class` and `raw_score`, for samples × features.
 
         `samples`, indexed by sample, gives the batch and covariates where the signature needs them. Each patient is
-        scored alone. With `check`, samples that are on another scale or from another batch are refused.
+        scored alone. Values on another scale are refused, and so is a shifted batch unless `same_batch` is set.
         """
-        return self.score_prepared(self.prepared(expression, samples, check))
+        return self.score_prepared(self.checked(expression, samples, same_batch))
 
     def predict_survival(
         self,
         expression: pd.DataFrame,
         times: ArrayLike,
         samples: pd.DataFrame | None = None,
-        check: bool = True,
+        same_batch: bool = False,
     ) -> pd.DataFrame:
         """Samples × times survival probabilities."""
         if not hasattr(self.estimator, "predict_survival"):
             raise InputError(f"The model {self.model} gives no survival curves.")
-        times = np.atleast_1d(np.asarray(times, np.float64))
-        curves = self.estimator.predict_survival(self.prepared(expression, samples, check), times)
+        times, longest = np.atleast_1d(np.asarray(times, np.float64)), self.provenance["longest_time"]
+        if not ((times >= 0) & (times <= longest)).all():
+            unit = self.provenance["time_unit"] or "in the study's unit"
+            raise InputError(
+                f"Times must lie between 0 and the longest follow-up in training, {longest:g} {unit}."
+            )
+        curves = self.estimator.predict_survival(self.checked(expression, samples, same_batch), times)
         return pd.DataFrame(np.asarray(curves), expression.index.rename("sample"), times)
 
     def calibrate(self, expression: pd.DataFrame, batch: str | None = None) -> "Signature":
@@ -91,29 +96,30 @@ class Signature:
         record = {"samples": len(expression), "features": len(self.features), "absent_features": len(absent)}
         return replace(self, preparation=preparation, provenance=self.provenance | {"calibration": record})
 
-    def prepared(
-        self, expression: pd.DataFrame, samples: pd.DataFrame | None, check: bool = True
-    ) -> pd.DataFrame:
+    def prepared(self, expression: pd.DataFrame, samples: pd.DataFrame) -> pd.DataFrame:
         """What the estimator sees."""
-        if samples is None:
-            samples = pd.DataFrame(index=expression.index)
+        samples, features = samples.loc[expression.index], self.features
+        X = (
+            self.preparation.transform(expression, samples.get(self.batch_column), features)
+            if features
+            else samples[[]]
+        )
+        return X.join(self._covariates(samples)) if self.covariates else X
+
+    def checked(
+        self, expression: pd.DataFrame, samples: pd.DataFrame | None, same_batch: bool = False
+    ) -> pd.DataFrame:
+        """`prepared`, for values that look like those of training."""
+        samples = expression[[]] if samples is None else samples
         if len(unlisted := expression.index.difference(samples.index)):
             raise InputError(f"The samples table lacks {some(unlisted)}. Add a line for each.")
-        samples = samples.loc[expression.index]
-        batch, features = samples.get(self.batch_column), self.features
-        if check and features:
-            self.preparation.check_scale(expression, features)
-        X = (
-            self.preparation.transform(expression, batch, features)
-            if features
-            else pd.DataFrame(index=samples.index)
-        )
-        if check and features:
-            for _, part in expression.groupby(
-                np.zeros(len(samples)) if batch is None else batch, dropna=False
-            ):
+        if self.features:
+            self.preparation.check_scale(expression, self.features)
+        X, batch = self.prepared(expression, samples), samples.loc[expression.index].get(self.batch_column)
+        if self.features and not same_batch:
+            for _, part in expression.groupby(np.zeros(len(X)) if batch is None else batch, dropna=False):
                 self._check_batch(part, None if batch is None else batch[part.index])
-        return X.join(self._covariates(samples)) if self.covariates else X
+        return X
 
     def _check_batch(self, expression: pd.DataFrame, batch: pd.Series | None) -> None:
         preparation, trained = self.preparation, self.provenance.get("batches")

@@ -51,5 +51,8 @@ def load_signature(path: Path | str) -> Signature:
     except FileNotFoundError:
         raise InputError(f"{path} does not exist. Signatures are in results/<study>/signatures.") from None
     except Exception as error:  # damage shows as any of a dozen errors from zipfile, json and numpy
-        raise InputError(f"{path} is damaged or is not a signature ({error}). Copy it again.") from error
+        raise InputError(
+            f"{path} is damaged or is not a signature ({error}). "
+            "Copy it again, and name it before the expression file."
+        ) from error
     return signature

@@ -5,6 +5,7 @@ who is held out. Other rows are inner folds, for a model that takes them.
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -70,6 +71,11 @@ def draw_splits(cohort: Cohort, study: Study, seed: int) -> pd.DataFrame:
         tables.append(table.sort_values("number", kind="stable"))
     splits = pd.concat(tables, ignore_index=True)
     return splits.assign(outer="D" + splits["number"].astype(str), stage="validation", fold="D")[COLUMNS]
+
+
+def with_seed(study: Study, cohort: Cohort, seed: int) -> tuple[Study, Cohort]:
+    """The same study under another seed, with its folds drawn afresh."""
+    return study.model_copy(update={"seed": seed}), replace(cohort, splits=draw_splits(cohort, study, seed))
 
 
 def read_splits(path: Path, cohort: Cohort) -> pd.DataFrame:

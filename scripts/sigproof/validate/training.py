@@ -47,7 +47,6 @@ def new_estimator(name: str, study: Study, cohort: Cohort, seed: int, n_jobs: in
         "gene_sets": cohort.gene_sets,
         "covariates": list(cohort.covariates),
         "randomised": study.randomised,
-        "horizon": study.horizon,
     }
     settable = [key for key in accepted if key not in ("random_state", "n_jobs", "gene_sets", "treatment")]
     for key in settings:
@@ -65,23 +64,22 @@ def _outcome(study: Study, samples: pd.DataFrame) -> Any:
 
 
 def check_models(study: Study, cohort: Cohort, chosen: NDArray[np.bool_]) -> None:
-    """Raise what a fit on these patients would raise about its settings or their number, without fitting."""
+    """Raise what any model would about its settings or the number of these patients, before one is fitted."""
     for name in models_of(study):
         estimator = new_estimator(name, study, cohort, study.seed, 1)
         with _blaming(name):
-            if hasattr(estimator, "_parameter_constraints"):
-                estimator._validate_params()
-            if hasattr(estimator, "check_outcome"):
-                estimator.check_outcome(_outcome(study, cohort.samples[chosen]))
+            try:
+                estimator.check_settings()
+            except TypeError as error:
+                raise InputError(f"a setting has the wrong type ({error}). Check its value.") from error
+            estimator.check_outcome(_outcome(study, cohort.samples[chosen]))
 
 
 @contextmanager
 def _blaming(model: str) -> Iterator[None]:
-    from sklearn.utils._param_validation import InvalidParameterError
-
     try:
         yield
-    except (InvalidParameterError, InputError) as error:
+    except InputError as error:
         raise InputError(f"Model {model}: {error}") from error
 
 
@@ -92,6 +90,7 @@ class Training:
         self, study: Study, cohort: Cohort, chosen: NDArray[np.bool_], seed: int, n_jobs: int
     ) -> None:
         self.study, self.cohort, self.chosen, self.seed, self.n_jobs = study, cohort, chosen, seed, n_jobs
+        check_models(study, cohort, chosen)
         self.preparation = Preparation(study.normalize)
         if isinstance(study, PaperStudy) and study.prepare_on == "everyone":
             self.features = self.preparation.fit_transform(cohort.expression, cohort.samples.get("batch"))[
@@ -171,6 +170,8 @@ def fit_on_everyone(
             "batches": sorted(set(cohort.samples.get("batch", ()))),
             "arms": list(cohort.arms) if study.task == "benefit" else None,
             "time_unit": study.time_unit,
+            "longest_time": float(cohort.samples["time"].max()) if "time" in cohort.samples else None,
+            "outcome": cohort.outcome,
             "caveat": study.label(),
             "preparation": training.preparation.describe(),
             "settings": MODELS[name].fixed | models_of(study)[name],

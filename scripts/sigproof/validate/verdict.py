@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from sigproof.data.study import Study
-from sigproof.models.registry import MODELS
+from sigproof.models.registry import CLINICAL, MODELS
 from sigproof.validate.metrics import MEASURES
 from sigproof.validate.permutation import contenders
 
@@ -38,14 +38,20 @@ def _ranked(rows: pd.DataFrame, primary: str) -> pd.DataFrame:
     return rows.sort_values(["evidence", "strength"], ascending=[True, False], kind="stable")
 
 
-def _added_value(model: str, tests: pd.DataFrame) -> list[str]:
-    rows = tests[(tests["model"] == model) & tests["metric"].str.contains("_gain$|^adjusted_")].dropna(
+def _added_value(model: str, rows: pd.DataFrame, primary: str) -> tuple[bool, list[str]]:
+    """Whether the model was tested against the covariates and fell short, and what to say."""
+    tests = rows[(rows["model"] == model) & rows["metric"].str.contains("_gain$|^adjusted_")].dropna(
         subset="p"
     )
-    return [
-        f"{model} {'carries' if row['p_adjusted'] <= LEVEL else 'was not shown to carry'} information beyond the "
-        f"clinical covariates (p = {row['p_adjusted']:.2g})."
-        for _, row in rows.iterrows()
+    if tests.empty:
+        return False, []
+    p = tests["p_adjusted"].iloc[0]
+    clinical = rows[rows["model"].isin(CLINICAL.values()) & (rows["metric"] == primary)]
+    alone = [f"The clinical covariates alone reach {_value(row)}." for _, row in clinical.iterrows()]
+    finding = "carries" if p <= LEVEL else "was not shown to carry"
+    return bool(p > LEVEL), [
+        *alone,
+        f"The model {model} {finding} information beyond the covariates (p = {p:.2g}).",
     ]
 
 
@@ -75,9 +81,10 @@ def verdict(study: Study, metrics: pd.DataFrame) -> dict:
     inside = _ranked(rows[rows["group"] == "all"], primary)
     best, tried = inside.iloc[0], len(inside)
     allowing = f", allowing for the {tried} models tried" * (tried > 1)
-    lead = f"The best model is {best['model']}. Its" if tried > 1 else f"For {best['model']}, the"
+    lead = f"The best signature is {best['model']}. Its" if tried > 1 else f"For {best['model']}, the"
     sentences = [f"{lead} {name} in patients that it was not trained on is {_value(best)}; {scale}."]
     shown = best["evidence"] <= LEVEL if study.permutations else None
+    adds_nothing = False
     if study.permutations:
         sentences.append(
             f"Rerunning the whole analysis on {best['permutations']:.0f} shuffled cohorts gives "
@@ -86,12 +93,11 @@ def verdict(study: Study, metrics: pd.DataFrame) -> dict:
         if best["p_adjusted"] <= 1 / (study.permutations + 1):
             sentences[-1] += " That is the smallest p that so many permutations can give."
         if shown and best["lower"] <= (1 if study.task == "benefit" else 0.5) <= best["upper"]:
-            sentences.append(
-                "The interval still includes no prediction at all, so the evidence is borderline."
-            )
+            sentences.append("The interval errs on the wide side, and still includes no prediction at all.")
         if 1 / (study.permutations + 1) > LEVEL:
             shown = None
-        sentences += _added_value(best["model"], metrics[metrics["group"] == "all"])
+        adds_nothing, on_covariates = _added_value(best["model"], metrics[metrics["group"] == "all"], primary)
+        sentences += on_covariates
     if study.task == "benefit":
         classes = metrics.query("model == @best.model and metric == 'hr'").set_index("group")
         sentences.append(
@@ -130,5 +136,6 @@ def verdict(study: Study, metrics: pd.DataFrame) -> dict:
             f"{subject} marks patients who differ more between the arms{where}, but the arms were not randomised.",
         )
     else:
-        answer, headline = "yes", f"{subject} predicts {question}{where}."
+        but = ", but was not shown to add to the clinical covariates" * adds_nothing
+        answer, headline = "yes", f"{subject} predicts {question}{where}{but}."
     return {"answer": answer, "headline": headline, "model": best["model"], "sentences": sentences}

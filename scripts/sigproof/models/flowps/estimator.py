@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from sigproof.errors import InputError
+from sigproof.errors import InputError, whole_number
 from sigproof.models.base import seed_from
 from sigproof.models.flowps.grid import (
     accountable,
@@ -19,7 +19,7 @@ from sigproof.models.flowps.grid import (
     untrimmed_scores,
 )
 from sigproof.models.flowps.learners import learner_for
-from sigproof.models.response import SelectingClassifier, check_count
+from sigproof.models.response import SelectingClassifier
 from sigproof.parallel import thread_map
 from sigproof.stats.classification import balanced_threshold
 from sigproof.stats.markers import margins
@@ -76,14 +76,14 @@ class FloWPS(SelectingClassifier):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def _check_settings(self) -> None:
-        super()._check_settings()
+    def check_settings(self) -> None:
+        super().check_settings()
         learner_for(self.estimator)
-        check_count("min_k", self.min_k, 2)
+        whole_number("min_k", self.min_k, 2)
         if self.max_m is not None:
-            check_count("max_m", self.max_m, 0)
+            whole_number("max_m", self.max_m, 0)
         if self.max_cells is not None:
-            check_count("max_cells", self.max_cells, 1)
+            whole_number("max_cells", self.max_cells, 1)
         if not (isinstance(self.auc_fraction, Real) and 0 <= self.auc_fraction <= 1):
             raise InputError(f"auc_fraction must be a number from 0 to 1; got {self.auc_fraction!r}.")
 

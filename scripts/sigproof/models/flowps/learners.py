@@ -7,10 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, clone, is_classifier, is_regressor
 
-from sigproof.errors import InputError
+from sigproof.errors import InputError, check_choice
 from sigproof.models.flowps.kernels import LEARNERS, RIDGE, TREES, standardise, window_decisions
 from sigproof.models.flowps.perceptron import ALPHA, UNITS
-from sigproof.models.response import check_choice
 
 RESPONDER = 100  # the label of a responder; the others are 0
 

@@ -5,11 +5,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from sigproof.errors import check_choice
 from sigproof.models.base import seed_from
 from sigproof.models.flowps.grid import untrimmed_scores
 from sigproof.models.flowps.kernels import FOREST, LEARNERS, decision_value, fit_weights, standardise
 from sigproof.models.flowps.learners import learner_for
-from sigproof.models.response import SelectingClassifier, check_choice
+from sigproof.models.response import SelectingClassifier
 
 
 class MarkerClassifier(SelectingClassifier):
@@ -36,8 +37,8 @@ class MarkerClassifier(SelectingClassifier):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def _check_settings(self) -> None:
-        super()._check_settings()
+    def check_settings(self) -> None:
+        super().check_settings()
         check_choice("learner", self.learner, LEARNERS)
 
     def _learn(self, values: NDArray, labels: NDArray) -> NDArray:

@@ -1,23 +1,15 @@
 """What the forest estimators share: keeping trees as plain data and reading new samples."""
 
-from numbers import Integral
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from sigproof.errors import InputError
 from sigproof.models.base import Estimator
 from sigproof.models.forest.encoding import encode
 from sigproof.models.forest.ensemble import Floats, Trees, mean_values
 from sigproof.models.forest.layout import LEAF
-
-
-def whole_number(name: str, value: Any, least: int = 1) -> int:
-    if not isinstance(value, Integral) or isinstance(value, bool) or int(value) < least:
-        raise InputError(f"{name} must be a whole number of {least} or more; got {value!r}.")
-    return int(value)
 
 
 class Forest(Estimator):

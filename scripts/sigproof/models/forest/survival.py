@@ -9,11 +9,11 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from sigproof.data.outcomes import survival_outcome
-from sigproof.errors import InputError, some
+from sigproof.errors import InputError, some, whole_number
 from sigproof.models.base import seed_from
 from sigproof.models.forest.encoding import find_levels, survival_data, with_features
 from sigproof.models.forest.ensemble import Floats, mean_curves, mean_values
-from sigproof.models.forest.estimator import Forest, importance_table, whole_number
+from sigproof.models.forest.estimator import Forest, importance_table
 from sigproof.models.forest.importance import permutation_importance
 from sigproof.models.forest.layout import Data
 from sigproof.models.forest.tuning import (
@@ -102,6 +102,9 @@ class SurvivalForest(Forest):
         self.oob_scores_ = self._keep(trees, table.columns[kept], data.values)
         self.oob_c_index_ = oob_c_index(data, self.oob_scores_)
         return self
+
+    def check_settings(self) -> None:
+        self._checked_settings()
 
     def _checked_settings(self) -> Settings:
         settings = Settings(

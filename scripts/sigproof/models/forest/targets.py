@@ -7,11 +7,11 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import ClassifierMixin, RegressorMixin
 
-from sigproof.errors import InputError, some, suggest
+from sigproof.errors import InputError, some, suggest, whole_number
 from sigproof.models.base import seed_from
 from sigproof.models.forest.encoding import find_levels, forest_data
 from sigproof.models.forest.ensemble import Floats, grow_forest
-from sigproof.models.forest.estimator import Forest, importance_table, whole_number
+from sigproof.models.forest.estimator import Forest, importance_table
 from sigproof.models.forest.layout import ENTROPY, GINI, LEAF, VARIANCE, Rules
 
 CRITERIA = {"entropy": ENTROPY, "gini": GINI}

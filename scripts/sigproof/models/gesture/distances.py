@@ -6,24 +6,24 @@ from numpy.typing import NDArray
 from sigproof.compiled import kernel
 from sigproof.lanes import WIDTH, fused, get_row, load, padded, set_row, spread, store
 
-Floats = NDArray[np.float32]
+Singles = NDArray[np.float32]
 _GENES_IN_CACHE = 64
 
 
-def in_lanes(values: NDArray[np.floating]) -> Floats:
+def in_lanes(values: NDArray[np.floating]) -> Singles:
     """Patients × features as features × patients, with room for the kernels to read past the last patient."""
     laid_out = np.zeros((values.shape[1], padded(len(values)) + WIDTH), np.float32)
     laid_out[:, : len(values)] = values.T
     return laid_out
 
 
-def distance_table(centres: int, patients: int) -> Floats:
+def distance_table(centres: int, patients: int) -> Singles:
     return np.empty((padded(centres), padded(patients)), np.float32)
 
 
 @kernel(_nrt=False)
 def squared_distances(
-    centres: Floats, first: int, values: Floats, genes: NDArray[np.int64], out: Floats
+    centres: Singles, first: int, values: Singles, genes: NDArray[np.int64], out: Singles
 ) -> None:
     """Fill `out[i, j]` with the distance from column `first + i` of `centres` to column `j` of `values`.
 
@@ -54,7 +54,7 @@ def squared_distances(
 
 @kernel(_nrt=False)
 def nearest(
-    distances: Floats, centres: NDArray[np.uint32], others: NDArray[np.uint32], tile: Floats, top: Floats
+    distances: Singles, centres: NDArray[np.uint32], others: NDArray[np.uint32], tile: Singles, top: Singles
 ) -> None:
     """Up to WIDTH centres, one per lane: `tile` gets their distances to `others`, and `top` the smallest, sorted."""
     for lane in range(len(centres)):

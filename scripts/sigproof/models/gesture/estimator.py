@@ -1,22 +1,20 @@
 """The `Gesture` estimator."""
 
 from collections.abc import Mapping, Sequence
-from numbers import Integral, Real
 from pathlib import Path
 from statistics import NormalDist
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from sklearn.utils._param_validation import Interval
 
 from sigproof.data.gene_sets import FEWEST_FEATURES, random_gene_sets, read_gmt
 from sigproof.data.outcomes import benefit_outcome
-from sigproof.errors import InputError
+from sigproof.errors import InputError, whole_number
 from sigproof.models.base import Estimator, finite_matrix, seed_from
 from sigproof.models.gesture.ensemble import hazards_by_size, size_curve, vote_threshold
-from sigproof.models.gesture.one_set import CHOICE, GridRules
+from sigproof.models.gesture.one_set import CHOICE, LARGEST_SHARE, GridRules
 from sigproof.models.gesture.search import Search, SetClassifier
 from sigproof.models.gesture.splits import Cuts, draw_cuts, given_cuts
 from sigproof.stats.arm_cox import NO_CONTROL_EVENT, is_estimate
@@ -44,15 +42,6 @@ class Gesture(Estimator):
     repeats: the cuts in each of the two runs.
     max_sets: the largest ensemble.
     """
-
-    _parameter_constraints: ClassVar[dict[str, list]] = {
-        **{
-            name: [Interval(Integral, 1, None, closed="left")]
-            for name in ("neighbours", "prototypes", "radii", "repeats", "max_sets")
-        },
-        "min_share": [Interval(Real, 0, 0.9, closed="left")],
-        "alpha": [Interval(Real, 0, 1, closed="right")],
-    }
 
     def __init__(
         self,
@@ -94,6 +83,14 @@ class Gesture(Estimator):
             )
         return usable
 
+    def check_settings(self) -> None:
+        for name in ("neighbours", "prototypes", "radii", "repeats", "max_sets"):
+            whole_number(name, getattr(self, name))
+        if not (0 <= self.min_share < LARGEST_SHARE and 0 < self.alpha <= 1):
+            raise InputError(
+                f"min_share must lie from 0 to below {LARGEST_SHARE}, and alpha above 0 and at most 1."
+            )
+
     def check_outcome(self, y: Any) -> None:
         """Refuse a cohort whose fold A would have no more controls than each patient has neighbours."""
         controls = (~benefit_outcome(y, self.treatment)["arm"]).sum()
@@ -105,7 +102,7 @@ class Gesture(Estimator):
 
     def training(self, X: Any, y: Any, splits: pd.DataFrame | None = None) -> Training:
         """The data, cuts and gene sets that a fit works on."""
-        self._validate_params()
+        self.check_settings()
         self.check_outcome(y)
         table, outcome = self._training_table(X, y), benefit_outcome(y, self.treatment)
         expression = pd.DataFrame(finite_matrix(table), table.index, table.columns, copy=False)

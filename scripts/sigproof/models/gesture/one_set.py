@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from sigproof.compiled import kernel
 from sigproof.lanes import WIDTH, get_row, load, padded, spread, store, where
 from sigproof.models.gesture.candidates import NestedClasses, fit_roughly, lowest_hazard
-from sigproof.models.gesture.distances import Floats, distance_table, nearest, squared_distances
+from sigproof.models.gesture.distances import Singles, distance_table, nearest, squared_distances
 from sigproof.models.gesture.splits import (
     CONTROLS_IN_A,
     EVENT_RANK,
@@ -38,16 +38,16 @@ class GridRules(NamedTuple):
 class Scratch(NamedTuple):
     """One thread's working arrays. After a fit they hold its intermediate results."""
 
-    distances: Floats  # treated × everyone, squared
-    tile: Floats
-    top: Floats
-    line: Floats
+    distances: Singles  # treated × everyone, squared
+    tile: Singles
+    top: Singles
+    line: Singles
     neighbour_time: NDArray[np.float64]  # by treated patient of fold A
     z: NDArray[np.float64]
     prototypes: NDArray[np.uint32]  # counted from the first treated patient
     prototype_z: NDArray[np.float64]
-    radii: Floats  # prototypes × radius ranks, squared
-    ranks: Floats  # 1, 2, 3, …
+    radii: Singles  # prototypes × radius ranks, squared
+    ranks: Singles  # 1, 2, 3, …
     sizes: NDArray[np.int32]  # prototypes × radius ranks
 
 
@@ -127,7 +127,7 @@ def _rank_prototypes(layout: Layout, cut: int, rules: GridRules, scratch: Scratc
 
 @kernel(_nrt=False)
 def _find_entries(
-    patients: NDArray[np.uint32], prototypes: int, radii: int, scratch: Scratch, entries: Floats
+    patients: NDArray[np.uint32], prototypes: int, radii: int, scratch: Scratch, entries: Singles
 ) -> None:
     """`entries[k - 1, j]` is the first radius rank at which one of the top k prototypes reaches patient j."""
     top = scratch.top[:radii]
@@ -221,7 +221,7 @@ def _fit_cut(
 
 @kernel(_nrt=False)
 def fit_set(
-    values: Floats,
+    values: Singles,
     genes: NDArray[np.int64],
     layout: Layout,
     rules: GridRules,

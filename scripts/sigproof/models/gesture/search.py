@@ -7,7 +7,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from sigproof.models.gesture.candidates import NestedClasses, room_for_candidates
-from sigproof.models.gesture.distances import Floats, distance_table, in_lanes, squared_distances
+from sigproof.models.gesture.distances import Singles, distance_table, in_lanes, squared_distances
 from sigproof.models.gesture.one_set import CHOICE, GridRules, Scratch, fit_set, room_for_a_set
 from sigproof.models.gesture.splits import lay_out
 from sigproof.parallel import blocks, thread_map
@@ -22,7 +22,7 @@ class SetClassifier:
     features: list
     prototypes: list  # the training samples
     centres: NDArray[np.float64]  # prototypes × features
-    squared_radii: Floats
+    squared_radii: Singles
 
     def reaches(self, values: NDArray[np.float64]) -> NDArray[np.bool_]:
         """For patients × features."""

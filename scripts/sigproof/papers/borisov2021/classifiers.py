@@ -18,9 +18,8 @@ from sigproof.papers.borisov2021.cohorts import (
     WholeCohort,
     label,
     signed,
-    yes_or_no,
 )
-from sigproof.papers.item import Claim, Inputs, Output
+from sigproof.papers.item import Claim, Inputs, Output, yes_or_no
 from sigproof.stats.classification import auc, balanced_threshold, operating_point, pr_auc
 from sigproof.validate.cross_validation import BALANCES
 from sigproof.validate.explanation import operating_points

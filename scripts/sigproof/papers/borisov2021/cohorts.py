@@ -22,10 +22,6 @@ def label(cohort: str) -> str:
     return {"full": "full cohort", "vcd": "VCD cohort", "pad": "PAD subset"}.get(cohort, cohort.upper())
 
 
-def yes_or_no(holds: object) -> str:
-    return "yes" if holds else "no"
-
-
 def signed(effects: pd.Series) -> str:
     """Genes in alphabetical order, each marked + if it is higher in responders."""
     return (

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import pandas as pd
 
 from sigproof.figures.overlap import observed_against_random, upset_plot
-from sigproof.papers.borisov2021.cohorts import OWN, label, signed, yes_or_no
+from sigproof.papers.borisov2021.cohorts import OWN, label, signed
 from sigproof.papers.borisov2021.degs import changes_by_cohort
-from sigproof.papers.item import Claim, Inputs, Output
+from sigproof.papers.item import Claim, Inputs, Output, yes_or_no
 from sigproof.stats.overlap import random_overlap_test
 
 DATA = "pydeseq2 on GSE159426; a moderated t-test, not DESeq2, on the arrays"

@@ -3,10 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from sigproof.papers.item import Claim
-from sigproof.papers.mosquera2020.patients import characteristics, column_claims
+from sigproof.papers.item import Claim, column_claims
+from sigproof.papers.mosquera2020.patients import characteristics
 from sigproof.papers.mosquera2020.variables import CLINICAL
-from sigproof.stats.cox import two_sided_p
 from sigproof.stats.hazard_ratio import HazardRatio, hazard_ratio
 
 CLUSTERS = ("low-risk cluster", "high-risk cluster")
@@ -40,8 +39,7 @@ def cluster_claims(
         claims.append(
             Claim("Text", f"{cohort}: {kind} HR", ratio.hr, data, (leak_free or {}).get(kind, np.nan))
         )
-        p = float(two_sided_p(np.array([ratio.log_hr / ratio.se]))[0])  # exact far into the tail
-        others = {"lower limit": ratio.lower, "upper limit": ratio.upper, "p": p}
+        others = {"lower limit": ratio.lower, "upper limit": ratio.upper, "p": ratio.p}
         claims += [
             Claim("Text", f"{cohort}: {kind} HR, {what}", value, data) for what, value in others.items()
         ]

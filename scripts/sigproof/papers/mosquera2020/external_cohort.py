@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from sigproof.errors import InputError
-from sigproof.papers.item import Claim, Inputs, Output
-from sigproof.papers.mosquera2020.patients import characteristics, column_claims
+from sigproof.papers.item import Claim, Inputs, Output, column_claims
+from sigproof.papers.mosquera2020.patients import characteristics
 from sigproof.papers.mosquera2020.variables import CLINICAL, OUTCOME, TEST, TRAINING
 from sigproof.prepare.pipeline import Preparation
 

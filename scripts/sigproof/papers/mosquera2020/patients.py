@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from sigproof.papers.item import Claim, Inputs, Output
+from sigproof.papers.item import Inputs, Output, column_claims
 from sigproof.papers.mosquera2020.variables import TRAINING
 
 
@@ -20,13 +20,6 @@ def characteristics(patients: pd.DataFrame) -> pd.Series:
             "NC (%)": 100 * (known == "Unclassified").mean(),
         }
     )
-
-
-def column_claims(item: str, heading: str, column: pd.Series, source: str) -> list[Claim]:
-    return [
-        Claim(item, f"{heading}: {row}", value, source + "; not recorded there" * pd.isna(value))
-        for row, value in column.items()
-    ]
 
 
 def build(inputs: Inputs) -> Output:

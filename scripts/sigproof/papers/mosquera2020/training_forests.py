@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from sigproof.papers.item import Claim, Inputs, Output
+from sigproof.papers.item import Claim, Inputs, Output, yes_or_no
 from sigproof.papers.mosquera2020.forests import Fitted, crps_by_time, fit_models
 from sigproof.papers.mosquera2020.variables import (
     CLINICAL,
@@ -46,7 +46,7 @@ def _importance_claims(ranked: pd.DataFrame, sizes: pd.DataFrame, data: str) -> 
     for place, name in zip(("most", "second most"), ranked["name"], strict=False):
         claims.append(Claim("Text", f"{place} important variable", name, data))
     claims += [
-        Claim("Text", f"{probe} is more important than COO", "yes" if probe in set(above_coo) else "no", data)
+        Claim("Text", f"{probe} is more important than COO", yes_or_no(probe in set(above_coo)), data)
         for probe in _ABOVE_COO
     ]
     probes = ~above_coo.isin([*CLINICAL, "cluster"])

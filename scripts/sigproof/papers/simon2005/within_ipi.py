@@ -7,7 +7,7 @@ import pandas as pd
 
 from sigproof.data.cohort import Cohort
 from sigproof.data.study import TASKS, Study
-from sigproof.papers.item import Claim, Inputs, Output
+from sigproof.papers.item import Claim, Inputs, Output, yes_or_no
 from sigproof.stats.hazard_ratio import hazard_ratio
 from sigproof.validate.cross_validation import cross_validate
 from sigproof.validate.permutation import ENOUGH_EXCEEDANCES, sequential_p
@@ -75,7 +75,7 @@ def build(inputs: Inputs) -> Output:
         f"of Rosenwald's test set; out-of-fold classes of {next(iter(results.study.models))}; "
         f"HRs {', '.join(f'{hr:.2f}' for hr in within)}; permutation p = {p:.2g} over the levels together"
     )
-    worse = None if within.isna().any() else "yes" if (within > 1).all() else "no"
+    worse = None if within.isna().any() else yes_or_no((within > 1).all())
     claim = Claim("Fig 2", "high scores have worse survival within every IPI level", worse, data)
     tables = {"ipi_classes": patients.rename(columns={"stratum": "level"}).reset_index(), "ipi_test": table}
     return Output(tables=tables, claims=[claim])

@@ -31,10 +31,9 @@ def transferred_scores(study: Study, training: Cohort, test: Cohort) -> tuple[pd
     signature = fit_on_everyone(study.model_copy(update={"models": {"stack": {}}}), shared)["stack"]
     # Gaps are filled on the test cohort's own scale; ranks then lose nothing that quantiles need.
     ranks = Preparation(["rank"]).fit_transform(test.expression[genes])
-    together = signature.calibrate(test.expression[genes]).predict(
-        test.expression, test.covariates, check=False
-    )
-    return together["raw_score"], signature.predict(ranks, test.covariates, check=False)["raw_score"]
+    together = signature.calibrate(test.expression[genes]).prepared(test.expression, test.covariates)
+    alone = signature.prepared(ranks, test.covariates)
+    return signature.score_prepared(together)["raw_score"], signature.score_prepared(alone)["raw_score"]
 
 
 def build(inputs: Inputs) -> Output:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import pandas as pd
 
 from sigproof.models.forest import RegressionForest
-from sigproof.papers.item import Claim, Inputs, Output
+from sigproof.papers.item import Claim, Inputs, Output, yes_or_no
 from sigproof.papers.sun2019.names import COHORTS
 from sigproof.prepare.pipeline import Preparation
 from sigproof.stats.guanrank import guan_rank
@@ -36,7 +36,7 @@ def build(inputs: Inputs) -> Output:
     data = f"{', '.join(patients)}; the paper gives no forest settings, so ours stand in"
     claims = [Claim("Text", "two most important genes", " ".join(sorted(best.index[:2])), data)]
     claims += [
-        Claim("Text", f"{gene} is in the signature", "yes" if gene in best.index else "no", data)
+        Claim("Text", f"{gene} is in the signature", yes_or_no(gene in best.index), data)
         for gene in _NAMED_IN_TEXT
     ]
     return Output(tables={"importance": table.reset_index(), "tableS1": best.reset_index()}, claims=claims)

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from sigproof.papers.item import Claim, Inputs, Output
+from sigproof.papers.item import Claim, Inputs, Output, column_claims
 from sigproof.papers.sun2019.names import COHORTS
 
 
@@ -33,10 +33,7 @@ def characteristics(samples: pd.DataFrame) -> pd.Series:
 def build(inputs: Inputs) -> Output:
     ((name, dataset),) = inputs.datasets.items()
     cohort, column = COHORTS[name], characteristics(dataset.samples)
-    claims = [
-        Claim("Table 1", f"{cohort}: {row}", value, dataset.source + "; not recorded there" * pd.isna(value))
-        for row, value in column.items()
-    ]
+    claims = column_claims("Table 1", cohort, column, dataset.source)
     in_text = {
         "genes": dataset.expression.shape[1],
         "progressions": dataset.samples["event"].sum(),

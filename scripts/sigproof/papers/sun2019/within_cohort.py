@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from sigproof.papers.item import Claim, Inputs, Output
+from sigproof.papers.item import Claim, Inputs, Output, without_leak
 from sigproof.papers.sun2019.names import COHORTS, KERNEL, LEARNERS, METRICS
 from sigproof.papers.sun2019.scoring import accuracy
 from sigproof.validate.cross_validation import cross_validate
@@ -30,8 +30,7 @@ def findings(means: pd.Series) -> dict[tuple[str, str], float | str | None]:
 def build(inputs: Inputs) -> Output:
     ((name, results),) = inputs.studies.items()
     samples, months = results.cohort.samples, inputs.settings["months"]
-    inside_folds = results.study.model_copy(update={"prepare_on": "training"})
-    leak_free = cross_validate(inside_folds, results.cohort, inputs.n_jobs, details=False)
+    leak_free = cross_validate(without_leak(results.study), results.cohort, inputs.n_jobs, details=False)
     table = by_fold(results.tables["predictions"], samples, months).join(
         by_fold(leak_free["predictions"], samples, months), rsuffix="_leak_free"
     )
@@ -42,9 +41,9 @@ def build(inputs: Inputs) -> Output:
             f"{inputs.source(name)}; mean of the {scored.sum()} of {len(scored)} folds that have this metric; "
             f"clinical model on {' and '.join(results.study.covariates)}; {KERNEL}"
         )
-        without_leak = findings(means[f"{metric}_leak_free"])
+        unleaked = findings(means[f"{metric}_leak_free"])
         claims += [
-            Claim(item, f"{COHORTS[name]}, {label}: {what}", value, data, without_leak[item, what])
+            Claim(item, f"{COHORTS[name]}, {label}: {what}", value, data, unleaked[item, what])
             for (item, what), value in findings(means[metric]).items()
         ]
     table = pd.concat({COHORTS[name]: table}, names=["cohort"]).reset_index()

@@ -6,9 +6,8 @@ import numpy as np
 import pandas as pd
 
 from sigproof.models.label_baselines import ALPHA, LabelClassifier
-from sigproof.papers.item import Claim, Inputs, Output
+from sigproof.papers.item import Claim, Inputs, Output, without_leak
 from sigproof.papers.ubels2018.hazards import AS_PUBLISHED, LEAK_FREE, hazard_row
-from sigproof.papers.ubels2018.reruns import without_leak
 from sigproof.validate.cross_validation import training_without
 from sigproof.validate.splits import folds_of
 

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from sigproof.papers.item import Claim, Inputs, Output
+from sigproof.papers.item import Claim, Inputs, Output, without_leak
 from sigproof.papers.ubels2018.hazards import (
     AS_PUBLISHED,
     LEAK_FREE,
@@ -10,9 +10,9 @@ from sigproof.papers.ubels2018.hazards import (
     hazard_claims,
     of_gesture,
 )
-from sigproof.papers.ubels2018.reruns import with_seed, without_leak
 from sigproof.validate.cross_validation import cross_validate
 from sigproof.validate.fold_tables import Tables
+from sigproof.validate.splits import with_seed
 
 
 def _ensemble_sizes(tables: Tables) -> dict[str, int]:
