@@ -24,6 +24,7 @@ from sigproof.data.gene_sets import random_gene_sets, read_gmt
 
 FEATURES, SETS, SPLITS = 20_000, 10_581, 72
 SETS_FOR_R, REPEATS_FOR_R = 4, 2
+ROUNDS = 3  # the quickest counts, which leaves out compiling and a busy host
 
 # The whole study from Python, as a user's script would run it. It prints the time and CPU time of the training.
 LIBRARY_CALL = """
@@ -113,13 +114,19 @@ def main() -> None:
         folder = Path(scratch)
         write_inputs(folder)
         per_fit = float(run_r("gesture.R", os.environ["GESTURE_CHECKOUT"], folder / "r"))
-        timed(folder, "-c", LIBRARY_CALL, 2)  # compiles the kernels, if need be
-        library = {cores: timed(folder, "-c", LIBRARY_CALL, cores) for cores in (1, 2)}
-        (clock, cpu), (on_two, _) = (map(float, library[cores][2].split()) for cores in (1, 2))
         target = ["results/paper_size/predictions.tsv", "--forceall", "--configfile", "study.yaml"]
-        workflow = {
-            cores: timed(folder, "-m", "sigproof", "run", *target, "--cores", cores)[0] for cores in (1, 2)
-        }
+        runs = [
+            (
+                cores,
+                timed(folder, "-c", LIBRARY_CALL, cores),
+                timed(folder, "-m", "sigproof", "run", *target, "--cores", cores),
+            )
+            for _ in range(ROUNDS)
+            for cores in (1, 2)
+        ]
+    library = {cores: min(call for used, call, _ in runs if used == cores) for cores in (1, 2)}
+    workflow = {cores: min(job[0] for used, _, job in runs if used == cores) for cores in (1, 2)}
+    (clock, cpu), (on_two, _) = (map(float, library[cores][2].split()) for cores in (1, 2))
     size = f"910 patients, {SETS:,} sets, {SPLITS} splits"
     sampled = (
         f"their {per_fit:.2f} s per set and split, timed on {SETS_FOR_R * REPEATS_FOR_R * 2} and scaled up"
@@ -135,13 +142,16 @@ def main() -> None:
             f"{sampled}; ours includes preparation, the ensemble and prediction",
         ),
         Timing(
-            "GESTURE on two cores", "one core", on_two, clock, 1.8, f"by the clock; peak memory {peak:.2f} GB"
+            "GESTURE on two cores",
+            "one core",
+            on_two,
+            clock,
+            1.8,
+            f"best of {ROUNDS} by the clock; peak memory {peak:.2f} GB",
         ),
     ]
     for cores, seconds in workflow.items():
-        note = (
-            f"by the clock, from files to predictions; {seconds / library[cores][0]:.2f}× the library's time"
-        )
+        note = f"best of {ROUNDS} by the clock, files to predictions; {seconds / library[cores][0]:.2f}× the library's time"
         rows.append(
             Timing(
                 f"GESTURE through Snakemake on {cores} core(s)",

@@ -41,7 +41,7 @@ def test_every_key_and_model_is_documented():
 
 @pytest.mark.slow
 def test_the_manual_runs_from_two_tables_to_new_patients(tmp_path):
-    expression, samples, sets = simulated_tables()
+    expression, samples, sets = simulated_tables(treated_hazard=4)
     write_study(tmp_path, "survival", (expression, samples.drop(columns="arm"), sets))
     simulated_tables(seed=1, patients=20)[0].T.to_csv(tmp_path / "new.tsv", sep="\t")
     environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}

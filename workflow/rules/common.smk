@@ -172,6 +172,13 @@ def shared_threads(jobs):
     return threads
 
 
+def fold_threads(wildcards, input):
+    """Folds run in rounds, and those of a short last round share all the cores."""
+    folds = STUDIES[wildcards.study].fold_count
+    earlier = (int(wildcards.job) - 1) // CORES * CORES
+    return shared_threads(min(CORES, folds - earlier))(wildcards, input)
+
+
 def memory(copies, base=1500):
     """Room for that many copies of the job's input files, and more on each retry."""
     return lambda wildcards, input, attempt: int((base + copies * input.size_mb) * attempt)

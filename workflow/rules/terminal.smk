@@ -66,8 +66,8 @@ def take_charge():
 def note_start():
     if not workflow.local_exec:
         forgo_recovery()
-    jobs = [(job.rule.name, job.wildcards.get("study")) for job in workflow.dag.needrun_jobs()]
-    for study, blocks in Counter(study for rule, study in jobs if rule == "permute").items():
+    jobs = [(job.name, job.wildcards.get("study")) for job in workflow.dag.needrun_jobs()]
+    for study, blocks in Counter(study for kind, study in jobs if kind == "permute").items():
         if ("predictions", study) in jobs:
             print(f"{study}: the permutations' expected time follows as soon as the folds are timed.", file=sys.stderr)
         elif (timing := Path(f"results/{study}/work/seconds.txt")).exists():

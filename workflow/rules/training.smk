@@ -31,7 +31,7 @@ rule fold:
         code=training_code("fold"),
     log:
         "logs/{study}/fold-{job}.log",
-    threads: shared_threads(2)
+    threads: fold_threads
     priority: 5
     resources:
         mem_mb=memory(8),

@@ -21,7 +21,7 @@ def _plain_attributes(value: object) -> dict[str, Any]:
 
 def _encode(value: Any, archive: zipfile.ZipFile) -> Any:
     def each(items: Any) -> list[Any]:
-        return [_encode(item, archive) for item in items]
+        return [item if type(item) is str else _encode(item, archive) for item in items]
 
     match value:
         case np.generic():

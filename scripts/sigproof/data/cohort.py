@@ -1,6 +1,7 @@
 """A study's data, checked and ready for training."""
 
 from dataclasses import dataclass, field
+from itertools import chain, pairwise
 from pathlib import Path
 
 import numpy as np
@@ -39,8 +40,18 @@ class Cohort:
         return self.samples.groupby(present).ngroup().to_numpy()
 
     def save(self, path: Path | str) -> None:
-        write_archive(vars(self), path)
+        # Half a million names as text would cost every job more time than the matrix does.
+        features = self.expression.columns
+        members = features.get_indexer(list(chain.from_iterable(self.gene_sets.values())))
+        packed = (list(self.gene_sets), np.cumsum([0, *map(len, self.gene_sets.values())]), members)
+        write_archive(vars(self) | {"gene_sets": packed}, path)
 
     @classmethod
     def load(cls, path: Path | str) -> "Cohort":
-        return cls(**read_archive(path))
+        stored = read_archive(path)
+        names, starts, members = stored["gene_sets"]
+        listed = stored["expression"].columns[members].tolist()
+        gene_sets = {
+            name: listed[start:stop] for name, (start, stop) in zip(names, pairwise(starts), strict=True)
+        }
+        return cls(**stored | {"gene_sets": gene_sets})

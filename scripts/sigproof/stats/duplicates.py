@@ -19,7 +19,8 @@ def _profiles(expression: pd.DataFrame) -> NDArray[np.float32]:
 
 
 def _equal(left: pd.DataFrame, right: pd.DataFrame) -> NDArray[np.bool_]:
-    keys = [pd.util.hash_pandas_object(table, index=False).to_numpy() for table in (left, right)]
+    rows = np.vstack([left, right])
+    keys = np.split(pd.factorize(np.array([row.tobytes() for row in rows], object))[0], [len(left)])
     return (keys[0][:, None] == keys[1]) & (left.shape[1] >= _FEWEST_TO_BE_EQUAL)
 
 

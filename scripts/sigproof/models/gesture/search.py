@@ -49,7 +49,7 @@ class Search:
     def __init__(self, expression: pd.DataFrame, outcome: pd.DataFrame, rules: GridRules) -> None:
         self.rows = np.argsort(outcome["arm"].to_numpy(), kind="stable")
         self.expression, self.outcome, self.rules = expression, outcome.iloc[self.rows], rules
-        self.values = in_lanes(expression.to_numpy()[self.rows])
+        self.values = in_lanes(expression.to_numpy(np.float32)[self.rows])
 
     def use(self, cuts: NDArray[np.int64]) -> "Search":
         """Work on these cuts (cuts × patients, in table order) from now on."""
