@@ -151,7 +151,8 @@ def main() -> None:
         ),
     ]
     for cores, seconds in workflow.items():
-        note = f"best of {ROUNDS} by the clock, files to predictions; {seconds / library[cores][0]:.2f}× the library's time"
+        slower = seconds / library[cores][0]
+        note = f"best of {ROUNDS} by the clock, files to predictions; {slower:.2f}× the library's time"
         rows.append(
             Timing(
                 f"GESTURE through Snakemake on {cores} core(s)",

@@ -13,10 +13,12 @@ from sigproof.data.gene_sets import FEWEST_FEATURES, random_gene_sets, read_gmt
 from sigproof.data.outcomes import benefit_outcome
 from sigproof.errors import InputError, whole_number
 from sigproof.models.base import Estimator, finite_matrix, seed_from
+from sigproof.models.gesture.distances import in_lanes
 from sigproof.models.gesture.ensemble import hazards_by_size, size_curve, vote_threshold
 from sigproof.models.gesture.one_set import CHOICE, LARGEST_SHARE, GridRules
 from sigproof.models.gesture.search import Search, SetClassifier
 from sigproof.models.gesture.splits import Cuts, draw_cuts, given_cuts
+from sigproof.parallel import thread_map
 from sigproof.stats.arm_cox import NO_CONTROL_EVENT, is_estimate
 
 
@@ -153,11 +155,15 @@ class Gesture(Estimator):
 
         names, size = list(sets), self.size_curve_["size"][self.size_curve_["chosen"]].item()
         search.use(cuts.final)
-        for name in (names[number] for number in numbers[ranked(run2)[:size]]):
+
+        def final_classifier(name: str) -> SetClassifier | None:
             fit = search.fit_one(sets[name])
-            if not np.isnan(fit.choice["k"]):
-                k, rank = int(fit.choice["k"]), int(fit.choice["radius_rank"])
-                self.classifiers_[name] = search.classifier(sets[name], fit, k, rank)
+            k, rank = fit.choice["k"], fit.choice["radius_rank"]
+            return None if np.isnan(k) else search.classifier(sets[name], fit, int(k), int(rank))
+
+        kept = [names[number] for number in numbers[ranked(run2)[:size]]]
+        fitted = zip(kept, thread_map(final_classifier, kept, self.n_jobs), strict=True)
+        self.classifiers_ = {name: classifier for name, classifier in fitted if classifier}
         self.used_features_ = list(
             dict.fromkeys(f for part in self.classifiers_.values() for f in part.features)
         )
@@ -174,9 +180,10 @@ class Gesture(Estimator):
     def decision_function(self, X: Any) -> NDArray[np.int64]:
         """The number of gene sets that vote for benefit."""
         table = self._scoring_table(X, getattr(self, "used_features_", None))
-        values, votes = finite_matrix(table), np.zeros(len(table), np.int64)
-        for classifier in self.classifiers_.values():
-            votes += classifier.reaches(values[:, table.columns.get_indexer(classifier.features)])
+        values, votes = in_lanes(finite_matrix(table)), np.zeros(len(table), np.int64)
+        row = {feature: number for number, feature in enumerate(self.used_features_)}
+        for part in self.classifiers_.values():
+            votes += part.reaches_laid_out(values[[row[feature] for feature in part.features]], len(table))
         return votes
 
     def predict(self, X: Any) -> NDArray[np.bool_]:

@@ -26,11 +26,12 @@ class SetClassifier:
 
     def reaches(self, values: NDArray[np.float64]) -> NDArray[np.bool_]:
         """For patients × features."""
-        distances = distance_table(len(self.centres), len(values))
-        squared_distances(
-            in_lanes(self.centres), 0, in_lanes(values), np.arange(len(self.features)), distances
-        )
-        within = distances[: len(self.centres), : len(values)] <= self.squared_radii[:, None]
+        return self.reaches_laid_out(in_lanes(values), len(values))
+
+    def reaches_laid_out(self, values: Singles, patients: int) -> NDArray[np.bool_]:
+        distances = distance_table(len(self.centres), patients)
+        squared_distances(in_lanes(self.centres), 0, values, np.arange(len(self.features)), distances)
+        within = distances[: len(self.centres), :patients] <= self.squared_radii[:, None]
         return np.logical_or.reduce(within)
 
 
