@@ -1,7 +1,7 @@
 # Mosquera Orgueira et al. 2020. docs/papers/mosquera2020.md explains the outputs and the departures.
 papers:
   mosquera2020:
-    title: Improved personalized survival prediction of patients with diffuse large B-cell lymphoma using gene expression profiling
+    title: "Mosquera Orgueira 2020: survival in lymphoma, with random forests"
     studies:
       gse10846:
         dataset: gse10846

@@ -1,7 +1,7 @@
 # Sun et al. 2019. docs/papers/sun2019.md explains the outputs and the departures.
 papers:
   sun2019:
-    title: Prognostic model for multiple myeloma progression integrating gene expression and clinical features
+    title: "Sun 2019: progression in myeloma, with GuanRank and Gaussian processes"
     studies:
       gse24080: &study
         dataset: gse24080
