@@ -12,7 +12,7 @@ from sigproof.validate.fold_tables import Tables, join_tables, survival_table
 from sigproof.validate.horizon import evaluation_times
 from sigproof.validate.signature import Signature
 from sigproof.validate.splits import Fold, folds_of
-from sigproof.validate.training import Chunk, Training
+from sigproof.validate.training import Chunk, Training, training_on_everyone
 
 BALANCES = (0.1, 0.25, 1.0, 4.0, 10.0)
 
@@ -68,7 +68,7 @@ def validate_fold(
 def fit_chunk(fold: Fold | None, study: Study, cohort: Cohort, chunk: int, chunks: int, n_jobs: int) -> Chunk:
     """One share of the gene sets, for each model that can split its search. No fold means everyone."""
     if fold is None:
-        training = Training(study, cohort, np.ones(len(cohort.samples), bool), study.seed, n_jobs)
+        training = training_on_everyone(study, cohort, n_jobs)
     else:
         training = training_without(fold, study, cohort, n_jobs)
     names = [name for name in models_of(study) if MODELS[name].chunked]

@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 
 from sigproof.data.study import TASKS
+from sigproof.stats.hazard_ratio import Z_95
 
-_Z = NormalDist().inv_cdf(0.975) + NormalDist().inv_cdf(0.8)  # two-sided 5%, power 80%
+_Z = Z_95 + NormalDist().inv_cdf(0.8)  # two-sided 5%, power 80%
 _ASSUMED_HR, _ASSUMED_CONTROL_RESPONSE = 0.7, 0.5
 _MOST_PATIENTS = 100_000  # beyond this, the figure only says that there is no effect to find
 

@@ -89,7 +89,7 @@ class Training:
     def __init__(
         self, study: Study, cohort: Cohort, chosen: NDArray[np.bool_], seed: int, n_jobs: int
     ) -> None:
-        self.study, self.cohort, self.chosen, self.seed, self.n_jobs = study, cohort, chosen, seed, n_jobs
+        self.study, self.cohort, self.seed, self.n_jobs = study, cohort, seed, n_jobs
         check_models(study, cohort, chosen)
         self.preparation = Preparation(study.normalize)
         if isinstance(study, PaperStudy) and study.prepare_on == "everyone":
@@ -155,11 +155,15 @@ class Training:
         return balanced_threshold(self.y[known], percentiles(scores[known], scores[known]), balance)
 
 
+def training_on_everyone(study: Study, cohort: Cohort, n_jobs: int) -> Training:
+    return Training(study, cohort, np.ones(len(cohort.samples), bool), study.seed, n_jobs)
+
+
 def fit_on_everyone(
     study: Study, cohort: Cohort, n_jobs: int = 1, chunks: Sequence[Chunk] = ()
 ) -> dict[str, Signature]:
     """The signatures to freeze, by model."""
-    training = Training(study, cohort, np.ones(len(cohort.samples), bool), study.seed, n_jobs)
+    training = training_on_everyone(study, cohort, n_jobs)
     signatures = {name: training.fit(name, None, chunks) for name in models_of(study)}
     for name, signature in signatures.items():
         signature.sample_column = study.columns.get("sample") or "sample"
