@@ -3,7 +3,8 @@ import pytest
 
 from sigproof.config import load_config
 from sigproof.papers.ledger import ledger, read_published, status_of
-from support.workflow import PROJECT
+from sigproof.papers.overview import write_overview
+from support.workflow import PROJECT, read_tsv
 
 
 @pytest.mark.parametrize(
@@ -41,3 +42,20 @@ def test_every_published_number_has_a_step_or_a_reason(tmp_path):
     assert len(claims) == len(published)
     assert set(claims["status"]) == {"not run"}
     assert (claims["data"] != "").all()
+
+
+@pytest.mark.parametrize(
+    ("row", "meant"),
+    [
+        ("simon2050\tFig 1\terrors\t11\tnull_spread\t", "'simon2005'"),
+        ("simon2050\tFig 1\terrors\t11\t\tno data", "'simon2005'"),
+        ("simon2005\tFig 1\terrors\t11\tnul_spread", "'null_spread'"),
+    ],
+)
+def test_a_row_that_fits_no_configured_item_is_not_run_and_says_why(tmp_path, row, meant):
+    published = tmp_path / "published.tsv"
+    published.write_text(f"paper\titem\tquantity\tpublished\tstep\twhy_not\n{row}\n")
+    said = write_overview(load_config({}, PROJECT / "config"), published, tmp_path, ["simon2005"])
+    assert "published.tsv names" in said
+    assert f"Did you mean {meant}?" in said
+    assert list(read_tsv(tmp_path / "claims.tsv")["status"]) == ["not run"]

@@ -10,6 +10,7 @@ import pandas as pd
 
 from sigproof.config import Config
 from sigproof.data.archive import read_archive
+from sigproof.errors import suggest
 from sigproof.papers.plan import all_datasets, blocked
 
 COLUMNS = ["paper", "item", "quantity", "published", "computed", "leak_free", "status", "data"]
@@ -59,6 +60,17 @@ def claims_file(results: Path, paper: str, step: str) -> Path:
     return results / paper / "work" / f"{step}.zip"
 
 
+def _unconfigured(config: Config, paper: str, step: str) -> str:
+    """The ledger comes last and also explains failed runs, so a row that fits no item must not stop it."""
+    if paper not in config.papers:
+        return (
+            f"published.tsv names the paper {paper!r}, which no config has. {suggest(paper, config.papers)}"
+        )
+    if step and step not in (items := config.papers[paper].items):
+        return f"published.tsv names the step {step!r}, which is no item of {paper}. {suggest(step, items)}"
+    return ""
+
+
 def ledger(
     config: Config,
     published: pd.DataFrame,
@@ -69,8 +81,8 @@ def ledger(
     """From the items that have run, less `stale` files. `failures` has errors by dataset or "<paper>/<item>"."""
     rows = []
     for (paper, step), group in published.groupby(["paper", "step"], sort=False):
-        file, claims, reason = claims_file(results, paper, step), {}, ""
-        if step and not (reason := blocked(config, paper, step)):
+        file, claims, reason = claims_file(results, paper, step), {}, _unconfigured(config, paper, step)
+        if step and not reason and not (reason := blocked(config, paper, step)):
             if file.exists() and file not in stale:
                 stored = read_archive(file)
                 claims = {(claim["item"], claim["quantity"]): claim for claim in stored["claims"]}

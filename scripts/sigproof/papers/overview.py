@@ -42,4 +42,5 @@ def write_overview(
         results / "papers.html",
         {"papers": sections, "counts": counts, "mirror": config.mirror, "zip": zip},
     )
-    return f"{summary(claims[claims['paper'].isin(papers)])}\nOpen {results / 'papers.html'}"
+    mentioned = claims["paper"].isin(papers) | ~claims["paper"].isin(config.papers)
+    return f"{summary(claims[mentioned])}\nOpen {results / 'papers.html'}"
