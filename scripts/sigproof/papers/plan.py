@@ -1,6 +1,38 @@
 """What each of a paper's items needs, and whether it can be had. The Snakefile loads this, so it stays light."""
 
-from sigproof.config import Config, Item
+from graphlib import CycleError, TopologicalSorter
+
+from sigproof.config import BUNDLED, Config, Item
+from sigproof.errors import InputError, check_choice
+from sigproof.fingerprint import source_of
+
+
+def module_of_item(paper: str, name: str, item: Item) -> str:
+    return f"sigproof.papers.{paper}.{item.module or name}"
+
+
+def check_papers(config: Config) -> None:
+    """Stop at an item that lacks its module, or needs what the config does not have."""
+    for paper, about in config.papers.items():
+        for name, item in about.items.items():
+            try:
+                for study in studies_of(item):
+                    check_choice("study", study, about.studies)
+                for dataset in item.datasets:
+                    check_choice("dataset", dataset, [*config.datasets, *BUNDLED])
+                for other in item.items:
+                    check_choice("item", other, about.items)
+                if not (source := source_of(module_of_item(paper, name, item))).is_file():
+                    raise InputError(f"{source} does not exist. Write it, or name another `module`.")
+            except InputError as error:
+                raise InputError(f"papers.{paper}.items.{name}: {error}") from None
+        try:
+            TopologicalSorter({name: item.items for name, item in about.items.items()}).prepare()
+        except CycleError as error:
+            circle = " → ".join(error.args[1])
+            raise InputError(
+                f"papers.{paper}: the items {circle} need each other. Remove one of these needs."
+            ) from None
 
 
 def studies_of(item: Item) -> list[str]:
