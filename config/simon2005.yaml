@@ -29,5 +29,6 @@ papers:
       within_ipi:
         studies: [chop]
         tables: [ipi_classes, ipi_test]
+        threads: 4
         settings: {permutations: 99}
       fig2: {items: [within_ipi], figures: [fig2]}

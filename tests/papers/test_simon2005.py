@@ -7,9 +7,10 @@ from scipy.stats import ttest_ind
 
 from sigproof.config import load_config
 from sigproof.data.bundled import survset_cohort
-from sigproof.papers.simon2005.null_errors import LEVELS, errors_by_level, simulate
+from sigproof.papers.simon2005.null_errors import LEVELS, contenders, errors_by_level, simulate
 from sigproof.papers.simon2005.vant_veer import correlation_scores, error_table
 from sigproof.papers.simon2005.within_ipi import ALL, ipi_levels
+from sigproof.stats.class_summary import summarise_classes, top_by_t
 from support.geo_tree import build_tree
 from support.loopback import Loopback
 from support.workflow import PROJECT, read_tsv, snakemake
@@ -43,6 +44,16 @@ def test_the_three_levels_and_the_correlation_match_plain_loops(seed):
         correlations.append(np.corrcoef(query[own], rest[~labels][:, own].mean(axis=0))[0, 1])
     np.testing.assert_array_equal(errors_by_level(values, LABELS, "compound_covariate", 4), errors)
     np.testing.assert_allclose(-correlation_scores(values, LABELS, 4), correlations)
+
+
+@given(
+    st.integers(0, 999), st.integers(4, 21), st.integers(1, 400), st.integers(1, 12), st.sampled_from([1, 50])
+)
+def test_no_gene_that_a_fold_would_choose_is_passed_over(seed, profiles, genes, n_genes, degrees_of_freedom):
+    values = np.random.default_rng(seed).standard_t(degrees_of_freedom, (profiles, genes))
+    labels = np.arange(profiles) % 2 == 0
+    by_fold = top_by_t(summarise_classes(values, labels, ~np.eye(profiles, dtype=bool)), n_genes)
+    assert contenders(values, labels, summarise_classes(values, labels), n_genes)[by_fold.any(axis=0)].all()
 
 
 def test_only_complete_cross_validation_sees_that_noise_is_noise():

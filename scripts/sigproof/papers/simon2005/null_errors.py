@@ -9,18 +9,37 @@ from numpy.typing import NDArray
 from sigproof.models.simple_classifiers import linear_scores
 from sigproof.papers.item import Inputs, Output
 from sigproof.parallel import thread_map
-from sigproof.stats.class_summary import summarise_classes, top_by_t
+from sigproof.stats.class_summary import ClassSummary, summarise_classes, top_by_t
 
 LEVELS = ["resubstitution", "partial cross-validation", "complete cross-validation"]
 
 
+def contenders(values: NDArray, labels: NDArray, summary: ClassSummary, n_genes: int) -> NDArray[np.bool_]:
+    """A mask that holds every gene which leaving out some sample could bring among the top `n_genes` by |t|.
+
+    Genes rank by |difference| / √(sum of squares within classes). Leaving out a sample that lies e from the mean
+    of its class of n moves the difference by e / (n − 1), and takes e² n / (n − 1) off the sum.
+    """
+    n = min(labels.sum(), (~labels).sum())
+    farthest = np.max(
+        [abs(own - own.mean(axis=0)).max(axis=0) for own in (values[labels], values[~labels])], 0
+    )
+    gap, shift, squares = abs(summary.difference), farthest / (n - 1), summary.variance * (len(labels) - 2)
+    surely_reached = np.sort(np.maximum(gap - shift, 0) ** 2 / squares)[-n_genes:][0]
+    return (gap + shift) ** 2 >= surely_reached * (squares - n * farthest * shift)
+
+
 def errors_by_level(values: NDArray, labels: NDArray, rule: str, n_genes: int) -> NDArray[np.int64]:
     """Misclassified samples at each of LEVELS. Only the last chooses the genes without the sample left out."""
-    chosen = values[:, top_by_t(summarise_classes(values, labels), n_genes)]
+    summary = summarise_classes(values, labels)
+    chosen, eligible = (
+        values[:, top_by_t(summary, n_genes)],
+        values[:, contenders(values, labels, summary, n_genes)],
+    )
     scores = [
         linear_scores(chosen, labels, rule),
         linear_scores(chosen, labels, rule, leave_one_out=True),
-        linear_scores(values, labels, rule, n_genes, leave_one_out=True),
+        linear_scores(eligible, labels, rule, n_genes, leave_one_out=True),
     ]
     return ((np.array(scores) > 0) != labels).sum(axis=1)
 

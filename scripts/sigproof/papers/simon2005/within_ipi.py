@@ -8,6 +8,7 @@ import pandas as pd
 from sigproof.data.cohort import Cohort
 from sigproof.data.study import TASKS, Study
 from sigproof.papers.item import Claim, Inputs, Output, yes_or_no
+from sigproof.parallel import thread_map
 from sigproof.stats.hazard_ratio import hazard_ratio
 from sigproof.validate.cross_validation import cross_validate
 from sigproof.validate.permutation import ENOUGH_EXCEEDANCES, sequential_p
@@ -39,11 +40,15 @@ def _log_hr(patients: pd.DataFrame) -> float:
 
 def permutation_p(study: Study, cohort: Cohort, observed: float, most: int, n_jobs: int) -> tuple[float, int]:
     """Shuffle profiles within IPI levels and cross-validate again. A rerun without a HR counts against us."""
+
+    def null_predictions(number: int) -> pd.DataFrame:
+        return cross_validate(study, shuffled(study, cohort, "plain", number), details=False)["predictions"]
+
+    # A thread for each rerun, as one fit has no use for several. Reruns past the stopping point are not counted.
     exceeds: list[bool] = []
     while len(exceeds) < most and sum(exceeds) < ENOUGH_EXCEEDANCES:
-        null = shuffled(study, cohort, "plain", len(exceeds) + 1)
-        predictions = cross_validate(study, null, n_jobs, details=False)["predictions"]
-        exceeds.append(not _log_hr(_classified(cohort, predictions)) < observed)
+        reruns = thread_map(null_predictions, range(len(exceeds) + 1, most + 1)[:n_jobs], n_jobs)
+        exceeds += [not _log_hr(_classified(cohort, predictions)) < observed for predictions in reruns]
     return sequential_p(exceeds) if exceeds else (np.nan, 0)
 
 
