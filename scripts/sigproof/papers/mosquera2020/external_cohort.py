@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from sigproof.errors import InputError
 from sigproof.papers.item import Claim, Inputs, Output, column_claims
@@ -12,14 +13,21 @@ from sigproof.prepare.pipeline import Preparation
 DUPLICATE_ABOVE = 0.99
 
 
+def _unit_ranks(arrays: pd.DataFrame, probes: pd.Index) -> NDArray[np.float64]:
+    """Each array's ranks with mean 0 and length 1, so that their products are Spearman's correlations."""
+    ranks = Preparation(["rank"]).fit_transform(arrays[probes])
+    values = ranks.reindex(columns=probes, fill_value=0.5, copy=False).to_numpy()
+    values -= values.mean(axis=1, keepdims=True)
+    values /= np.sqrt(np.vecdot(values, values))[:, None]
+    return values
+
+
 def closest_arrays(test: pd.DataFrame, training: pd.DataFrame) -> pd.DataFrame:
     """For each test `sample`, its `closest` training array by `spearman` correlation, and the `runner_up`'s."""
     probes = test.columns.intersection(training.columns)
     if probes.empty:
         raise InputError(f"The datasets {TEST} and {TRAINING} share no probe. Give both the same kind of id.")
-    ranks = [Preparation(["rank"]).fit_transform(table[probes]) for table in (test, training)]
-    correlations = np.corrcoef(*(table.reindex(columns=probes).fillna(0.5) for table in ranks))
-    between = correlations[: len(test), len(test) :]
+    between = _unit_ranks(test, probes) @ _unit_ranks(training, probes).T
     runner_up, best = np.sort(between)[:, -2:].T
     table = {"closest": training.index[between.argmax(axis=1)], "spearman": best, "runner_up": runner_up}
     return pd.DataFrame(table, test.index).assign(duplicate=best > DUPLICATE_ABOVE)
