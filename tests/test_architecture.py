@@ -10,7 +10,7 @@ TREES = {module_of(path): ast.parse(path.read_text()) for path in PACKAGE.rglob(
 # A part may import those in lower layers, and itself.
 LAYERS = [
     {"errors", "fingerprint", "startup"},
-    {"compiled", "parallel", "failures", "run_folder"},
+    {"compiled", "parallel", "failures", "run_folder", "warm_start"},
     {"lanes"},
     {"lane_math"},
     {"data"},

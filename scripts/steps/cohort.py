@@ -2,11 +2,12 @@
 
 from pathlib import Path
 
-from job import running, study_from
+from job import running
 
 from sigproof.data.download import Downloads
 from sigproof.data.files import write_table
 from sigproof.data.stored_dataset import StoredDataset
+from sigproof.data.study import study_from
 from sigproof.validate.setup import set_up, set_up_external
 
 with running(globals()) as snakemake:

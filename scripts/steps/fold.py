@@ -2,10 +2,11 @@
 
 import time
 
-from job import running, study_from
+from job import running
 
 from sigproof.data.archive import read_archive, write_archive
 from sigproof.data.cohort import Cohort
+from sigproof.data.study import study_from
 from sigproof.models.registry import MODELS, models_of
 from sigproof.validate.cross_validation import folds_of_job, validate_fold
 from sigproof.validate.fold_tables import join_tables

@@ -8,36 +8,31 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-import pyarrow
-from threadpoolctl import threadpool_limits
-
 # The jobs' conda environment holds only the dependencies, so that jobs run the same sigproof as the Snakefile.
 # Snakemake passes on an installed one. This finds a checkout's.
 sys.path.append(str(Path(__file__).parents[1]))
 
-from sigproof.data.study import PaperStudy, Study
 from sigproof.errors import MISTAKE_MARK, InputError
 from sigproof.failures import MISTAKE_STATUS, NO_ROOM_STATUS, no_room, says_no_room
 from sigproof.run_folder import job_in_folder
-from sigproof.startup import collect_garbage_rarely
+from sigproof.startup import ONE_BLAS_THREAD, collect_garbage_rarely
+from sigproof.warm_start import hand_over
 
-collect_garbage_rarely()  # scripts import this module before anything heavy
-
-
-def study_from(settings: dict[str, Any]) -> Study:
-    return (PaperStudy if "prepare_on" in settings else Study).model_validate(settings)
+# Scripts import this module before anything heavy.
+os.environ.update(ONE_BLAS_THREAD)
+hand_over()
+collect_garbage_rarely()
 
 
 @contextmanager
 def running(script_globals: dict[str, Any]) -> Iterator[Any]:
     """Yield the job's description, which Snakemake puts among the script's globals."""
+    import pyarrow
+
     snakemake = script_globals["snakemake"]
     logging.raiseExceptions = False  # a full disk is reported once, not with every line of the log
     logging.captureWarnings(True)
     pyarrow.set_cpu_count(snakemake.threads)
-    # Threads go to our own kernels. BLAS rounds differently on several, and tables must not depend on the cores.
-    os.environ.update(dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1"))
-    threadpool_limits(1)
     log = None
     try:
         log = logging.FileHandler(snakemake.log[0], "w", encoding="utf-8")

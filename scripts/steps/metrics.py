@@ -4,11 +4,12 @@ import re
 from collections import defaultdict
 from pathlib import Path
 
-from job import running, study_from
+from job import running
 
 from sigproof.data.archive import read_archive, write_archive
 from sigproof.data.cohort import Cohort
 from sigproof.data.files import write_table
+from sigproof.data.study import study_from
 from sigproof.validate.evaluation import evaluate
 from sigproof.validate.external import score_external
 from sigproof.validate.metrics import COLUMNS

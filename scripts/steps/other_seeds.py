@@ -1,9 +1,10 @@
 """Repeat the cross-validation under other seeds."""
 
-from job import running, study_from
+from job import running
 
 from sigproof.data.archive import write_archive
 from sigproof.data.cohort import Cohort
+from sigproof.data.study import study_from
 from sigproof.validate.permutation import under_other_seeds
 
 with running(globals()) as snakemake:

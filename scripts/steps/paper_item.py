@@ -4,12 +4,13 @@ from dataclasses import asdict
 from importlib import import_module
 from pathlib import Path
 
-from job import running, study_from
+from job import running
 
 from sigproof.data.archive import write_archive
 from sigproof.data.download import Downloads
 from sigproof.data.files import write_table
 from sigproof.data.stored_dataset import StoredDataset
+from sigproof.data.study import study_from
 from sigproof.papers.item import Inputs
 from sigproof.validate.results import StudyResults
 

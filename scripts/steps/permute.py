@@ -1,9 +1,10 @@
 """Rerun the whole pipeline on a block of shuffled cohorts."""
 
-from job import running, study_from
+from job import running
 
 from sigproof.data.archive import read_archive, write_archive
 from sigproof.data.cohort import Cohort
+from sigproof.data.study import study_from
 from sigproof.validate.metrics import statistics_of
 from sigproof.validate.permutation import permute
 from sigproof.validate.permutation_jobs import numbers_in

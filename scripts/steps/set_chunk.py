@@ -1,9 +1,10 @@
 """Search one share of the gene sets, for one fold or for everyone."""
 
-from job import running, study_from
+from job import running
 
 from sigproof.data.archive import write_archive
 from sigproof.data.cohort import Cohort
+from sigproof.data.study import study_from
 from sigproof.validate.cross_validation import fit_chunk, folds_of_job
 
 with running(globals()) as snakemake:

@@ -2,10 +2,11 @@
 
 from pathlib import Path
 
-from job import running, study_from
+from job import running
 
 from sigproof.data.archive import read_archive
 from sigproof.data.cohort import Cohort
+from sigproof.data.study import study_from
 from sigproof.validate.signature_file import save_signature
 from sigproof.validate.training import fit_on_everyone
 

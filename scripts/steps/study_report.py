@@ -2,10 +2,11 @@
 
 from pathlib import Path
 
-from job import running, study_from
+from job import running
 
 from sigproof.data.archive import read_archive
 from sigproof.data.cohort import Cohort
+from sigproof.data.study import study_from
 from sigproof.figures.report import write_report
 
 with running(globals()) as snakemake:

@@ -8,6 +8,7 @@ from snakemake_interface_logger_plugins.common import LogEvent
 
 from sigproof.failures import MISTAKE_STATUS, NO_ROOM_STATUS, mistake_in, no_room, says_no_room
 from sigproof.run_folder import claim_folder, forgo_recovery
+from sigproof.warm_start import keep_warm
 
 STARTED = time.time()
 NO_ROOM = no_room(Path())
@@ -66,6 +67,8 @@ def take_charge():
 def note_start():
     if not workflow.local_exec:
         forgo_recovery()
+    elif not workflow.deployment_settings.deployment_method:  # jobs use this Python
+        keep_warm()
     jobs = [(job.name, job.wildcards.get("study")) for job in workflow.dag.needrun_jobs()]
     for study, blocks in Counter(study for kind, study in jobs if kind == "permute").items():
         if ("predictions", study) in jobs:

@@ -121,3 +121,8 @@ class PaperStudy(Study):
     published_splits: bool = False
     shuffle_arms: bool = False
     shuffle_gene_sets: bool = False
+
+
+def study_from(settings: dict[str, Any]) -> Study:
+    """The study that gave these with `model_dump`."""
+    return (PaperStudy if "prepare_on" in settings else Study).model_validate(settings)
