@@ -18,7 +18,7 @@ from sigproof.validate.metrics import MEASURES, TEST, metrics_table, statistics_
 from sigproof.validate.permutation import Draws, null_draws, p_values
 from sigproof.validate.planning import ASSUMPTIONS, trial_sizes
 from sigproof.validate.signature import Signature
-from sigproof.validate.verdict import verdict
+from sigproof.validate.verdict import contenders, verdict
 
 
 def evaluate(
@@ -40,7 +40,7 @@ def evaluate(
         if observed.empty:  # only the clinical model ran, so nothing can add to it
             continue
         null = null_draws(observed, drawn, study.permutations)
-        tests.append(p_values(observed, null).assign(scheme=scheme))
+        tests.append(p_values(observed, null, contenders(signatures)).assign(scheme=scheme))
         nulls += [
             observed.reset_index().assign(value=row, permutation=number) for number, row in enumerate(null, 1)
         ]
@@ -65,7 +65,7 @@ def evaluate(
     )
     found["not_estimable"] = metrics.loc[metrics["estimate"].isna(), [*TEST, "reason"]]
     return {
-        "verdict": verdict(study, metrics),
+        "verdict": verdict(study, metrics, signatures, cohort.cells("stratum", "batch").any()),
         "primary": primary,
         "metrics": metrics,
         "tables": found,

@@ -1,6 +1,6 @@
 """Permutation tests of the whole pipeline, stopped early when the p-value is plainly large."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 import numpy as np
 import pandas as pd
@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 
 from sigproof.data.cohort import Cohort
 from sigproof.data.study import Study
-from sigproof.models.registry import CLINICAL, MODELS
 from sigproof.parallel import with_progress
 from sigproof.validate.metrics import TEST, statistics_of
 from sigproof.validate.permutation_jobs import OTHER_SEEDS, schemes_of
@@ -17,10 +16,10 @@ from sigproof.validate.splits import with_seed
 
 ENOUGH_EXCEEDANCES = 10
 _ROUNDING = 1e-12
+_LEAST_SPREAD = 0.5  # as a share of the noisiest model's
 
-Draws = dict[
-    int, NDArray[np.float64]
-]  # by permutation number, the statistics in the order of the observed ones
+# By permutation number, the statistics in the order of the observed ones.
+Draws = dict[int, NDArray[np.float64]]
 
 
 def _rerun(study: Study, cohort: Cohort, scheme: str, n_jobs: int) -> pd.Series:
@@ -47,9 +46,8 @@ def permute(
     for number in with_progress(numbers, "Permutations", len(numbers)):
         if _settled(observed, [*earlier.values(), *draws.values()]):
             break
-        draws[number] = _rerun(study, shuffled(study, cohort, scheme, number), scheme, n_jobs)[
-            observed.index
-        ].to_numpy()
+        statistics = _rerun(study, shuffled(study, cohort, scheme, number), scheme, n_jobs)
+        draws[number] = statistics[observed.index].to_numpy()
     return draws
 
 
@@ -70,31 +68,26 @@ def null_draws(observed: pd.Series, draws: Draws, limit: int) -> NDArray[np.floa
     return np.array(kept)
 
 
-def contenders(models: Iterable[str]) -> set[str]:
-    """The models that the verdict chooses from: those that could not predict from the covariates alone, if any."""
-    names = set(models)
-    return (
-        {name for name in names if not MODELS[name].needs_covariates}
-        or names - set(CLINICAL.values())
-        or names
-    )
+def _by_largest_statistic(runs: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Westfall and Young's p-values, from runs × models with the real run first."""
+    # Standardised over the real and shuffled runs alike, so that a noisy model cannot drown a steady one. The floor
+    # is for a model that is constant in most runs, whose least stir would otherwise outrank any real signal.
+    spread = runs.std(axis=0)
+    standard = (runs - runs.mean(axis=0)) / np.maximum(spread, max(_LEAST_SPREAD * spread.max(), _ROUNDING))
+    return (standard.max(axis=1, keepdims=True) >= standard[0] - _ROUNDING).mean(axis=0)
 
 
-def p_values(observed: pd.Series, null: NDArray[np.float64]) -> pd.DataFrame:
-    """One-sided, by test. `p_adjusted` allows for trying several models (Westfall and Young's maximum statistic)."""
-    table = observed.rename("statistic").reset_index()
+def p_values(observed: pd.Series, null: NDArray[np.float64], tried: Collection[str]) -> pd.DataFrame:
+    """One-sided, by test. `p_adjusted` allows for choosing among the models in `tried`."""
+    table, runs = observed.rename("statistic").reset_index(), np.vstack([observed, null])
     exceeds = null >= observed.to_numpy() - _ROUNDING
     table[["p", "permutations"]] = [sequential_p(column) for column in exceeds.T]
-    # Standardised over the real and shuffled runs alike, so that a noisy model cannot drown a steady one.
-    runs = np.vstack([observed, null])
-    standard = (runs - runs.mean(axis=0)) / np.maximum(runs.std(axis=0), _ROUNDING)
     table["p_adjusted"] = table["p"]
-    for _, family in table[table["model"].isin(contenders(table["model"]))].groupby(TEST[1:]):
+    for _, family in table[table["model"].isin(tried)].groupby(TEST[1:]):
         if len(family) > 1:
-            largest = standard[:, family.index].max(axis=1, keepdims=True)
-            adjusted = (largest >= standard[0, family.index] - _ROUNDING).mean(axis=0)
+            adjusted = _by_largest_statistic(runs[:, family.index])
             table.loc[family.index, "p_adjusted"] = np.maximum(adjusted, family["p"])
-    return table.astype({"permutations": int})
+    return table.astype({"permutations": int}).assign(shuffled_mean=null.mean(axis=0))
 
 
 def under_other_seeds(study: Study, cohort: Cohort, n_jobs: int = 1) -> pd.DataFrame:
