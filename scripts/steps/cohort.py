@@ -1,4 +1,4 @@
-"""Read, check and split a study's data, or read and check its external cohort."""
+"""Read, check and split a study's data."""
 
 from pathlib import Path
 
@@ -8,15 +8,12 @@ from sigproof.data.download import Downloads
 from sigproof.data.files import write_table
 from sigproof.data.stored_dataset import StoredDataset
 from sigproof.data.study import study_from
-from sigproof.validate.setup import set_up, set_up_external
+from sigproof.validate.setup import set_up
 
 with running(globals()) as snakemake:
     study = study_from(snakemake.params.study)
     if about := snakemake.input.get("about"):
         study.platform = study.platform or StoredDataset(Path(about).parent).platform
-    if study.external:
-        cohort = set_up_external(study, snakemake.threads)
-    else:
-        cohort = set_up(study, Downloads(**snakemake.config["downloads"]), snakemake.threads)
-        write_table(cohort.splits, snakemake.output.splits)
+    cohort = set_up(study, Downloads(**snakemake.config["downloads"]), snakemake.threads)
+    write_table(cohort.splits, snakemake.output.splits)
     cohort.save(snakemake.output.cohort)

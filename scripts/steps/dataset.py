@@ -12,10 +12,8 @@ from sigproof.data.stored_dataset import store_dataset
 from sigproof.prepare.mas5 import mas5_table
 
 with running(globals()) as snakemake:
-    spec, downloads = (
-        Dataset.model_validate(snakemake.params.dataset),
-        Downloads(**snakemake.config["downloads"]),
-    )
+    spec = Dataset.model_validate(snakemake.params.dataset)
+    downloads = Downloads(**snakemake.config["downloads"])
     built = build_dataset(spec, downloads, partial(mas5_table, n_jobs=snakemake.threads))
     folder = Path(snakemake.output.about).parent
     store_dataset(folder, built.expression, built.samples, built.source, built.splits, built.platform)

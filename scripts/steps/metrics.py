@@ -18,23 +18,19 @@ from sigproof.validate.signature_file import load_signature, save_signature
 
 with running(globals()) as snakemake:
     inputs, study = snakemake.input, study_from(snakemake.params.study)
-    cohort, signatures = (
-        Cohort.load(inputs.cohort),
-        {Path(path).stem: load_signature(path) for path in inputs.signatures},
-    )
+    cohort = Cohort.load(inputs.cohort)
+    signatures = {Path(path).stem: load_signature(path) for path in inputs.signatures}
     draws: dict[str, Draws] = defaultdict(dict)
-    for path in map(Path, inputs.permutations):
+    for path in map(Path, inputs.get("permutations", ())):
         draws[path.stem.partition("-")[0]] |= read_archive(path)
-    seeds = read_archive(inputs.seeds[0]) if inputs.seeds else None
-    external = (
-        score_external(study, cohort, Cohort.load(inputs.external[0]), signatures)
-        if inputs.external
-        else None
-    )
+    seeds = read_archive(inputs.seeds) if study.permutations else None
+    external = None
+    if study.external:
+        external = score_external(study, cohort, Cohort.load(inputs.external), signatures)
     evaluation = evaluate(study, cohort, read_archive(inputs.tables), signatures, draws, seeds, external)
 
     for stale in (folder := Path(inputs.signatures[0]).parent).glob("*-external*.zip"):
-        if re.fullmatch(r"\w+-external(-\d+)?", stale.stem):
+        if re.fullmatch(rf"({'|'.join(signatures)})-external(-\d+)?", stale.stem):
             stale.unlink()
     for name, signature in (external.calibrated if external else {}).items():
         save_signature(signature, folder / f"{name}.zip")

@@ -7,11 +7,10 @@ from sigproof.data.cohort import Cohort
 from sigproof.data.study import study_from
 from sigproof.validate.metrics import statistics_of
 from sigproof.validate.permutation import permute
-from sigproof.validate.permutation_jobs import numbers_in
 
 with running(globals()) as snakemake:
     study, cohort = study_from(snakemake.params.study), Cohort.load(snakemake.input.cohort)
-    scheme, numbers = snakemake.wildcards.scheme, numbers_in(int(snakemake.wildcards.block))
+    scheme, numbers = snakemake.wildcards.scheme, range(*snakemake.params.numbers)
     observed = statistics_of(study, cohort, read_archive(snakemake.input.observed), scheme)
     earlier = {
         number: draw for path in snakemake.input.earlier for number, draw in read_archive(path).items()

@@ -72,7 +72,9 @@ def evaluated(study, cohort):
         for scheme in schemes_of(study)
     }
     seeds = under_other_seeds(study, cohort) if draws else None
-    external = score_external(study, cohort, set_up_external(study), signatures) if study.external else None
+    external = (
+        score_external(study, cohort, set_up_external(study, cohort), signatures) if study.external else None
+    )
     return tables, evaluate(study, cohort, tables, signatures, draws, seeds, external)
 
 

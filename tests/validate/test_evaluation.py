@@ -9,6 +9,7 @@ from sigproof import InputError
 from sigproof.stats.hazard_ratio import HazardRatio
 from sigproof.validate.measures.estimate import from_hazard_ratio
 from sigproof.validate.planning import _for_response, _for_survival
+from sigproof.validate.setup import set_up_external
 from support.studies import evaluated, metric, ready, simulated_tables, write_study
 
 X, Y, SETS = simulated_tables()
@@ -102,6 +103,27 @@ def test_a_covariate_that_explains_everything_is_not_credited_to_expression(tmp_
     assert evaluation["verdict"]["headline"].endswith("but was not shown to add to the clinical covariates.")
 
 
+def test_a_forest_that_reads_the_covariates_is_not_taken_for_expression(tmp_path):
+    noise = X.iloc[:, :6] * 0 + np.random.default_rng(0).normal(8, 1, (len(X), 6))
+    samples = Y.assign(time=Y["time"] * np.exp(-(Y["age"] - 60) / 8))
+    models = {"guanrank_gp": {}, "forest": {"n_estimators": 30}}
+    keys = {"permutations": 19, "folds": 2, "covariates": ["age"], "models": models}
+    evaluation = evaluated(*ready(tmp_path, "survival", (noise, samples, SETS), **keys))[1]
+    assert metric(evaluation, "c_index", model="forest")["p"] == 0.05
+    assert (evaluation["verdict"]["model"], evaluation["verdict"]["answer"]) == ("guanrank_gp", "no")
+    assert evaluation["verdict"]["sentences"][-1].endswith("reading the covariates too: forest.")
+
+
+def test_genes_that_only_mark_the_stratum_are_measured_against_it(tmp_path):
+    north = Y["site"] == "north"
+    marks = X * 0 + np.random.default_rng(0).normal(8, 1, X.shape) + np.outer(north, np.arange(80) % 2)
+    tables = (marks, Y.assign(time=Y["time"] * np.where(north, 8, 1)), SETS)
+    keys = {"permutations": 19, "folds": 2, "columns": {"stratum": "site"}}
+    verdict = evaluated(*ready(tmp_path, "survival", tables, **keys))[1]["verdict"]
+    assert verdict["answer"] == "no"
+    assert any("is the figure to beat" in sentence for sentence in verdict["sentences"])
+
+
 def test_noise_gets_no_positive_verdict(tmp_path):
     tables = simulated_tables(patients=60, control_hazard=1)
     evaluation = evaluated(*ready(tmp_path, "survival", tables, permutations=99, folds=2))[1]
@@ -161,6 +183,40 @@ def test_an_external_cohort_in_other_units_scale_and_with_duplicates(tmp_path):
 def test_the_training_cohort_is_no_external_cohort(tmp_path, expression):
     with pytest.raises(InputError, match="duplicates a training sample"):
         with_external(tmp_path, (expression, Y.set_axis(expression.index), SETS))
+
+
+@pytest.mark.parametrize("same_patients", [False, True])
+def test_shared_ids_and_responses_alone_do_not_make_a_training_patient(tmp_path, same_patients):
+    def numbered(seed):
+        expression, samples, sets = simulated_tables(seed)
+        order = samples.groupby("response").head(20).sort_values("response").index
+        names = [f"S{number}" for number in range(40)]
+        return (
+            expression.loc[order].set_axis(names),
+            samples.loc[order].set_axis(names).rename_axis("sample"),
+            sets,
+        )
+
+    expression, samples, sets = numbered(0 if same_patients else 1)
+    remeasured = expression + np.random.default_rng(0).normal(0, 0.6, expression.shape)
+    files = write_study(tmp_path / "external", "response", (remeasured, samples, sets))
+    external = {key: files[key] for key in ("expression", "samples")}
+    study, cohort = ready(tmp_path, "response", numbered(0), external=external)
+    if same_patients:
+        with pytest.raises(InputError, match="duplicates a training sample"):
+            set_up_external(study, cohort)
+    else:
+        assert len(set_up_external(study, cohort).samples) == 40
+
+
+def test_external_ids_of_another_kind_are_refused_before_training(tmp_path):
+    expression, samples, sets = simulated_tables(seed=1)
+    files = write_study(tmp_path / "external", "response", (expression.add_prefix("other_"), samples, sets))
+    study, cohort = ready(
+        tmp_path, "response", external={key: files[key] for key in ("expression", "samples")}
+    )
+    with pytest.raises(InputError, match="same kind of id"):
+        set_up_external(study, cohort)
 
 
 def test_external_batches_are_new_even_under_the_training_names(tmp_path):

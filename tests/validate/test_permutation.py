@@ -5,11 +5,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sigproof.data.cohort import Cohort
+from sigproof.data.study import Study
 from sigproof.validate.cross_validation import cross_validate
 from sigproof.validate.metrics import TEST, statistics_of
 from sigproof.validate.permutation import null_draws, p_values, permute, sequential_p
-from sigproof.validate.permutation_jobs import earlier_blocks, numbers_in
-from sigproof.validate.shuffle import covariate_levels, exchange, shuffled
+from sigproof.validate.permutation_jobs import blocks_of, earlier_blocks, numbers_in
+from sigproof.validate.shuffle import covariate_levels, exchanges, shuffled
 from support.studies import ready
 
 
@@ -18,7 +19,7 @@ from support.studies import ready
 )
 def test_an_exchange_keeps_cells_and_moves_patients_whole(rows, seed):
     cells, patients = np.array(rows).T
-    order = exchange(cells, patients, np.random.default_rng(seed))
+    (order,) = exchanges(cells, patients, np.random.default_rng(seed))
     assert sorted(order) == list(range(len(rows)))
     assert (cells[order] == cells).all()
     assert ((patients[order][:, None] == patients[order]) == (patients[:, None] == patients)).all()
@@ -71,11 +72,25 @@ def test_adjusted_p_values_hold_their_level_over_several_models():
     rng, names = np.random.default_rng(0), ["dlda", "ridge", "svm"]
     index = pd.MultiIndex.from_product([names, ["all"], ["auc"]], names=TEST)
     runs = rng.normal(size=(300, 20, 3)) * [1, 1, 10]
-    tables = [p_values(pd.Series(run[0], index), run[1:]) for run in runs]
+    tables = [p_values(pd.Series(run[0], index), run[1:], names) for run in runs]
     assert np.mean([table["p"].min() <= 0.05 for table in tables]) > 0.1
     assert np.mean([table["p_adjusted"].min() <= 0.05 for table in tables]) < 0.05 + 2 * np.sqrt(
         0.05 * 0.95 / 300
     )
+
+
+def test_a_model_that_is_nearly_always_constant_does_not_cancel_a_strong_one():
+    names = ["guanrank_gp", "lasso_cox"]
+    observed = pd.Series([0.85, 0.5], pd.MultiIndex.from_product([names, ["all"], ["c_index"]], names=TEST))
+    null = np.column_stack([np.random.default_rng(0).normal(0.5, 0.04, 19), [0.5] * 18 + [0.505]])
+    assert p_values(observed, null, names)["p_adjusted"][0] == 0.05
+
+
+@given(st.integers(1, 300))
+def test_blocks_hold_each_permutation_once(permutations):
+    blocks = blocks_of(Study(task="survival", dataset="any", permutations=permutations))
+    numbers = [number for block in blocks for number in numbers_in(block, permutations)]
+    assert numbers == list(range(1, permutations + 1))
 
 
 def test_blocks_stop_early_and_give_what_one_job_would(tmp_path):
@@ -84,7 +99,7 @@ def test_blocks_stop_early_and_give_what_one_job_would(tmp_path):
     blocks = []
     for block in range(4):
         earlier = {number: draw for other in earlier_blocks(block) for number, draw in blocks[other].items()}
-        blocks.append(permute(study, cohort, "plain", observed, numbers_in(block), earlier))
+        blocks.append(permute(study, cohort, "plain", observed, numbers_in(block, 79), earlier))
     joined = {number: draw for block in blocks for number, draw in block.items()}
     alone = permute(study, cohort, "plain", observed, range(1, 80), {})
     assert len(joined) < 60

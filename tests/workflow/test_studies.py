@@ -1,5 +1,6 @@
 """A user's study through Snakemake."""
 
+import os
 import re
 import shutil
 
@@ -83,10 +84,21 @@ def test_only_what_a_change_touches_is_run_again(finished):
             path.write_text(original)
 
     assert after("models/lasso_cox.py") == {}
+    assert after("models/registry.py").keys() == {"metrics", "study_report"}
+    assert after(caveat="Reworded.").keys() == {"signatures_trial", "metrics", "study_report"}
     assert after("figures/curves.py") == {"study_report": 1}
     assert after(permutations=59) == {"permute": 2, "metrics": 1, "study_report": 1}
     assert after("models/gesture/one_set.py")["fold"] == 2
     assert after(models={"gesture": {"repeats": 3}})["fold"] == 2
+
+
+def test_a_file_replaced_by_an_older_one_is_read_again(tmp_path):
+    config, target = {"studies": {"trial": write_study(tmp_path, "response")}}, "results/trial/splits.tsv"
+    snakemake(tmp_path, target, config=config)
+    read_tsv(tmp_path / "samples.tsv").head(100).to_csv(tmp_path / "samples.tsv", sep="\t", index=False)
+    os.utime(tmp_path / "samples.tsv", (1e9, 1e9))
+    snakemake(tmp_path, target, config=config)
+    assert read_tsv(tmp_path / target)["sample"].nunique() == 100
 
 
 def test_an_external_cohort_on_another_scale(tmp_path):

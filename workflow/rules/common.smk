@@ -17,9 +17,10 @@ if not (PROJECT / "config").is_dir():  # a module given by its address
 ENVIRONMENT = str(PROJECT / "envs/jobs.yaml")
 PUBLISHED = PROJECT / "resources/published.tsv"
 TEMPLATES = sorted(map(str, source_of("sigproof.figures").with_name("templates").glob("*")))
+REGISTRY = frozenset({source_of("sigproof.models.registry")})
 IS_MAIN = workflow.modifier.is_main_snakefile()  # and not a module of another workflow
 MOST_THREADS, MOST_CLUSTER_THREADS, MB_PER_THREAD = 16, 8, 5
-# What scripts may read from `snakemake.config`. None of it can change a result, so none of it starts a rerun.
+# What scripts may read from `snakemake.config`. A change to it starts no rerun.
 FOR_SCRIPTS = ("downloads", "cores", "reruns")
 # A `studies:` with nothing under it is dealt with once the target is known.
 GIVEN = {key: {} if key == "studies" and not config[key] else config[key] for key in config if key not in FOR_SCRIPTS}
@@ -63,31 +64,29 @@ def step(name):
 
 
 @cache
-def code(name, *modules):
+def code(name, *modules, without=frozenset()):
     """Snakemake does not see edits to imported code, so each rule has a hash of what it runs as a parameter."""
-    return fingerprint(with_imports([Path(step(name)), *map(source_of, modules)]))
+    return fingerprint(with_imports([Path(step(name)), Path(step("job")), *map(source_of, modules)]) - without)
 
 
-def modules_of_models(studies):
-    """Models are imported by name, so no import statement leads to them."""
-    return [MODELS[model].module_name for study in studies for model in models_of(STUDIES[study])]
-
-
-def code_for_training(name, study):
-    return code(name, *modules_of_models([study]))
+def code_with_models(name, studies, *modules):
+    """Models are imported by name. Only these studies' entries count, so that registering another retrains nothing."""
+    entries = [MODELS[model] for study in studies for model in models_of(STUDIES[study])]
+    digest = code(name, *modules, *(entry.module_name for entry in entries), without=REGISTRY)
+    return [digest, *(f"{entry.estimator} {entry.fixed}" for entry in entries)]
 
 
 def training_code(name):
-    return lambda wildcards: code_for_training(name, wildcards.study)
+    return lambda wildcards: code_with_models(name, [wildcards.study])
 
 
-def settings_for_training(study):
+def settings_without(study, *keys):
     """Less the keys that only matter later, so that changing those retrains nothing."""
-    return STUDIES[study].model_dump(mode="json", exclude={"permutations", "external"})
+    return STUDIES[study].model_dump(mode="json", exclude={"permutations", "external", *keys})
 
 
 def training_settings(wildcards):
-    return settings_for_training(wildcards.study)
+    return settings_without(wildcards.study, "caveat", "simulated")
 
 
 def all_settings(wildcards):
@@ -105,6 +104,17 @@ def dataset_files(folder):
 
 def files_of(source):
     return {key: str(path) for key, path in study_files(source).items()}
+
+
+def stamps(paths):
+    """Snakemake misses a file that was replaced by an older one, as `mv` or `unzip` may do, and edits inside a folder."""
+    own = [Path(path) for path in paths if DATASETS not in Path(path).parents]
+    files = [file for path in own for file in (sorted(path.rglob("*")) if path.is_dir() else [path]) if file.is_file()]
+    return [f"{file.stat().st_size} {file.stat().st_mtime:.0f}" for file in files]
+
+
+def external_files(wildcards):
+    return files_of(STUDIES[wildcards.study].external_source())
 
 
 def cohort_inputs(wildcards):
@@ -135,14 +145,21 @@ def permutation_files(name, schemes, blocks):
     return [f"results/{name}/work/permutations/{scheme}-{block}.zip" for scheme in schemes for block in blocks]
 
 
+def permutation_numbers(wildcards):
+    numbers = permutation_jobs.numbers_in(int(wildcards.block), STUDIES[wildcards.study].permutations)
+    return numbers.start, numbers.stop
+
+
 def evaluation_inputs(wildcards):
     name, study = wildcards.study, STUDIES[wildcards.study]
-    return {
-        "signatures": signature_files(name),
-        "permutations": permutation_files(name, permutation_jobs.schemes_of(study), permutation_jobs.blocks_of(study)),
-        "seeds": [f"results/{name}/work/other_seeds.zip"] * bool(study.permutations),
-        "external": [f"results/{name}/work/external.zip"] * bool(study.external),
-    }
+    inputs = {"signatures": signature_files(name)}
+    if study.permutations:
+        schemes, blocks = permutation_jobs.schemes_of(study), permutation_jobs.blocks_of(study)
+        inputs["permutations"] = permutation_files(name, schemes, blocks)
+        inputs["seeds"] = f"results/{name}/work/other_seeds.zip"
+    if study.external:
+        inputs["external"] = f"results/{name}/work/external.zip"
+    return inputs
 
 
 def finished(studies):

@@ -47,6 +47,7 @@ rule dataset:
         **dataset_files("{dataset}"),
     params:
         dataset=dataset_settings,
+        files=lambda wildcards: stamps(SETTINGS.datasets[wildcards.dataset].user_files()),
         code=code("dataset"),
     log:
         "logs/dataset/{dataset}.log",
@@ -88,6 +89,7 @@ rule cohort:
         splits="results/{study}/splits.tsv",
     params:
         study=training_settings,
+        files=lambda wildcards: stamps(study_files(STUDIES[wildcards.study]).values()),
         code=code("cohort"),
     log:
         "logs/{study}/cohort.log",
@@ -105,12 +107,14 @@ rule cohort:
 rule external:
     """Read and check a study's external cohort."""
     input:
-        unpack(lambda wildcards: files_of(STUDIES[wildcards.study].external_source())),
+        unpack(external_files),
+        training=rules.cohort.output.cohort,
     output:
         cohort="results/{study}/work/external.zip",
     params:
         study=lambda wildcards: all_settings(wildcards) | {"permutations": 0},
-        code=code("cohort"),
+        files=lambda wildcards: stamps(external_files(wildcards).values()),
+        code=code("external"),
     log:
         "logs/{study}/external.log",
     threads: shared_threads(1)
@@ -121,4 +125,4 @@ rule external:
     conda:
         ENVIRONMENT
     script:
-        step("cohort")
+        step("external")

@@ -19,11 +19,11 @@ for paper, about in SETTINGS.papers.items():
                 module=item_module,
                 item=item.model_dump(mode="json"),
                 studies={
-                    study: settings_for_training(f"{paper}/{study}")
+                    study: settings_without(f"{paper}/{study}")
                     for study in studies_of(available(SETTINGS, paper, name))
                 },
                 missing=missing_needs(SETTINGS, paper, name),
-                code=code("paper_item", item_module, *modules_of_models(f"{paper}/{study}" for study in studies_of(item))),
+                code=code_with_models("paper_item", [f"{paper}/{study}" for study in studies_of(item)], item_module),
             log:
                 f"logs/{paper}/{name}.log",
             threads: item.threads

@@ -48,8 +48,12 @@ def worth_showing(record):
     if getattr(record, "event", None) == LogEvent.JOB_ERROR:
         # The profile's `quiet` would hide this, and with it the only word of a job that the cluster refused or ended.
         record.event = None
-        record.msg = f"{record.rule_name} failed. {record.rule_msg or ''} See {', '.join(record.log)}"
-        return NO_ROOM not in LAST_WORDS and not any(mistake_in(Path(log.split()[0]), STARTED) for log in record.log)
+        logs = [log.split()[0] for log in record.log]
+        if any(mistake_in(Path(log), STARTED) for log in logs):  # other jobs may go on for hours
+            record.msg = f"{record.rule_name} stopped. {logs[0]} says why, and so will the end of this run."
+        else:
+            record.msg = f"{record.rule_name} failed. {record.rule_msg or ''} See {', '.join(record.log)}"
+        return NO_ROOM not in LAST_WORDS
     return not any(echo in text for echo in (*ECHOES, f"exit status {MISTAKE_STATUS}."))
 
 

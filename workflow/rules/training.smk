@@ -80,8 +80,8 @@ for name in STUDIES:
         output:
             signature_files(name),
         params:
-            study=settings_for_training(name),
-            code=code_for_training("signatures", name),
+            study=settings_without(name),
+            code=code_with_models("signatures", [name]),
         log:
             f"logs/{name}/signatures.log",
         threads: shared_threads(2)

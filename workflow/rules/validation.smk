@@ -10,6 +10,7 @@ rule permute:
         "results/{study}/work/permutations/{scheme}-{block}.zip",
     params:
         study=training_settings,
+        numbers=permutation_numbers,
         code=training_code("permute"),
     log:
         "logs/{study}/permute-{scheme}-{block}.log",

@@ -34,7 +34,9 @@ def _outcomes(cohort: Cohort) -> list[str]:
         for role, title in (("stratum", "Strata"), ("batch", "Batches"))
         if role in samples
     ]
-    return lines + [f"Pairs of near-identical samples: {len(cohort.duplicates):,}."] * bool(cohort.duplicates)
+    if cohort.duplicates:
+        lines.append(f"Pairs of near-identical samples: {len(cohort.duplicates):,}.")
+    return lines
 
 
 def _summary(study: Study, downloads: Downloads) -> list[str]:
@@ -47,7 +49,7 @@ def _summary(study: Study, downloads: Downloads) -> list[str]:
         f"Models: {', '.join(models_of(study))}. Folds: {len(folds)}. Permutations: {study.permutations}."
     )
     if study.external:
-        external = set_up_external(study)
+        external = set_up_external(study, cohort)
         lines += [f"External cohort. {line}" for line in (*external.notes, *_outcomes(external))]
     return [*lines, *filter(None, [study.label()])]
 

@@ -112,7 +112,8 @@ def init(expression: Path, samples: Path, output: Path, task: str | None) -> Non
         "columns:  # guessed from the names, so check each",
         f"  sample: {_quoted(ids or 'sample')}",
         *(
-            f"  {role}: {_quoted(guessed.get(role, role))}" + "  # not found: name it" * (role not in guessed)
+            f"  {role}: {_quoted(guessed.get(role, role))}"
+            + ("" if role in guessed else "  # not found: name it")
             for role in roles
         ),
         *_coding_lines(task, table, guessed),

@@ -108,9 +108,12 @@ class Study(Source):
 
     def label(self) -> str:
         """What every figure of this study must say."""
-        warnings = ["Simulated data."] * self.simulated
-        warnings += ["The arms were not randomised, so an effect may be confounded."] * self.confounded
-        return " ".join([*warnings, self.caveat]).strip()
+        warnings = {
+            "Simulated data.": self.simulated,
+            "The arms were not randomised, so an effect may be confounded.": self.confounded,
+            self.caveat: True,
+        }
+        return " ".join(warning for warning, holds in warnings.items() if holds).strip()
 
 
 class PaperStudy(Study):

@@ -14,13 +14,9 @@ from sigproof.data.files import written_whole
 def _number(value: Any, digits: int = 3) -> str:
     if pd.isna(value):
         return ""
-    return (
-        value
-        if isinstance(value, str)
-        else f"{value:,.0f}"
-        if abs(value) >= 10**digits
-        else f"{value:.{digits}g}"
-    )
+    if isinstance(value, str):
+        return value
+    return f"{value:,.0f}" if abs(value) >= 10**digits else f"{value:.{digits}g}"
 
 
 def _embedded(path: Path) -> str:

@@ -53,10 +53,8 @@ class _Figures:
         first = predictions[predictions["repeat"] == predictions["repeat"].min()]
         self.predictions = dict(list(first.groupby("model", sort=False)))
         self.best = evaluation["verdict"]["model"]
-        self.panels = {
-            model: self.predictions[model]
-            for model in dict.fromkeys([self.best, *self.predictions][:_MOST_PANELS])
-        }
+        shown = list(dict.fromkeys([self.best, *self.predictions]))[:_MOST_PANELS]
+        self.panels = {model: self.predictions[model] for model in shown}
         if "external_predictions" in self.tables:
             self.panels[f"{self.best}, external cohort"] = self.tables["external_predictions"].query(
                 "model == @self.best"

@@ -33,14 +33,24 @@ def _alike(left: pd.DataFrame, right: pd.DataFrame | None) -> NDArray[np.bool_]:
     return (distance < 1 - LEAST_CORRELATION) & (distance * CLOSER < usual)
 
 
+def _most_variable(expression: pd.DataFrame, other: pd.DataFrame) -> pd.Index:
+    spread = expression.iloc[:: max(len(expression) // 200, 1)].var()
+    return spread[expression.columns.intersection(other.columns)].fillna(0).nlargest(MOST_FEATURES).index
+
+
+def closest_samples(expression: pd.DataFrame, other: pd.DataFrame) -> pd.Series:
+    """For each sample, the most similar one in `other`."""
+    features = _most_variable(expression, other)
+    similarity = _profiles(expression[features]) @ _profiles(other[features]).T
+    return pd.Series(other.index[similarity.argmax(axis=1)], expression.index)
+
+
 def duplicate_pairs(expression: pd.DataFrame, other: pd.DataFrame | None = None) -> list[tuple[str, str]]:
     """Pairs within one samples × features table, or between two."""
     candidates = expression if other is None else other
-    shared = expression.columns.intersection(candidates.columns)
-    if shared.empty:
+    features = _most_variable(expression, candidates)
+    if features.empty:
         return []
-    spread = expression.iloc[:: max(len(expression) // 200, 1)].var()
-    features = spread[shared].fillna(0).nlargest(MOST_FEATURES).index
     left, right = expression[features], candidates[features]
     twins = _equal(left, right)
     if len(features) >= FEWEST_FEATURES and len(candidates) > NEIGHBOUR + 1:

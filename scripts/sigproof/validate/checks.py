@@ -16,11 +16,11 @@ from sigproof.stats.cox import schoenfeld_test
 from sigproof.stats.curves import log_rank
 from sigproof.stats.duplicates import FEWEST_FEATURES
 from sigproof.validate.fold_tables import Tables
-from sigproof.validate.shuffle import exchange
+from sigproof.validate.shuffle import exchanges
 from sigproof.validate.splits import folds_of
 from sigproof.validate.verdict import SCALES
 
-LEVEL = 0.01  # stricter than 0.05, since a study runs several checks
+_DOUBT_LEVEL = 0.01  # stricter than 0.05, since a study runs several checks
 _MOST_PATIENTS, _SHUFFLES = 1000, 499
 _WIDE_SPREAD = {"interaction_hr": np.log(2), "c_index": 0.1, "auc": 0.1}
 
@@ -35,8 +35,8 @@ def _tested(name: str, p: float, worry: str, detail: str = "") -> Check:
     if np.isnan(p):
         return Check(name, False, "It could not be tested.")
     shown = "p < 0.001" if p < 0.001 else f"p = {p:.2g}"
-    finding = worry if p < LEVEL else "A weak sign of it" if p < 0.05 else "No sign of it"
-    return Check(name, bool(p < LEVEL), f"{finding} ({detail}{shown}).")
+    finding = worry if p < _DOUBT_LEVEL else "A weak sign of it" if p < 0.05 else "No sign of it"
+    return Check(name, bool(p < _DOUBT_LEVEL), f"{finding} ({detail}{shown}).")
 
 
 def _duplicates(cohort: Cohort) -> Check:
@@ -72,10 +72,7 @@ def _expression_predicts_arm(study: Study, cohort: Cohort, preparation: Preparat
     from_others = np.eye(len(X)) - inverse / inverse.diagonal()[:, None]
     arm = samples["arm"].to_numpy()
     centred = arm - pd.Series(arm).groupby(strata).transform("mean").to_numpy()
-    orders = [
-        np.arange(len(X)),
-        *(exchange(strata, samples["patient"].to_numpy(), rng) for _ in range(_SHUFFLES)),
-    ]
+    orders = [np.arange(len(X)), *exchanges(strata, samples["patient"].to_numpy(), rng, _SHUFFLES)]
     areas = np.array([auc(arm[order], from_others @ centred[order]) for order in orders])
     worry = "Expression tells the arms apart, so they differ in more than their treatment"
     return _tested("Expression predicts the arm", (areas >= areas[0]).mean(), worry, f"AUC {areas[0]:.2f}, ")
@@ -140,9 +137,8 @@ def _seeds(primary: str, runs: pd.DataFrame | None) -> Iterator[Check]:
     if runs is None:
         yield Check("Spread over seeds", False, "Not run, as `permutations` is 0.")
         return
-    for model, values in runs.query("group == 'all' and metric == @primary").groupby("model", sort=False)[
-        "value"
-    ]:
+    overall = runs.query("group == 'all' and metric == @primary")
+    for model, values in overall.groupby("model", sort=False)["value"]:
         low, high = np.sort(np.exp(-values) if primary == "interaction_hr" else values)[[0, -1]]
         wide = values.max() - values.min() > _WIDE_SPREAD[primary]
         finding = f"Over {len(values)} seeds, {model}'s {SCALES[primary][0]} ran from {low:.2f} to {high:.2f}"

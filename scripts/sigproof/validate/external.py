@@ -9,16 +9,14 @@ import pandas as pd
 from sigproof.data.cohort import Cohort
 from sigproof.data.study import Study
 from sigproof.errors import InputError, some
-from sigproof.stats.duplicates import duplicate_pairs
 from sigproof.validate.fold_tables import Tables, join_tables, survival_table
 from sigproof.validate.horizon import evaluation_times, horizon_of
 from sigproof.validate.measures.estimate import Calls
 from sigproof.validate.metrics import MEASURES, each_calls, metrics_table
-from sigproof.validate.shuffle import exchange
+from sigproof.validate.shuffle import exchanges
 from sigproof.validate.signature import Signature
 
 _SHUFFLES = 999
-_AGREEING_SHARE = 0.9
 
 
 @dataclass(frozen=True)
@@ -27,34 +25,6 @@ class External:
     predictions: pd.DataFrame
     calibrated: dict[str, Signature]  # by the name of its file
     notes: list[str]
-
-
-def _known_by_name(external: Cohort, cohort: Cohort) -> list[str]:
-    """Samples with a training sample's or patient's id. Ids such as 1, 2, 3 also meet by chance, but then the
-    outcomes disagree."""
-    outcome, known = [role for role in ("time", "event", "response") if role in cohort.samples], []
-    by_sample = [patients.samples.index.to_series() for patients in (external, cohort)]
-    for theirs, ours in (by_sample, (external.patient_names, cohort.patient_names)):
-        if theirs is None or ours is None or theirs.empty or ours.empty:
-            continue
-        twin = theirs.str.casefold().map(dict(zip(ours.str.casefold(), ours.index, strict=True))).dropna()
-        given, trained = external.samples.loc[twin.index, outcome], cohort.samples.loc[twin, outcome]
-        agree = np.isclose(given, trained, rtol=0.02).all(axis=1)
-        if len(twin) and agree.mean() >= _AGREEING_SHARE:
-            known += list(twin.index)
-    return known
-
-
-def _without_training_patients(external: Cohort, cohort: Cohort) -> Cohort:
-    alike = [sample for sample, _ in duplicate_pairs(external.expression, cohort.expression)]
-    repeated = list(dict.fromkeys(alike + _known_by_name(external, cohort)))
-    if not repeated:
-        return external
-    if len(repeated) == len(external.samples):
-        raise InputError("Every external sample duplicates a training sample. Give `external` new patients.")
-    note = f"Samples left out, as they duplicate training samples: {len(repeated):,} ({some(repeated)})."
-    kept = {name: getattr(external, name).drop(repeated) for name in ("expression", "samples", "covariates")}
-    return replace(external, **kept, notes=[*external.notes, note])
 
 
 def _shuffled_p(calls: Calls, rng: np.random.Generator) -> float:
@@ -66,7 +36,9 @@ def _shuffled_p(calls: Calls, rng: np.random.Generator) -> float:
 
     samples = replace(calls.cohort, samples=calls.table)
     cells, observed = samples.cells("stratum", "batch"), statistic(calls.everyone)
-    exceeding = sum(statistic(exchange(cells, calls["patient"], rng)) >= observed for _ in range(_SHUFFLES))
+    exceeding = sum(
+        statistic(order) >= observed for order in exchanges(cells, calls["patient"], rng, _SHUFFLES)
+    )
     return (1 + exceeding) / (1 + _SHUFFLES)
 
 
@@ -110,7 +82,6 @@ def score_external(
     study: Study, cohort: Cohort, external: Cohort, signatures: dict[str, Signature]
 ) -> External:
     """Each external batch, and a cohort that a signature refuses as it is, is calibrated first, blind to outcomes."""
-    external = _without_training_patients(external, cohort)
     if "time" in cohort.samples:
         study = study.model_copy(update={"horizon": horizon_of(study, cohort.samples)})
     parts: list[Tables] = []

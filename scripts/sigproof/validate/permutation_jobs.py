@@ -25,8 +25,8 @@ def blocks_of(study: Study) -> range:
     return range(study.permutations // BLOCK + 1)
 
 
-def numbers_in(block: int) -> range:
-    return range(max(block * BLOCK, 1), (block + 1) * BLOCK)
+def numbers_in(block: int, permutations: int) -> range:
+    return range(max(block * BLOCK, 1), min((block + 1) * BLOCK, permutations + 1))
 
 
 def earlier_blocks(block: int) -> range:
@@ -35,7 +35,7 @@ def earlier_blocks(block: int) -> range:
 
 
 def most_reruns(study: Study) -> int:
-    return len(schemes_of(study)) * study.permutations + OTHER_SEEDS * bool(study.permutations)
+    return len(schemes_of(study)) * study.permutations + OTHER_SEEDS if study.permutations else 0
 
 
 def forecast(study: str, reruns: int, timing: Path, cores: int) -> str:

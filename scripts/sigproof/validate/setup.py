@@ -13,6 +13,7 @@ from sigproof.data.study_sets import add_gene_sets
 from sigproof.errors import InputError, some
 from sigproof.prepare.pipeline import MIN_CALIBRATION_SAMPLES
 from sigproof.stats.duplicates import duplicate_pairs
+from sigproof.validate.repeated_patients import without_training_patients
 from sigproof.validate.splits import draw_splits, folds_of, read_splits
 
 _FEWEST_PER_BATCH = 2  # in every training set, for ComBat to estimate a variance
@@ -82,19 +83,30 @@ def set_up(study: Study, downloads: Downloads, n_jobs: int = 1) -> Cohort:
     return cohort
 
 
-def set_up_external(study: Study, n_jobs: int = 1) -> Cohort:
-    """The study's external cohort, with its times in the study's unit."""
+def set_up_external(study: Study, training: Cohort, n_jobs: int = 1) -> Cohort:
+    """The study's external cohort, less any training patients, with its times in the study's unit."""
     source = study.external_source()
     if source.time_unit and not study.time_unit:
         raise InputError(
             "The external cohort has a `time_unit` and the study has none. Set both, or neither."
         )
     cohort = _read(study, source, n_jobs)
-    if (smallest := np.bincount(cohort.cells("batch")).min()) < MIN_CALIBRATION_SAMPLES:
-        raise InputError(
-            f"{source.samples}: an external cohort, and each of its batches, needs {MIN_CALIBRATION_SAMPLES} samples, "
-            f"and one has {smallest}. Merge small batches, or score a few patients with `sigproof predict`."
-        )
     if "time" in cohort.samples and source.time_unit and study.time_unit:
         cohort.samples["time"] *= DAYS_IN[source.time_unit] / DAYS_IN[study.time_unit]
+    theirs, ours = cohort.expression.columns, training.expression.columns
+    if theirs.intersection(ours).empty:
+        raise InputError(
+            f"{source.expression}: its features ({some(theirs, 3)}) are not among those of the training cohort "
+            f"({some(ours, 3)}). Convert them to the same kind of id."
+        )
+    cohort = without_training_patients(cohort, training)
+    if cohort.samples.empty:
+        raise InputError(
+            f"{source.samples}: every sample duplicates a training sample. Give `external` new patients."
+        )
+    if (smallest := np.bincount(cohort.cells("batch")).min()) < MIN_CALIBRATION_SAMPLES:
+        raise InputError(
+            f"{source.samples}: an external cohort, and each of its batches, needs {MIN_CALIBRATION_SAMPLES} new "
+            f"samples, and one has {smallest}. Merge small batches, or score a few patients with `sigproof predict`."
+        )
     return cohort

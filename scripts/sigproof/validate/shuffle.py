@@ -1,5 +1,6 @@
 """Cohorts in which expression says nothing about the outcome, and all else is as it was."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -53,20 +54,22 @@ def covariate_levels(cohort: Cohort, cells: NDArray[np.int64]) -> NDArray[np.int
     return levels
 
 
-def exchange(
-    cells: NDArray[np.int64], patients: NDArray[np.int64], rng: np.random.Generator
-) -> NDArray[np.intp]:
-    """A random order of the rows that keeps each in its cell. A patient's samples move together."""
+def exchanges(
+    cells: NDArray[np.int64], patients: NDArray[np.int64], rng: np.random.Generator, count: int = 1
+) -> Iterator[NDArray[np.intp]]:
+    """Random orders of the rows that keep each in its cell. A patient's samples move together."""
     rows_of: dict[int, list[int]] = {}
     for row in np.argsort(cells, kind="stable"):
         rows_of.setdefault(patients[row], []).append(row)
     alike: dict[tuple, list[list[int]]] = {}
     for rows in rows_of.values():
         alike.setdefault(tuple(cells[rows]), []).append(rows)
-    order = np.arange(len(cells))
-    for group in map(np.array, alike.values()):
-        order[group] = rng.permutation(group)
-    return order
+    groups = list(map(np.array, alike.values()))
+    for _ in range(count):
+        order = np.arange(len(cells))
+        for group in groups:
+            order[group] = rng.permutation(group)
+        yield order
 
 
 def shuffled(study: Study, cohort: Cohort, scheme: str, number: int) -> Cohort:
@@ -78,7 +81,7 @@ def shuffled(study: Study, cohort: Cohort, scheme: str, number: int) -> Cohort:
     if scheme == "covariates":
         cells = covariate_levels(cohort, cells)
     rng = np.random.default_rng([study.seed, number, scheme == "covariates"])
-    order = exchange(cells, cohort.samples["patient"].to_numpy(), rng)
+    (order,) = exchanges(cells, cohort.samples["patient"].to_numpy(), rng)
 
     def moved(table: pd.DataFrame) -> pd.DataFrame:
         return table.iloc[order].set_axis(table.index, copy=False)

@@ -35,12 +35,10 @@ class Signature:
     preparation: Preparation
     estimator: Any
     training_scores: NDArray[np.float64]  # raw
-    threshold: (
-        float | None
-    )  # the percentile above which the high class starts; None if the estimator has classes
-    covariates: dict[
-        str, list[str] | None
-    ]  # those that the model reads, with their levels or None for numbers
+    # The percentile above which the high class starts; None if the estimator has classes.
+    threshold: float | None
+    # Those that the model reads, with their levels or None for numbers.
+    covariates: dict[str, list[str] | None]
     sample_column: str = "sample"
     batch_column: str = "batch"
     provenance: dict[str, Any] = field(default_factory=dict)
@@ -123,11 +121,9 @@ class Signature:
 
     def _check_batch(self, expression: pd.DataFrame, batch: pd.Series | None) -> None:
         preparation, trained = self.preparation, self.provenance.get("batches")
-        if batch is not None and trained and preparation.calibration_ is None:  # noqa: SIM102
-            if unseen := sorted(set(batch.dropna().astype(str)) - set(trained)):
-                raise InputError(
-                    f"Training never saw the batch {some(unseen)}. Run `sigproof calibrate` on it."
-                )
+        named = set() if batch is None else set(batch.dropna().astype(str))
+        if trained and preparation.calibration_ is None and (unseen := sorted(named - set(trained))):
+            raise InputError(f"Training never saw the batch {some(unseen)}. Run `sigproof calibrate` on it.")
         known = preparation.features_out_.isin(expression.columns) & (preparation.output_sd_ > 0)
         if known.sum() < _FEWEST_FEATURES_TO_JUDGE:
             return

@@ -92,14 +92,11 @@ class Training:
         self.study, self.cohort, self.seed, self.n_jobs = study, cohort, seed, n_jobs
         check_models(study, cohort, chosen)
         self.preparation = Preparation(study.normalize)
+        expression, batch = cohort.expression, cohort.samples.get("batch")
         if isinstance(study, PaperStudy) and study.prepare_on == "everyone":
-            self.features = self.preparation.fit_transform(cohort.expression, cohort.samples.get("batch"))[
-                chosen
-            ]
+            self.features = self.preparation.fit_transform(expression, batch)[chosen]
         else:
-            self.features = self.preparation.fit_transform(
-                cohort.expression[chosen], cohort.samples.get("batch")
-            )
+            self.features = self.preparation.fit_transform(expression[chosen], batch)
         self.y = _outcome(study, cohort.samples[chosen])
 
     def prepare(self, chosen: NDArray[np.bool_]) -> pd.DataFrame:

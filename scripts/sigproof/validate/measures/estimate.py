@@ -38,9 +38,7 @@ class Calls:
     cohort: Cohort
     table: pd.DataFrame  # by sample: fold, score, class and the cohort's roles
     times: NDArray[np.float64]  # up to the horizon, which is the last
-    clinical: NDArray[np.float64] | None = (
-        None  # the clinical model's scores, for a model that should add to it
-    )
+    clinical: NDArray[np.float64] | None = None  # the scores that this model should add to
     survival: NDArray[np.float64] | None = None  # samples × times
 
     def __getitem__(self, column: str) -> NDArray:

@@ -34,7 +34,7 @@ def estimates(calls: Calls) -> list[Estimate]:
             np.nan,
             "share",
             len(score),
-            "no patient got that call" * bool(np.isnan(value)),
+            "no patient got that call" if np.isnan(value) else "",
         )
         for metric, value in operating_point(responded, calls.high).items()
     ]

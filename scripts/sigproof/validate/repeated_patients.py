@@ -1,0 +1,53 @@
+"""Keeping the training cohort's patients out of an external cohort."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from sigproof.data.cohort import Cohort
+from sigproof.errors import some
+from sigproof.stats.duplicates import closest_samples, duplicate_pairs
+
+_AGREEING_SHARE = 0.9
+
+
+def _namesakes(external: Cohort, cohort: Cohort) -> Iterator[pd.Series]:
+    """External sample → training sample, where they share a sample or patient id and, on the whole, its outcome."""
+    outcome = [role for role in ("time", "event", "response") if role in cohort.samples]
+    by_sample = [patients.samples.index.to_series() for patients in (external, cohort)]
+    for theirs, ours in (by_sample, (external.patient_names, cohort.patient_names)):
+        if theirs is None or ours is None or theirs.empty or ours.empty:
+            continue
+        twin = theirs.str.casefold().map(dict(zip(ours.str.casefold(), ours.index, strict=True))).dropna()
+        given, trained = external.samples.loc[twin.index, outcome], cohort.samples.loc[twin, outcome]
+        if len(twin) and np.isclose(given, trained, rtol=0.02).all(axis=1).mean() >= _AGREEING_SHARE:
+            yield twin
+
+
+def _look_alike(twin: pd.Series, external: Cohort, cohort: Cohort) -> bool:
+    """Whether most are closer to their namesake than to any other training patient."""
+    closest = closest_samples(external.expression, cohort.expression)[twin.index]
+    patient = cohort.samples["patient"]
+    return (patient[closest].to_numpy() == patient[twin].to_numpy()).mean() >= 0.5
+
+
+def without_training_patients(external: Cohort, cohort: Cohort) -> Cohort:
+    """Ids such as 1, 2, 3 meet by chance. Survival times then disagree, but responses, in sorted files, may not."""
+    repeated = [sample for sample, _ in duplicate_pairs(external.expression, cohort.expression)]
+    notes = list(external.notes)
+    for twin in _namesakes(external, cohort):
+        if "time" in cohort.samples or _look_alike(twin, external, cohort):
+            repeated += list(twin.index)
+        else:
+            notes.append(
+                f"Samples with the id and response of a training sample, but another profile: {len(twin):,} "
+                f"({some(twin.index, 3)}). They were taken for other patients. If they are not, remove them."
+            )
+    if repeated := list(dict.fromkeys(repeated)):
+        notes.append(
+            f"Samples left out, as they duplicate training samples: {len(repeated):,} ({some(repeated)})."
+        )
+    kept = {name: getattr(external, name).drop(repeated) for name in ("expression", "samples", "covariates")}
+    return replace(external, **kept, notes=notes)
