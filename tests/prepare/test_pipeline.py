@@ -1,20 +1,25 @@
 import subprocess
 import sys
+import tracemalloc
 
 import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from hypothesis.extra.numpy import array_shapes, arrays
 from numpy.testing import assert_allclose, assert_array_equal
 from pandas.testing import assert_frame_equal
 
 from sigproof.data.archive import read_archive, write_archive
 from sigproof.data.expression import read_expression
 from sigproof.errors import InputError
+from sigproof.prepare import block
 from sigproof.prepare.names import check_steps
 from sigproof.prepare.pipeline import Preparation
 from sigproof.validate.signature_file import stored_classes
+
+NEAR_TIES = [0.0, -0.0, 5e-324, *(sign * (1 + step * 2.0**-52) for sign in (1, -1) for step in range(4)), 7.5]
 
 
 def simulated(scale, samples=30, seed=0):
@@ -127,6 +132,38 @@ def test_rank_and_quantile():
     assert_allclose(Preparation(["quantile"]).fit_transform(X), expected)
 
 
+@given(arrays(float, array_shapes(min_dims=2, max_dims=2, max_side=40), elements=st.sampled_from(NEAR_TIES)))
+def test_ranks_tell_apart_values_that_differ_in_the_last_bit(values):
+    X = pd.DataFrame(values)
+    assert_allclose(Preparation(["rank"]).fit_transform(X), X.rank(axis=1, pct=True))
+
+
+@pytest.mark.parametrize("steps", [None, ["quantile", {"filter": {"top": 100}}]])
+@pytest.mark.parametrize(("order", "dtype"), [("C", "float32"), ("F", "float64"), ("F", "Int64")])
+def test_rows_layout_type_and_part_size_change_nothing(monkeypatch, steps, order, dtype):
+    X = simulated("counts").assign(g7=0).astype(float)
+    X.iloc[3, 5] = np.nan
+    batch, rows = pd.Series(np.arange(30) % 2, X.index), np.arange(30) % 5 > 0
+    plain = Preparation(steps)
+    expected = plain.fit_transform(X[rows], batch), plain.transform(X[~rows], batch)
+    monkeypatch.setattr(block, "_CACHE_CELLS", 500)
+    other = pd.DataFrame(np.array(X, order=order), X.index, X.columns).astype(dtype)
+    preparation = Preparation(steps)
+    assert_frame_equal(preparation.fit_transform(other, batch, rows), expected[0], atol=1e-12)
+    assert_frame_equal(preparation.transform(other, batch, rows=~rows), expected[1], atol=1e-12)
+    assert_allclose(preparation.output_sd_, expected[0].std())
+
+
+def test_fitting_takes_little_more_memory_than_the_result():
+    X = pd.DataFrame(np.random.default_rng(0).poisson(np.geomspace(1e-3, 500, 1000), (2000, 1000)))
+    Preparation().fit(X[:20])
+    tracemalloc.start()
+    Preparation().fit_transform(X, rows=np.ones(len(X), bool))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 1.3 * X.to_numpy().nbytes
+
+
 def test_filter():
     X = pd.DataFrame(
         {"flat": 7.3, "rare": [9] + [0] * 99, "low": [0, 1] * 50, "a": [0, 1.995] * 50, "b": [0, 5] * 50}
@@ -138,6 +175,8 @@ def test_filter():
     assert kept() == ["low", "a", "b"]
     assert kept(min_variance=1) == ["a", "b"]  # a's variance passes 1 only with the n - 1 divisor
     assert kept(top=1) == ["b"]
+    X = X.assign(c=X["b"], A=X["b"])
+    assert kept(top=2) == ["b", "A"]  # ties fall by name
     with pytest.raises(InputError, match="leaves no feature"):
         kept(min_variance=50)
 

@@ -1,6 +1,7 @@
 """The values on their way through the steps, and what every step provides."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -9,7 +10,26 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 Positions = NDArray[np.intp]
 
-_CACHE_CELLS = 100_000
+_CACHE_CELLS = 40_000
+
+
+def parts(count: int, width: int, fewest: int = 1) -> Iterator[slice]:
+    """Runs of rows that stay in the processor's cache, so that several passes cost little more than one."""
+    size = max(fewest, _CACHE_CELLS // max(width, 1))
+    return (slice(start, start + size) for start in range(0, count, size))
+
+
+def gathered(source: NDArray, rows: Positions, columns: Positions) -> Floats:
+    """A copy of these rows and columns in row order, however `source` lies in memory."""
+    values = target = np.empty((len(rows), len(columns)))
+    transposed = abs(source.strides[0]) < abs(source.strides[1])
+    if transposed:
+        source, target, rows, columns = source.T, values.T, columns, rows
+    all_rows, all_columns = map(np.array_equal, (rows, columns), map(np.arange, source.shape))
+    for part in parts(len(rows), source.shape[1], 32 if transposed else 1):
+        piece = source[part if all_rows else rows[part]]
+        target[part] = piece if all_columns else piece.take(columns, axis=1)
+    return values
 
 
 @dataclass
@@ -21,21 +41,57 @@ class Block:
     features: pd.Index
     columns: Positions
     batch: NDArray[np.object_] | None  # text, or None for a sample without a label
+    complete: bool  # no value is missing
+    _moments: dict[str | None, Floats] = field(default_factory=dict)
+
+    def changing(self) -> Iterator[tuple[slice, Floats]]:
+        """The only way to change values: a few rows at a time, with their positions."""
+        self._moments.clear()
+        return ((part, self.values[part]) for part in parts(*self.values.shape))
 
     def keep(self, columns: Positions) -> None:
-        if len(columns) < len(self.columns):
-            self.values, self.columns = self.take(columns), columns
-
-    def take(self, columns: Positions) -> Floats:
         if len(columns) == len(self.columns):
-            return self.values
-        return self.values.take(np.searchsorted(self.columns, columns), axis=1)
+            return
+        where, shape = self.places(columns), (len(self.values), len(columns))
+        few = 2 * len(columns) < len(self.columns)  # otherwise the values close up, with no second copy
+        kept = np.empty(shape) if few else self.values.reshape(-1)[: shape[0] * shape[1]].reshape(shape)
+        for part in parts(*self.values.shape):
+            kept[part] = self.values[part].take(where, axis=1)
+        self.values, self.columns = kept, columns
+        self._moments = {name: known.take(where, axis=1) for name, known in self._moments.items()}
+
+    def places(self, columns: Positions) -> Positions:
+        """Where these features lie in `values`."""
+        places = np.empty(len(self.features), np.intp)
+        places[self.columns] = np.arange(len(self.columns))
+        return places[columns]
 
     def by_feature(self, parameters: Floats) -> Floats:
         """Parameters of the current columns, spread out so that `[..., columns]` finds them later."""
+        if len(self.columns) == len(self.features):
+            return parameters
         spread = np.full((*parameters.shape[:-1], len(self.features)), np.nan)
         spread[..., self.columns] = parameters
         return spread
+
+    def moments(self, batch: str | None = None) -> Floats:
+        """The `moments` of all samples or of one batch, which several steps share until a value changes."""
+        if batch not in self._moments:
+            rows = None if batch is None else np.flatnonzero(self.batch == batch)
+            self._moments[batch] = moments(self.values, rows)
+        return self._moments[batch]
+
+    def mean_and_sd(self) -> tuple[Floats, Floats]:
+        mean, squares = self.moments()
+        return mean, standard_deviation(mean, squares, len(self.values))
+
+    def standardise(self, mean: Floats, factor: Floats) -> None:
+        known = self._moments.get(None)
+        for _, values in self.changing():
+            values -= mean
+            values *= factor
+        if known is not None:
+            self._moments[None] = np.array([(known[0] - mean) * factor, known[1] * factor**2])
 
 
 class Step:
@@ -57,33 +113,44 @@ class Step:
         return ""
 
 
-def moments(values: Floats, rows: Positions | None = None) -> tuple[Floats, Floats]:
-    """Each column's mean and sum of squared deviations, in one pass that stays in the processor's cache.
+def moments(values: Floats, rows: Positions | None = None) -> Floats:
+    """Each column's mean and sum of squared deviations, as two rows.
 
     Measuring from the first row keeps the precision, and gives exactly 0 for a constant column.
     """
-    rows = np.arange(len(values)) if rows is None else rows
-    origin = values[rows[0]]
-    total, squares = np.zeros_like(origin), np.zeros_like(origin)
-    for some_rows in np.array_split(rows, min(len(rows), 1 + len(rows) * len(origin) // _CACHE_CELLS)):
-        deviations = values[some_rows]
-        deviations -= origin
-        total += deviations.sum(axis=0)
-        squares += np.einsum("ij,ij->j", deviations, deviations)
-    return origin + total / len(rows), np.maximum(squares - total**2 / len(rows), 0)
+    count = len(values if rows is None else rows)
+    result = np.zeros((2, values.shape[1]))
+    for columns in parts(values.shape[1], 16):
+        strip, (total, squares) = values[:, columns], result[:, columns]
+        origin = strip[0 if rows is None else rows[0]]
+        for part in parts(count, len(origin)):
+            deviations = strip[part if rows is None else rows[part]] - origin
+            total += deviations.sum(axis=0)
+            squares += np.einsum("ij,ij->j", deviations, deviations)
+        result[:, columns] = origin + total / count, np.maximum(squares - total**2 / count, 0)
+    return result
 
 
-def mean_and_sd(values: Floats) -> tuple[Floats, Floats]:
-    """The sample standard deviation, and 0 for a column that varies by rounding error alone."""
-    mean, squares = moments(values)
-    sd = np.sqrt(squares / max(len(values) - 1, 1))
-    return mean, np.where(sd > 1e-12 * np.abs(mean), sd, 0.0)
+def standard_deviation(mean: Floats, squares: Floats, count: int) -> Floats:
+    """That of a sample, and 0 for a column that varies by rounding error alone."""
+    sd = np.sqrt(squares / max(count - 1, 1))
+    return np.where(sd > 1e-12 * np.abs(mean), sd, 0.0)
 
 
-def present_means(values: Floats) -> Floats:
+def present_means(values: Floats, rows: Positions | None = None) -> Floats:
     """Column means that skip missing values; NaN where there are none to average."""
-    means = values.mean(axis=0)
-    gaps = np.isnan(means)
-    with np.errstate(invalid="ignore"):
-        means[gaps] = np.nansum(values[:, gaps], axis=0) / (~np.isnan(values[:, gaps])).sum(axis=0)
-    return means
+    total, count = np.zeros((2, values.shape[1]))
+    for part in parts(len(values if rows is None else rows), values.shape[1]):
+        piece = values[part if rows is None else rows[part]]
+        present = piece == piece
+        total += np.where(present, piece, 0).sum(axis=0)
+        count += present.sum(axis=0, dtype=np.int32)
+    return np.divide(total, count, out=np.full_like(total, np.nan), where=count > 0)
+
+
+def count_above(values: Floats, floor: Floats | float) -> NDArray[np.int32]:
+    """How many values of each column exceed `floor`."""
+    count = np.zeros(values.shape[1], np.int32)
+    for start in range(0, len(values), 255):  # counting in bytes is far quicker
+        count += (values[start : start + 255] > floor).view(np.uint8).sum(axis=0, dtype=np.uint8)
+    return count

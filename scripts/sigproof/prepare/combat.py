@@ -8,7 +8,7 @@ import numpy as np
 
 from sigproof.data.cells import counted
 from sigproof.errors import InputError, some, suggest
-from sigproof.prepare.block import Block, Floats, Step, moments
+from sigproof.prepare.block import Block, Floats, Step
 
 _NEARLY_CONSTANT = 1e-8  # standard deviation in a batch, relative to the size of the values
 _TOLERANCE = 1e-8
@@ -67,14 +67,13 @@ class Combat(Step):
 
     def _estimate(self, block: Block, slope: Floats, intercept: Floats) -> np.ndarray:
         """Fill in both batches × features arrays, and return which features were adjusted."""
-        members = [np.flatnonzero(block.batch == name) for name in self.batches]
-        sizes = np.array([len(rows) for rows in members])
+        sizes = np.array([np.count_nonzero(block.batch == name) for name in self.batches])
         if lone := [name for name, size in zip(self.batches, sizes, strict=True) if size < 2]:
             raise InputError(
                 f"ComBat cannot estimate a batch from one training sample: {some(lone)}. "
                 "Merge small batches, or remove their samples."
             )
-        means, squares = map(np.array, zip(*(moments(block.values, rows) for rows in members), strict=True))
+        means, squares = np.stack([block.moments(name) for name in self.batches], axis=1)
         variances = squares / sizes[:, None]
         # A constant feature would poison the prior that all features share.
         adjusted = (np.sqrt(variances) > _NEARLY_CONSTANT * (1 + np.abs(means))).all(axis=0)
@@ -104,11 +103,11 @@ class Combat(Step):
             raise InputError(f"ComBat needs the batch of the samples {some(unlabelled)}. {cure}")
         if unseen := sorted(set(map(str, labels)) - set(self.batches)):
             raise InputError(f"ComBat was not fitted for the batch {some(unseen)}. {cure}")
-        slopes = dict(zip(self.batches, self.slope.take(block.columns, axis=1), strict=True))
-        intercepts = dict(zip(self.batches, self.intercept.take(block.columns, axis=1), strict=True))
-        for row, label in zip(block.values, map(str, labels), strict=True):
-            row *= slopes[label]
-            row += intercepts[label]
+        slopes, intercepts = (each.take(block.columns, axis=1) for each in (self.slope, self.intercept))
+        own = np.searchsorted(self.batches, np.array(labels, str))
+        for part, values in block.changing():
+            values *= slopes[own[part]]
+            values += intercepts[own[part]]
 
     def describe(self) -> str:
         reference = "" if self.reference is None else f" towards {self.reference}"

@@ -2,20 +2,24 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from sigproof.data.cells import counted
 from sigproof.errors import InputError, some
-from sigproof.prepare.block import Block, Positions, Step, mean_and_sd
+from sigproof.prepare.block import Block, Positions, Step, gathered
 from sigproof.prepare.combat import Combat
 from sigproof.prepare.names import StepSpec, check_steps
 from sigproof.prepare.scales import COUNTS, LOG, UNLOGGED, TrainingScale, check_one_scale
 from sigproof.prepare.steps import Fill, Filter, Log2, Quantile, Rank, Scale, SizeFactors, Unlog
 
 MIN_CALIBRATION_SAMPLES = 10
+
+Rows = NDArray[np.bool_] | None
 
 _STEPS: dict[str, Any] = {
     "log2": Log2,
@@ -38,11 +42,13 @@ def _with_fill(steps: list[Step]) -> list[Step]:
     return [*steps[:first], Fill(any(isinstance(step, Combat) for step in steps)), *steps[first:]]
 
 
-def _block(X: pd.DataFrame, batch: pd.Series | None, features: pd.Index, columns: Positions) -> Block:
+def _block(
+    X: pd.DataFrame, batch: pd.Series | None, features: pd.Index, columns: Positions, rows: Rows = None
+) -> Block:
     """A copy of `features[columns]` from X, matched by name, with the batches matched by sample."""
     if X.columns.has_duplicates:
         raise InputError(f"The features {some(X.columns[X.columns.duplicated()])} are repeated. Merge them.")
-    where = X.columns.get_indexer(features[columns])
+    where = columns if X.columns.is_(features) else X.columns.get_indexer(features[columns])
     if (where < 0).any():
         absent = features[columns[where < 0]]
         raise InputError(
@@ -50,27 +56,34 @@ def _block(X: pd.DataFrame, batch: pd.Series | None, features: pd.Index, columns
             f"{some(absent)}. Check that the ids are of the same kind. "
             "For another platform, run `sigproof calibrate` first."
         )
-    chosen = X if np.array_equal(where, np.arange(X.shape[1])) else X.iloc[:, where]
-    try:
-        values = np.array(chosen.to_numpy(np.float64), order="C")
-    except (TypeError, ValueError) as error:
-        raise InputError(f"Expression values must be numbers ({error}).") from None
-    if (infinite := np.isinf(values).any(axis=1)).any():
+    if X.iloc[:0].to_numpy().dtype == object:  # other columns may hold text
+        try:
+            source, where = X.iloc[:, where].to_numpy(np.float64), np.arange(len(where))
+        except (TypeError, ValueError) as error:
+            raise InputError(f"Expression values must be numbers ({error}).") from None
+    else:
+        source = X.to_numpy()
+    samples = X.index if rows is None else X.index[rows]
+    values = gathered(source, np.arange(len(X)) if rows is None else np.flatnonzero(rows), where)
+    complete = bool(np.isfinite(values).all())
+    if not complete and (infinite := np.isinf(values).any(axis=1)).any():
         raise InputError(
-            f"The samples {some(X.index[infinite])} have infinite values. Replace those with NA."
+            f"The samples {some(samples[infinite])} have infinite values. Replace those with NA."
         )
     labels = None
     if batch is not None:
         aligned = batch if batch.index.equals(X.index) else batch.reindex(X.index)
-        labels = np.array([None if pd.isna(label) else str(label) for label in aligned], object)
-    return Block(values, X.index, features, columns, labels)
+        given = aligned.to_numpy(object)[slice(None) if rows is None else rows]
+        labels = np.where(pd.isna(given), np.array(None), np.array(list(map(str, given)), object))
+    return Block(values, samples, features, columns, labels, complete)
 
 
 class Preparation:
     """Steps from log2, deseq2, quantile, rank, combat, filter and scale, run in the order given.
 
     `X` is samples × features and `batch` is a Series by sample. With `steps=None` the training values choose
-    the steps. docs/methods/normalisation.md defines each one.
+    the steps. docs/methods/normalisation.md defines each one. A mask `rows` stands for `X[rows]`, and spares
+    that copy.
     """
 
     def __init__(self, steps: Sequence[StepSpec] | None = None) -> None:
@@ -81,21 +94,33 @@ class Preparation:
         self.fit_transform(X, batch)
         return self
 
-    def fit_transform(self, X: pd.DataFrame, batch: pd.Series | None = None) -> pd.DataFrame:
-        block = self._start(X, batch)
+    def fit_transform(
+        self, X: pd.DataFrame, batch: pd.Series | None = None, rows: Rows = None
+    ) -> pd.DataFrame:
+        block = self._start(X, batch, rows)
         if self.steps is None:
             combat = [] if batch is None else [Combat()]
             steps = [*_onto_log_scale(self.scale_.kind), *combat, Filter(), Scale()]
         else:
             steps = [_STEPS[name](**settings) for name, settings in check_steps(self.steps) if name != "mas5"]
         self._run(steps, block)
-        self.features_out_ = self.features_in_[block.columns]
-        self.output_mean_, self.output_sd_ = mean_and_sd(block.values)
-        return pd.DataFrame(block.values, X.index, self.features_out_, copy=False)
+        all_kept = len(block.columns) == X.shape[1]
+        self.features_out_ = X.columns if all_kept else X.columns[block.columns]
+        self._output_columns = block.columns
+        self.output_mean_, self.output_sd_ = block.mean_and_sd()
+        return pd.DataFrame(block.values, block.samples, self.features_out_, copy=False)
 
-    def _start(self, X: pd.DataFrame, batch: pd.Series | None) -> Block:
-        block = _block(X, batch, X.columns, np.arange(X.shape[1]))
-        empty = np.isnan(block.values).all(axis=0)
+    @cached_property
+    def _output_columns(self) -> Positions:
+        """Where `features_out_` lie among `features_in_`; -1 for those that calibration found absent."""
+        return self._columns_of(self.features_out_)
+
+    def _columns_of(self, features: pd.Index) -> Positions:
+        return np.where(features.isin(self.absent_features_), -1, self.features_in_.get_indexer(features))
+
+    def _start(self, X: pd.DataFrame, batch: pd.Series | None, rows: Rows = None) -> Block:
+        block = _block(X, batch, X.columns, np.arange(X.shape[1]), rows)
+        empty = np.isnan(block.values[: 1 if block.complete else None]).all(axis=0)
         if empty.all():
             raise InputError("There are no expression values to learn from. Check the expression file.")
         block.keep(np.flatnonzero(~empty))
@@ -115,27 +140,32 @@ class Preparation:
             step.apply(block)
 
     def transform(
-        self, X: pd.DataFrame, batch: pd.Series | None = None, features: Iterable[str] | None = None
+        self,
+        X: pd.DataFrame,
+        batch: pd.Series | None = None,
+        features: Iterable[str] | None = None,
+        rows: Rows = None,
     ) -> pd.DataFrame:
         """The output `features` (all by default). X may lack whatever is not needed to compute them."""
         wanted = self._wanted(features)
-        measured = ~wanted.isin(self.absent_features_)
-        outputs = self.features_in_.get_indexer(wanted[measured])
+        outputs = self._output_columns if features is None else self._columns_of(wanted)
+        measured = outputs >= 0
+        outputs = outputs[measured]
         needed = self._needed(outputs)
-        block = _block(X, batch, self.features_in_, needed[0])
+        block = _block(X, batch, self.features_in_, needed[0], rows)
         for step, columns in zip(self.fitted_steps_, needed[1:], strict=True):
             step.apply(block)
             block.keep(columns)
         values = block.values
         if not np.array_equal(outputs, block.columns):
-            values = values.take(np.searchsorted(block.columns, outputs), axis=1)
+            values = values.take(block.places(outputs), axis=1)
         if self.calibration_ is not None:
             self._check_calibrated_batch(block)
-            scores = np.zeros((len(X), len(wanted)))
+            scores = np.zeros((len(values), len(wanted)))
             scores[:, measured] = values
             where = self.features_out_.get_indexer(wanted)
             values = scores * self.output_sd_[where] + self.output_mean_[where]
-        return pd.DataFrame(values, X.index, wanted, copy=False)
+        return pd.DataFrame(values, block.samples, wanted, copy=False)
 
     def _wanted(self, features: Iterable[str] | None) -> pd.Index:
         if features is None:
@@ -152,7 +182,7 @@ class Preparation:
         needed = [np.flatnonzero(used)]
         for step in reversed(self.fitted_steps_):
             used[step.needs()] = True
-            needed.insert(0, np.flatnonzero(used))
+            needed.insert(0, np.flatnonzero(used) if len(step.needs()) else needed[0])
         return needed
 
     def _check_calibrated_batch(self, block: Block) -> None:

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sigproof.errors import InputError, some
-from sigproof.prepare.block import Block, Floats, Positions, mean_and_sd, present_means
+from sigproof.prepare.block import Block, Floats, Positions, moments, present_means, standard_deviation
 
 COUNTS, LINEAR, LOG, CENTRED = "raw counts", "linear values", "log values", "log ratios or centred values"
 UNLOGGED = (COUNTS, LINEAR)
@@ -20,17 +20,24 @@ def _evenly(count: int, most: int) -> slice:
 
 
 def _whole_share(values: Floats) -> float:
-    positive = values[values > 0]
-    return float(np.mean(positive == np.rint(positive))) if len(positive) else 1.0
+    positive = values > 0
+    count = np.count_nonzero(positive)
+    return np.count_nonzero(positive & (values == np.rint(values))) / count if count else 1.0
+
+
+def _quantile(ordered: Floats, share: float) -> Floats:
+    """numpy's quantile along the last axis of sorted values. Its own is many times slower than a sort."""
+    below, fraction = divmod(share * (ordered.shape[-1] - 1), 1)
+    lower, upper = ordered[..., int(below)], ordered[..., int(below) + (fraction > 0)]
+    return lower + (upper - lower) * fraction
 
 
 def detect_scale(values: Floats) -> str:
     """One of the four scales above, judged from an even spread of the values."""
-    seen = values[_evenly(len(values), _GLANCE_ROWS), _evenly(values.shape[1], _GLANCE_COLUMNS)]
-    seen = seen[~np.isnan(seen)]
-    if not len(seen):
-        seen = values[~np.isnan(values)]
-    low, middle, high = np.quantile(seen, [0.001, 0.5, 0.999])
+    seen = values[_evenly(len(values), _GLANCE_ROWS), _evenly(values.shape[1], _GLANCE_COLUMNS)].flatten()
+    seen.sort()
+    seen = np.sort(values[~np.isnan(values)]) if np.isnan(seen[0]) else seen[: seen.searchsorted(np.nan)]
+    low, middle, high = (_quantile(seen, share) for share in (0.001, 0.5, 0.999))
     if low < -high / 3:
         return CENTRED
     if high <= _LARGEST_LOG or (high <= _LARGEST_CYCLE and middle > high / 5):
@@ -65,30 +72,36 @@ class TrainingScale:
         self.lowest = float(np.fmin.reduce(seen, axis=None))
         self.whole = self.kind == COUNTS and _whole_share(seen[0]) > 0.9
         logs = self._logs(seen)
-        mean = present_means(logs)
-        np.copyto(logs, mean, where=np.isnan(logs))
-        self.mean, self.sd = block.by_feature(mean), block.by_feature(mean_and_sd(logs)[1])
-        columns = block.columns[_evenly(len(mean), _GLANCE_COLUMNS)]
-        glance = logs[:, _evenly(len(mean), _GLANCE_COLUMNS)]
-        distances = [np.abs(self._distances(row, columns)) for row in glance]
-        self.usual_distance, self.usual_shift = np.quantile(distances, 0.9, axis=0).tolist()
-        spreads = logs.std(axis=1)
+        if not block.complete:
+            np.copyto(logs, present_means(logs), where=np.isnan(logs))
+        mean, squares = moments(logs)
+        self.mean = block.by_feature(mean)
+        self.sd = block.by_feature(standard_deviation(mean, squares, len(logs)))
+        glance = _evenly(len(mean), _GLANCE_COLUMNS)
+        distances = np.abs(self._distances(logs[:, glance], block.columns[glance]))
+        self.usual_distance, self.usual_shift = _quantile(np.sort(distances), 0.9).tolist()
+        logs -= logs.mean(axis=1, keepdims=True)
+        spreads = np.sqrt(np.einsum("ij,ij->i", logs, logs) / len(mean))
         self.least_spread, self.most_spread = float(spreads.min()), float(spreads.max())
 
     def _logs(self, values: Floats) -> Floats:
-        return np.log2(np.maximum(values, 0) + 1) if self.kind in UNLOGGED else values.copy()
+        if self.kind not in UNLOGGED:
+            return values.copy()
+        logs = np.maximum(values, 0)
+        logs += 1
+        return np.log2(logs, out=logs)
 
-    def _distances(self, logs: Floats, columns: Positions) -> tuple[float, float]:
-        """Median standard deviations from the training mean: in size (usually 0.7), and with sign (0)."""
+    def _distances(self, logs: Floats, columns: Positions) -> Floats:
+        """Each row's median standard deviations from the training mean: in size (usually 0.7), and with sign (0)."""
         mean, sd = self.mean[columns], self.sd[columns]
         telling: NDArray[np.bool_] = (sd > 0) & (mean > 1 if self.kind in UNLOGGED else True)
         if not telling.any():
-            return 0.0, 0.0
-        shift = (logs - mean)[telling]
+            return np.zeros((2, len(logs)))
+        shift = logs.compress(telling, axis=1) - mean[telling]
         if self.kind == COUNTS:
-            shift -= np.median(shift)  # sequencing depth is no change of scale
+            shift -= _quantile(np.sort(shift), 0.5)[:, None]  # sequencing depth is no change of scale
         shift /= sd[telling]
-        return float(np.median(np.abs(shift))), float(np.median(shift))
+        return np.array([_quantile(np.sort(each), 0.5) for each in (np.abs(shift), shift)])
 
     def problem(self, values: Floats, columns: Positions) -> str | None:
         """How one sample's values, of any of the features, plainly differ from the training scale."""
@@ -113,7 +126,7 @@ class TrainingScale:
         return None
 
     def _is_far(self, logs: Floats, columns: Positions) -> bool:
-        distance, shift = self._distances(logs, columns)
+        distance, shift = self._distances(logs[None], columns)[:, 0]
         if distance > max(1, self.usual_distance) * (3 if len(logs) >= _FEW_FEATURES else 8):
             return True
         # A signature's few genes may well rise together, but not everything that training measured.

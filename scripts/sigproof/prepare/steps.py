@@ -4,7 +4,8 @@ import numpy as np
 
 from sigproof.data.cells import counted
 from sigproof.errors import InputError
-from sigproof.prepare.block import Block, Floats, Positions, Step, mean_and_sd, present_means
+from sigproof.prepare.block import Block, Floats, Positions, Step, count_above, parts, present_means
+from sigproof.prepare.ranks import replace_by_rank, with_halves
 from sigproof.prepare.scales import UNLOGGED, detect_scale
 
 _FEWEST_REFERENCE_GENES = 50
@@ -27,8 +28,11 @@ class Log2(Step):
 
     def apply(self, block: Block) -> None:
         if self.active:
-            for row in block.values:
-                np.log2(np.maximum(row, self.floor) + self.offset, out=row)
+            for _, values in block.changing():
+                if not values.min(initial=np.inf) >= self.floor:
+                    np.maximum(values, self.floor, out=values)
+                values += self.offset
+                np.log2(values, out=values)
 
     def describe(self) -> str:
         return (f"log2(x + {self.offset:g})" if self.offset else "log2") if self.active else ""
@@ -38,7 +42,8 @@ class Unlog(Step):
     """For calibrating logs to a signature that was trained on linear values."""
 
     def apply(self, block: Block) -> None:
-        np.exp2(block.values, out=block.values)
+        for _, values in block.changing():
+            np.exp2(values, out=values)
 
     def describe(self) -> str:
         return "2^x"
@@ -55,17 +60,20 @@ class SizeFactors(Step):
             raise InputError("normalize: deseq2 needs raw counts, but the values look like logs. Remove it.")
         if np.fmin.reduce(counts, axis=None) < 0:
             raise InputError("normalize: deseq2 needs raw counts, but some values are negative. Remove it.")
-        with_reads = (counts > 0).sum(axis=0)
+        with_reads = count_above(counts, 0)
         usable, notes = with_reads == len(counts), []
-        if usable.sum() >= min(_FEWEST_REFERENCE_GENES, len(usable) / 2):
-            parts = np.array_split(np.flatnonzero(usable), 1 + usable.sum() // 500)  # small copies are faster
-            self.log_means = np.concatenate([deseq2_norm_fit(counts.take(part, axis=1))[0] for part in parts])
-        else:
+        if usable.sum() < min(_FEWEST_REFERENCE_GENES, len(usable) / 2):
             # pydeseq2's way out refits on new samples, which would let patients influence each other.
             usable = with_reads >= max(1, np.median(with_reads))
-            chosen = counts.compress(usable, axis=1)
-            self.log_means = present_means(np.log(np.where(chosen > 0, chosen, np.nan)))
             notes = ["Few genes have reads in every sample, so size factors use the counts above zero."]
+        where = np.flatnonzero(usable)
+        self.log_means = np.zeros(len(where))
+        for part in parts(len(counts), len(where), 8):
+            chosen = counts[part].take(where, axis=1)
+            if notes:
+                chosen = np.where(chosen > 0, chosen, 1)  # adds nothing to the sum of logs
+            self.log_means += deseq2_norm_fit(chosen)[0] * len(chosen)
+        self.log_means /= with_reads[usable]
         self.reference = block.columns[usable]
         return notes
 
@@ -73,16 +81,19 @@ class SizeFactors(Step):
         return self.reference
 
     def apply(self, block: Block) -> None:
-        where, means = np.searchsorted(block.columns, self.reference), np.exp(self.log_means)
-        for sample, row in zip(block.samples, block.values, strict=True):
-            ratios = row.take(where) / means
-            ratios = ratios[ratios > 0]  # as in R's DESeq2; zeros could make the median zero
-            if not len(ratios):
+        where, means = block.places(self.reference), np.exp(self.log_means)
+        for part, values in block.changing():
+            ratios = values.take(where, axis=1)
+            ratios /= means
+            # Only ratios above zero count, as in R's DESeq2; zeros could make the median zero.
+            zeros, counts = (ratios <= 0).sum(axis=1), (ratios > 0).sum(axis=1)
+            if not counts.all():
+                sample = block.samples[part][counts.argmin()]
                 raise InputError(f"The sample {sample!r} has no reads in any reference gene. Remove it.")
-            middle = len(ratios) // 2
-            ratios.partition(middle)
-            lower = ratios[middle] if len(ratios) % 2 else ratios[:middle].max()
-            row /= np.sqrt(lower * ratios[middle])  # the median of the logs, without taking them all
+            ratios.sort(axis=1)
+            rows = np.arange(len(ratios))
+            lower, upper = ratios[rows, zeros + (counts - 1) // 2], ratios[rows, zeros + counts // 2]
+            values /= np.sqrt(lower * upper)[:, None]  # the median of the logs, without taking them all
 
     def describe(self) -> str:
         return "DESeq2 size factors"
@@ -95,35 +106,34 @@ class Fill(Step):
         self.by_batch = by_batch
 
     def fit(self, block: Block) -> list[str]:
-        means = present_means(block.values)
+        def means_of(batch: str | None) -> Floats:
+            if block.complete:
+                return block.moments(batch)[0].copy()
+            return present_means(
+                block.values, None if batch is None else np.flatnonzero(block.batch == batch)
+            )
+
+        means = means_of(None)
         self.means = block.by_feature(means)
         self.batch_means: dict[str, Floats] = {}
         if self.by_batch and block.batch is not None:
             for name in sorted(set(block.batch) - {None}):
-                own = present_means(block.values[block.batch == name])
+                own = means_of(name)
                 self.batch_means[name] = block.by_feature(np.where(np.isnan(own), means, own))
-        missing = np.count_nonzero(np.isnan(block.values))
+        missing = 0 if block.complete else np.count_nonzero(np.isnan(block.values))
         return [f"Missing values filled with training means: {missing:,}."] if missing else []
 
     def apply(self, block: Block) -> None:
-        for position, row in enumerate(block.values):
-            if (gaps := np.isnan(row)).any():
-                means = (
-                    self.means
-                    if block.batch is None
-                    else self.batch_means.get(block.batch[position], self.means)
-                )
-                row[gaps] = means[block.columns[gaps]]
-
-
-def _midranks(values: Floats) -> Floats:
-    """Ranks from 0, where ties share their mean rank."""
-    order = np.argsort(values)
-    ordered = values[order]
-    edges = np.flatnonzero(np.concatenate(([True], ordered[1:] != ordered[:-1], [True])))
-    ranks = np.empty(len(values))
-    ranks[order] = np.repeat((edges[:-1] + edges[1:] - 1) / 2, np.diff(edges))
-    return ranks
+        if block.complete:
+            return
+        names = {name: row for row, name in enumerate(self.batch_means, 1)}
+        means = np.array([self.means, *self.batch_means.values()]).take(block.columns, axis=1)
+        labels = [None] * len(block.values) if block.batch is None else block.batch
+        own = np.array([names.get(label, 0) for label in labels], np.intp)
+        for part, values in block.changing():
+            rows, columns = np.divmod(np.flatnonzero(np.isnan(values)), len(block.columns))
+            values[rows, columns] = means[own[part][rows], columns]
+        block.complete = True
 
 
 class Rank(Step):
@@ -142,10 +152,9 @@ class Rank(Step):
 
     def apply(self, block: Block) -> None:
         block.keep(self.columns)
-        # Mean ranks are whole or half numbers, so a table with the halfway points serves every sample.
-        halves = np.interp(np.arange(2 * len(self.target) - 1) / 2, np.arange(len(self.target)), self.target)
-        for row in block.values:
-            row[:] = halves[(2 * _midranks(row)).astype(np.intp)]
+        halves = with_halves(self.target)
+        for _, values in block.changing():
+            replace_by_rank(values, halves)
 
     def describe(self) -> str:
         return "ranks within each sample"
@@ -155,7 +164,8 @@ class Quantile(Rank):
     """Every sample takes the mean distribution of the training samples (Bolstad 2003), with limma's ties."""
 
     def _target(self, values: Floats) -> Floats:
-        return sum((np.sort(row) for row in values), np.zeros(values.shape[1])) / len(values)
+        sums = (np.sort(values[part]).sum(axis=0) for part in parts(*values.shape))
+        return sum(sums, np.zeros(values.shape[1])) / len(values)
 
     def describe(self) -> str:
         return "quantile normalisation"
@@ -170,10 +180,8 @@ class Filter(Step):
 
     def fit(self, block: Block) -> list[str]:
         values = block.values
-        variance = mean_and_sd(values)[1] ** 2
-        lowest, expressed = values.min(axis=0), np.zeros(len(variance), np.int32)
-        for row in values:
-            expressed += row > lowest
+        variance = block.mean_and_sd()[1] ** 2
+        expressed = count_above(values, values.min(axis=0))
         varies = (variance > 0) & (expressed >= _RARE_SHARE * len(values))
         spread = varies & (variance >= self.min_variance)
         kept = np.flatnonzero(spread)
@@ -182,20 +190,23 @@ class Filter(Step):
                 f"normalize: filter leaves no feature; the largest variance is {variance.max():.3g}. "
                 "Lower min_variance, or check the expression file."
             )
-        if self.top is not None:
+        outside = np.zeros_like(spread)
+        if self.top is not None and self.top < len(kept):
+            least = np.sort(variance[kept])[-self.top]
+            outside = spread & (variance < least)
             # Ties fall by name, so that the order of the file's rows does not matter.
-            names = block.features[block.columns[kept]].to_numpy(str)
-            kept = np.sort(kept[np.lexsort((names, -variance[kept]))[: self.top]])
-        names = block.features[block.columns]
+            tied = np.flatnonzero(spread & (variance == least))
+            tied = tied[block.features[block.columns[tied]].to_numpy(str).argsort(kind="stable")]
+            outside[tied[self.top - np.count_nonzero(spread & (variance > least)) :]] = True
+            kept = np.flatnonzero(spread & ~outside)
         dropped = {
-            "Constant or unexpressed features": names[~varies],
-            f"Features with a variance below {self.min_variance:g}": names[varies & ~spread],
-            f"Features outside the {len(kept):,} most variable": names[spread].difference(
-                names[kept], sort=False
-            ),
+            "Constant or unexpressed features": block.columns[~varies],
+            f"Features with a variance below {self.min_variance:g}": block.columns[varies & ~spread],
+            f"Features outside the {len(kept):,} most variable": block.columns[outside],
         }
         block.keep(block.columns[kept])
-        return [note for what, lost in dropped.items() for note in counted(f"{what} left out", lost)]
+        names = block.features.to_numpy()
+        return [note for what, lost in dropped.items() for note in counted(f"{what} left out", names[lost])]
 
     def describe(self) -> str:
         variance = f" and those with a variance below {self.min_variance:g}" if self.min_variance else ""
@@ -207,16 +218,13 @@ class Scale(Step):
     """Mean 0 and sample standard deviation 1 per feature. One that was constant in training is always 0."""
 
     def fit(self, block: Block) -> list[str]:
-        mean, sd = mean_and_sd(block.values)
-        self.mean = block.by_feature(mean)
+        mean, sd = block.mean_and_sd()
+        self.mean = block.by_feature(mean.copy())
         self.factor = block.by_feature(np.divide(1, sd, out=np.zeros_like(sd), where=sd > 0))
         return []
 
     def apply(self, block: Block) -> None:
-        mean, factor = self.mean[block.columns], self.factor[block.columns]
-        for row in block.values:
-            row -= mean
-            row *= factor
+        block.standardise(self.mean[block.columns], self.factor[block.columns])
 
     def describe(self) -> str:
         return "scaling of each feature to mean 0 and standard deviation 1"
