@@ -1,5 +1,7 @@
 import gzip
 import io
+import subprocess
+import sys
 
 import numpy as np
 import pandas as pd
@@ -10,7 +12,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 from pandas.testing import assert_frame_equal
 
-from sigproof.data import matrix
+from sigproof.data import blocks, matrix, text_matrix
 from sigproof.data.expression import match_samples, read_expression, read_expression_noted
 from sigproof.errors import InputError
 
@@ -28,6 +30,9 @@ FORMS = {
     "semicolons and decimal commas": CLEAN.replace("\t", ";").replace(".", ","),
     "tabs and decimal commas": CLEAN.replace(".", ","),
     "byte-order mark and CRLF": "\ufeff" + CSV.replace("\n", "\r\n"),
+    "old Macintosh line ends": CSV.replace("\n", "\r"),
+    "quoted decimal commas": EXPECTED.T.to_csv(decimal=","),
+    "a note over two lines": EXPECTED.T.assign(note=["a", "b,\nG,1,2,3,c", 'd "e"']).to_csv(),
     "short header": CLEAN.removeprefix("gene\t"),
     "unnamed corner": CSV.removeprefix("gene"),
     "title rows": "Cohort A, batch 2\n\n" + CSV,
@@ -46,6 +51,13 @@ FORMS = {
 }
 
 
+@pytest.fixture(autouse=True, scope="module", params=[False, True], ids=["cell by cell", "scanned"])
+def route(request):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(text_matrix, "worth_scanning", lambda _: request.param)
+        yield
+
+
 @pytest.fixture
 def saved(tmp_path):
     def save(content):
@@ -56,8 +68,10 @@ def saved(tmp_path):
     return save
 
 
+@pytest.mark.parametrize("block", [1, 1000])
 @pytest.mark.parametrize("form", FORMS)
-def test_every_form_of_text_gives_the_clean_result(saved, form):
+def test_every_form_of_text_gives_the_clean_result(saved, monkeypatch, form, block):
+    monkeypatch.setattr(blocks, "_BLOCK_BYTES", block)
     assert_frame_equal(read_expression(saved(FORMS[form])), EXPECTED)
 
 
@@ -139,7 +153,7 @@ def test_a_patient_is_read_alike_alone_and_in_a_group(saved):
 
 
 def test_decimal_commas_that_start_late(saved, monkeypatch):
-    monkeypatch.setattr(matrix, "_BLOCK_CELLS", 20)
+    monkeypatch.setattr(blocks, "_BLOCK_BYTES", 20)
     text = "gene;a;b\n" + "".join(f"G{row};0;0\n" for row in range(90)) + "last;1,25;2,125\n"
     assert read_expression(saved(text))["last"].tolist() == [1.25, 2.125]
 
@@ -177,6 +191,37 @@ def test_series_matrix_of_one_probe_and_one_sample(saved):
 def test_refusals_name_the_file_and_the_place(saved, content, message):
     with pytest.raises(InputError, match=rf"expression\.txt.*{message}"):
         read_expression(saved(content))
+
+
+def test_faults_in_late_blocks_name_their_line(saved, monkeypatch):
+    monkeypatch.setattr(blocks, "_BLOCK_BYTES", 50)
+    text = "title\n\ngene,a,b\n" + "".join(f"G{row},1.5,2\n" for row in range(90)) + "\n"
+    for last, message in [
+        (b"X,1,oops", "line 95, column 'b'"),
+        (b"1-Mar,1,2", "line 95: a spreadsheet"),
+        (b"X,1", "line 95: 2 cells"),
+        (b"\xe9,1,2", "not UTF-8"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            read_expression(saved(text.encode() + last))
+
+
+def test_rows_that_grow_shorter_outgrow_the_first_estimate(saved, monkeypatch):
+    monkeypatch.setattr(blocks, "_BLOCK_BYTES", 2000)
+    names = [f"G{row}{'x' * 900 * (row < 50)}" for row in range(5000)]
+    table = read_expression(saved("gene,a\n" + "".join(f"{name},{row}\n" for row, name in enumerate(names))))
+    assert table.loc["a"].to_dict() == {name: row for row, name in enumerate(names)}
+
+
+def test_parquet_with_nullable_numbers_and_names(saved):
+    table = pd.DataFrame({"gene": ["G1", None, "G3"], "a": [1, 2, None], "b": [0.5, 1, 2]}).convert_dtypes()
+    expected = pd.DataFrame({"G1": [1, 0.5], "G3": [np.nan, 2]}, ["a", "b"])
+    assert_frame_equal(read_expression(saved(table.to_parquet())), expected, check_names=False)
+
+
+def test_a_small_file_is_read_without_numba(saved):
+    code = "import sys, sigproof; sigproof.read_expression(sys.argv[1]); assert 'numba' not in sys.modules"
+    subprocess.run([sys.executable, "-c", code, saved(CLEAN)], check=True)
 
 
 def test_absent_file(tmp_path):

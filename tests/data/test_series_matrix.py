@@ -4,13 +4,10 @@ import io
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from sigproof.data import matrix, series_matrix
 from sigproof.data.characteristics import require_one_value, sample_table
 from sigproof.data.expression import read_expression
-from sigproof.data.number_rows import line_spans, scan_rows
 from sigproof.data.series_matrix import is_series_matrix, read_series_matrix
 from sigproof.data.soft import read_family, read_platform
 from sigproof.errors import InputError
@@ -76,7 +73,9 @@ def test_real_headers(raw):
 
 @pytest.mark.parametrize("block", [1, 1 << 21])
 @pytest.mark.parametrize("ending", ["\n", "\r\n"])
-def test_odd_cells_and_line_ends(written, monkeypatch, ending, block):
+@pytest.mark.parametrize("scanned", [False, True])
+def test_odd_cells_and_line_ends(written, monkeypatch, ending, block, scanned):
+    monkeypatch.setattr(series_matrix, "worth_scanning", lambda _: scanned)
     monkeypatch.setattr(series_matrix, "_BLOCK_BYTES", block)
     values = read_series_matrix(written(SMALL.replace("\n", ending).rstrip())).expression
     assert list(values.columns) == ["001", "b"]
@@ -122,21 +121,6 @@ def test_size_is_refused_before_the_values_are_parsed(written, monkeypatch, anno
         monkeypatch.setattr(series_matrix, "_BLOCK_BYTES", 1)
     with pytest.raises(InputError, match="too large: at least 2 samples × 3 features"):
         read_series_matrix(written(announced + longer.replace("null", "oops")))
-
-
-NUMBERS = st.from_regex(r"-?[0-9]{1,9}(\.[0-9]{0,9})?([eE][-+]?[0-9]{1,2})?", fullmatch=True)
-
-
-@given(st.lists(NUMBERS | st.text("0123456789.-+enul", max_size=5), min_size=1, max_size=60))
-def test_whatever_the_scan_accepts_equals_python(cells):
-    values = np.empty((len(cells) + 1, 1))
-    text = "".join(f"id\t{cell}\n\n" for cell in ["12.25", *cells]).encode()
-    plain = scan_rows(text, line_spans(text), values)
-    assert plain[0]
-    accepted = np.array(["12.25", *cells], object)[plain]
-    np.testing.assert_array_equal(
-        values[plain, 0], [np.nan if c in ("", "null") else float(c) for c in accepted]
-    )
 
 
 def test_cells_go_by_their_own_key():

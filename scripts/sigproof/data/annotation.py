@@ -62,7 +62,11 @@ def _names_of_genes(gene_info: Path) -> pd.DataFrame:
 
 def _current_symbols(names: pd.Series, gene_info: Path) -> pd.Series:
     """The symbols of gene names or ids, under the index of `names`. Unknown names are left out."""
-    keys = names.str.strip().str.upper().str.replace(r"^(?:(ENSG\d+)\.\d+|LOC(\d+))$", r"\1\2", regex=True)
+    keys = (
+        names.str.strip()
+        .str.upper()
+        .str.replace(r"^(?:(ENSG\d+)\.\d+|LOC(\d+)|(\d+)\.0)$", r"\1\2\3", regex=True)
+    )
     known = _kept(_names_of_genes, gene_info)
     found = keys.to_frame("name").join(known[known.index.isin(keys)], on="name")
     return found["symbol"].dropna()
@@ -70,11 +74,15 @@ def _current_symbols(names: pd.Series, gene_info: Path) -> pd.Series:
 
 def _symbols_of_probes(platform_file: Path, gene_info: Path) -> pd.DataFrame:
     """`symbol` by probe, with a missing value for a probe that has no gene."""
-    table = read_platform(platform_file)
+
+    def is_like(pattern: str, column: str) -> bool:
+        return bool(re.fullmatch(pattern, re.sub("[^a-z]", "", column.lower())))
+
+    table = read_platform(platform_file, lambda column: is_like("|".join(_GENE_COLUMNS), column))
     found = pd.Series(index=table.index[:0], dtype=object)
     for pattern in _GENE_COLUMNS:
         for column in table.columns:
-            if re.fullmatch(pattern, re.sub("[^a-z]", "", column.lower())):
+            if is_like(pattern, column):
                 cells = table[column][~table.index.isin(found.index)].dropna().astype(object)
                 # A gene_assignment reads `transcript // symbol // title …`.
                 names = (

@@ -2,11 +2,14 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Collection, Iterable
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from numpy.typing import NDArray
+from pyarrow import compute
 
 from sigproof.errors import some
 
@@ -15,8 +18,9 @@ MISSING = frozenset({"", "na", "n/a", "nan", "null", "#n/a", "<na>", "[not avail
 NO_VALUE = MISSING | {"-", "--", "–", "—", ".", "?", "none", "n.a.", "unknown", "unk", "missing"}
 TOTAL = re.compile(r"(grand )?totals?:?|sum", re.IGNORECASE)
 
-_NUMBER = re.compile(r"[-+−]?[.,]?\d[\d.,' \u00a0\u202f’]*([eE][-+]?\d+)?")
+NUMBER = re.compile("[-+−]?[.,]?\\d[\\d.,' \u00a0\u202f’]*([eE][-+]?\\d+)?")
 _COULD_BE_THOUSANDS = re.compile(r"[-+−]?[1-9]\d{0,2}[.,]\d{3}")
+_ONES = str.maketrans("23456789", "11111111")
 _GROUP_MARKS = {".": ",' \u00a0\u202f’", ",": ".' \u00a0\u202f’"}
 
 
@@ -25,24 +29,40 @@ def folded(name: object) -> str:
     return " ".join(unicodedata.normalize("NFKC", str(name)).split()).casefold()
 
 
+def all_folded(names: Iterable[object]) -> list[str]:
+    names = list(map(str, names))
+    plain = (text := "".join(names)).isascii() and text.split() == [text]
+    return list(map(str.lower if plain else folded, names))
+
+
+def matching(pattern: re.Pattern[str], cells: Collection[str]) -> NDArray[np.bool_]:
+    """`pattern.fullmatch` of many cells at once."""
+    ignore_case = bool(pattern.flags & re.IGNORECASE)
+    text = pa.array(cells, pa.string())
+    found = compute.match_substring_regex(text, f"^(?:{pattern.pattern})$", ignore_case=ignore_case)
+    return found.to_numpy(zero_copy_only=False)
+
+
 def counted(what: str, names: Collection[object]) -> list[str]:
     """A sentence for the report that counts the names and shows the first few; none if there are none."""
     return [f"{what}: {len(names):,} ({some(names, 3)})."] if len(names) else []
 
 
 def is_number(cell: str) -> bool:
-    return _NUMBER.fullmatch(cell) is not None
+    return NUMBER.fullmatch(cell) is not None
 
 
 def decimal_mark(cells: Iterable[str], separator: str) -> str | None:
     """The decimal mark of these cells, or None where `1,234` could be either a fraction or thousands."""
-    numbers = [cell for cell in cells if is_number(cell)]
+    # Most cells are alike but for their digits, so each shape is judged once.
+    shapes = Counter("\0".join(cells).translate(_ONES).split("\0"))
+    numbers = [cell for cell in shapes if is_number(cell)]
     marked = [cell for cell in numbers if "," in cell or "." in cell]
     votes = {".": 0, ",": 0}
     for cell in marked:
         if not _COULD_BE_THOUSANDS.fullmatch(cell):
             last = cell[max(cell.rfind("."), cell.rfind(","))]
-            votes[last if cell.count(last) == 1 else ".,".replace(last, "")] += 1
+            votes[last if cell.count(last) == 1 else ".,".replace(last, "")] += shapes[cell]
     if any(votes.values()):
         return "," if votes[","] > votes["."] else "."
     commas = any("," in cell for cell in marked)

@@ -1,25 +1,25 @@
 """Expression files as samples × features, with a count of whatever was left out or merged."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from sigproof.data.cells import TOTAL, counted, folded, is_number
+from sigproof.data.cells import TOTAL, all_folded, counted, folded, is_number, matching
 from sigproof.data.matrix import (
     FEATURE_HEADER,
     SAMPLE_HEADER,
     Matrix,
     check_size,
     names_labels,
-    read_matrix,
     read_parquet_matrix,
 )
 from sigproof.data.series_matrix import is_series_matrix, read_series_matrix
 from sigproof.data.soft import is_family, read_family
 from sigproof.data.tables import file_format, reading
+from sigproof.data.text_matrix import read_matrix
 from sigproof.errors import InputError, some
 
 _SUMMARY = re.compile(
@@ -33,6 +33,7 @@ _CLINICAL = re.compile(
     r"|respon(se|der)|outcome|class|label|arm|treatment|batch|stratum|age|sex|stage|grade",
     re.IGNORECASE,
 )
+_NO_FEATURE = re.compile(f"|{_SUMMARY.pattern}|{_CLINICAL.pattern}", re.IGNORECASE)
 _MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|mrz|okt|dez)"
 _DATE = re.compile(
     rf"\d\d?[-./ ]+{_MONTH}([-./ ]\d+)?|{_MONTH}[-/ ]\d\d"
@@ -46,28 +47,23 @@ _SAMPLE_ID = re.compile(r"TCGA-.+|(GSM|[SED]RR|MMRF_|(sample|patient)[ _-]?)\d.*
 _WIDEST_USUAL_COHORT = 2_000
 
 
-def _samples_are_rows(matrix: Matrix, samples: Collection[str], features: Collection[str]) -> bool:
-    """The first kind of evidence that favours either side decides."""
+def _evidence_for_rows(
+    matrix: Matrix, samples: Collection[str], features: Collection[str]
+) -> Iterator[float]:
+    """Positive where samples seem to lie in rows, negative for columns. The most telling comes first."""
 
     def known(labels: list[str], names: Collection[str]) -> float:
-        wanted = set(map(folded, names))
         # The share of the labels breaks ties, as numbered samples also occur among Entrez ids.
-        found = len(wanted.intersection(map(folded, labels))) if wanted else 0
+        found = len(set(all_folded(names)).intersection(all_folded(labels))) if len(names) else 0
         return found * found / len(labels)
 
-    def share(labels: list[str], pattern: re.Pattern[str]) -> float:
-        return sum(pattern.fullmatch(label) is not None for label in labels) / len(labels)
-
     rows, columns, corner = matrix.rows, matrix.columns, matrix.corner
-    evidence = (
-        known(rows, samples) - known(columns, samples),
-        known(columns, features) - known(rows, features),
-        share(columns, _FEATURE_ID) - share(rows, _FEATURE_ID),
-        share(rows, _SAMPLE_ID) - share(columns, _SAMPLE_ID),
-        bool(SAMPLE_HEADER.search(corner)) - bool(FEATURE_HEADER.search(corner)),
-        len(columns) > max(len(rows), _WIDEST_USUAL_COHORT),
-    )
-    return next((lead > 0 for lead in evidence if lead), False)
+    yield known(rows, samples) - known(columns, samples)
+    yield known(columns, features) - known(rows, features)
+    yield matching(_FEATURE_ID, columns).mean() - matching(_FEATURE_ID, rows).mean()
+    yield matching(_SAMPLE_ID, rows).mean() - matching(_SAMPLE_ID, columns).mean()
+    yield bool(SAMPLE_HEADER.search(corner)) - bool(FEATURE_HEADER.search(corner))
+    yield len(columns) > max(len(rows), _WIDEST_USUAL_COHORT)
 
 
 def _check_header(path: Path, matrix: Matrix) -> None:
@@ -80,14 +76,15 @@ def _check_header(path: Path, matrix: Matrix) -> None:
             raise InputError(f"{path} starts with values ({corner!r}). Add a header that names the columns.")
 
 
-def _merge_repeats(expression: pd.DataFrame) -> pd.DataFrame:
-    """The mean within each sample, so that no patient's values depend on another's."""
-    names = expression.columns
-    repeated, first = names.duplicated(keep=False), ~names.duplicated()
-    means = expression.loc[:, repeated].T.groupby(level=0).mean().T
-    values = expression.to_numpy()[:, first]
-    values[:, names[first].get_indexer(means.columns)] = means.to_numpy()
-    return pd.DataFrame(values, expression.index, names[first], copy=False)
+def _merged(expression: pd.DataFrame, wanted: np.ndarray) -> pd.DataFrame:
+    """The wanted features. Repeats are averaged within each sample, so that no patient depends on another."""
+    names, values = expression.columns, expression.to_numpy()
+    repeated, kept = wanted & names.duplicated(keep=False), wanted & ~names.duplicated()
+    merged, merged_names = values[:, kept], names[kept]
+    if repeated.any():
+        means = pd.DataFrame(values[:, repeated].T, copy=False).groupby(names[repeated]).mean()
+        merged[:, merged_names.get_indexer(means.index)] = means.to_numpy().T
+    return pd.DataFrame(merged, expression.index, merged_names, copy=False)
 
 
 def _oriented(path: Path, matrix: Matrix, samples_are_rows: bool) -> pd.DataFrame:
@@ -100,43 +97,47 @@ def _oriented(path: Path, matrix: Matrix, samples_are_rows: bool) -> pd.DataFram
 
     values = matrix.values if samples_are_rows else matrix.values.T
     seen: dict[str, int] = {}
-    for position, sample in enumerate(ids):
+    for position, (sample, key) in enumerate(zip(ids, all_folded(ids), strict=True)):
         if not sample and not np.isnan(values[position]).all():
             raise InputError(f"{path}, {place(position, samples_are_rows)}: the sample has no id. Name it.")
-        if sample and (earlier := seen.setdefault(folded(sample), position)) != position:
+        if sample and (earlier := seen.setdefault(key, position)) != position:
             raise InputError(
                 f"{path}: the sample {sample!r} is in {place(earlier, samples_are_rows)} and "
                 f"{place(position, samples_are_rows)}. Remove one, or give each its own id."
             )
-    if dates := [position for position, name in enumerate(names) if _DATE.fullmatch(name)]:
+    if dates := np.flatnonzero(matching(_DATE, names)).tolist():
         raise InputError(
             f"{path}, {place(dates[0], not samples_are_rows)}: a spreadsheet has turned gene names into dates "
             f"({some(names[position] for position in dates)}), as it does to MARCH1 and SEPT2. "
             "Restore the names, or export the file again with that column as text."
         )
-    return pd.DataFrame(values, pd.Index(ids, name="sample"), pd.Index(names, name="feature"), copy=False)
+    return pd.DataFrame(
+        values, pd.Index(ids, name="sample"), pd.Index(names, object, name="feature"), copy=False
+    )
+
+
+def _all_missing(values: np.ndarray) -> np.ndarray:
+    """Which rows have no value. Their first cell clears most of them."""
+    missing = np.isnan(values[:, :1]).all(axis=1)
+    missing[missing] = np.isnan(values[missing]).all(axis=1)
+    return missing
 
 
 def _tidied(expression: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
     names = expression.columns
-    summary, clinical = (
-        np.array([bool(kind.fullmatch(name)) for name in names]) for kind in (_SUMMARY, _CLINICAL)
-    )
-    notes += counted("Summary rows left out", names[summary])
-    notes += counted("Clinical variables among the features left out", names[clinical])
-    if (unnamed := names == "").any():
-        notes.append(f"Features without a name left out: {unnamed.sum():,}.")
-    if (unwanted := summary | clinical | unnamed).any():
-        expression = expression.loc[:, ~unwanted]
-    if expression.columns.has_duplicates:
-        notes += counted(
-            "Repeated feature names averaged", expression.columns[expression.columns.duplicated()].unique()
-        )
-        expression = _merge_repeats(expression)
-    missing = np.isnan(expression.to_numpy())
+    wanted = ~matching(_NO_FEATURE, names.to_numpy())
+    for what, kind in (("Summary rows", _SUMMARY), ("Clinical variables among the features", _CLINICAL)):
+        notes += counted(f"{what} left out", list(filter(kind.fullmatch, names[~wanted])))
+    if unnamed := np.count_nonzero(names[~wanted] == ""):
+        notes.append(f"Features without a name left out: {unnamed:,}.")
+    if names.has_duplicates:
+        notes += counted("Repeated feature names averaged", names[wanted & names.duplicated()].unique())
+    if names.has_duplicates or not wanted.all():
+        expression = _merged(expression, wanted)
+    values = expression.to_numpy()
     # These stay, or a gene missing in one patient would be absent alone and filled in within a group.
-    notes += counted("Features with no values", expression.columns[missing.all(axis=0)])
-    empty = missing.all(axis=1)
+    notes += counted("Features with no values", expression.columns[_all_missing(values.T)])
+    empty = _all_missing(values)
     notes += counted("Samples with no values left out", expression.index[empty])
     return expression.loc[~empty] if empty.any() else expression
 
@@ -156,7 +157,8 @@ def read_expression_noted(
             matrix = read_parquet_matrix(path) if kind == "parquet" else read_matrix(path)
             _check_header(path, matrix)
             known = [() if names is None else names for names in (samples, features)]
-            expression = _oriented(path, matrix, _samples_are_rows(matrix, *known))
+            lead = next(filter(None, _evidence_for_rows(matrix, *known)), 0)
+            expression = _oriented(path, matrix, lead > 0)
             notes += counted("Annotation columns left out", matrix.annotation)
     expression = expression if expression.empty else _tidied(expression, notes)
     if expression.empty:

@@ -33,7 +33,11 @@ def read_gmt(path: Path | str) -> GeneSets:
             f"{path} has more than {MOST_SETS:,} lines, which is the limit. Keep fewer gene sets."
         )
     for number, line in enumerate(lines, 1):
-        name, description, *members = (*(cell.strip().strip('"').strip() for cell in line.split("\t")), "")
+        cells = list(map(str.strip, line.split("\t")))
+        name, description, *members = (
+            *([cell.strip('"').strip() for cell in cells] if '"' in line else cells),
+            "",
+        )
         members = list(dict.fromkeys(filter(None, members)))
         if not members:  # an empty row, a title or an empty set
             continue

@@ -11,6 +11,7 @@ import pandas as pd
 from sigproof.data.cells import (
     NO_VALUE,
     TOTAL,
+    all_folded,
     ambiguous_number,
     decimal_mark,
     folded,
@@ -190,7 +191,7 @@ def read_samples(path: Path | str, sample_column: str = "sample") -> SampleSheet
         raise InputError(
             f"{path}, line {(ids == '').idxmax()}: the sample has no id. Name it, or remove the line."
         )
-    keys = ids.map(folded)
+    keys = pd.Series(all_folded(ids), ids.index)
     if keys.duplicated().any():
         repeated = ids[keys == keys[keys.duplicated()].iloc[0]]
         raise InputError(

@@ -11,17 +11,18 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
+from sigproof.data.blocks import count_of, worth_scanning
 from sigproof.data.cells import NO_VALUE
 from sigproof.data.characteristics import Entries, sample_table
 from sigproof.data.download import https_url
 from sigproof.data.matrix import check_size, too_large
+from sigproof.data.tables import unpacked
 from sigproof.errors import InputError, some
 
 _BEGIN, _END = b"!series_matrix_table_begin", b"!series_matrix_table_end"
 _FIRST_LINE = re.compile(rb"\W*!(Series_\w+|Sample_\w+|series_matrix_table_begin)\s")
-_BLOCK_BYTES = 1 << 20
+_BLOCK_BYTES = 1 << 18
 
 
 @dataclass(frozen=True)
@@ -37,11 +38,8 @@ class SeriesMatrix:
 def open_geo(path: Path | str) -> Iterator[io.BufferedIOBase]:
     """The bytes of a GEO text file, with or without gzip. Damage is reported by the file's name."""
     with Path(path).open("rb") as handle:
-        if not handle.peek(2).startswith(b"\x1f\x8b"):
-            yield handle
-            return
-        try:  # Arrow unpacks a quarter faster than the gzip module
-            yield io.BufferedReader(pa.input_stream(path, "gzip"))
+        try:
+            yield unpacked(handle)
         except OSError as error:
             raise InputError(f"{path} is cut short or damaged ({error}). Download it again.") from None
 
@@ -69,7 +67,7 @@ def _header(handle: io.BufferedIOBase, path: Path | str) -> dict[str, list[list[
 
 
 def _table_blocks(handle: io.BufferedIOBase, path: Path | str) -> Iterator[bytes]:
-    """Whole lines of the table, a few megabytes at a time, so that the text is never all in memory."""
+    """Whole lines of the table, a block at a time, so that the text is never all in memory."""
     while block := handle.read(_BLOCK_BYTES) + handle.readline():
         if b"!" in block and (end := block.find(_END)) >= 0:
             handle.read()  # gzip checks its sum at the end of the file
@@ -81,8 +79,7 @@ def _table_blocks(handle: io.BufferedIOBase, path: Path | str) -> Iterator[bytes
     raise InputError(f"{path} ends before the line {_END.decode()}, so it is cut short. Download it again.")
 
 
-def _odd_row(line: bytes, samples: list[str], path: Path | str) -> list[float]:
-    """A line that the fast scan passed over: it has quotes, very long numbers, NA, or a fault."""
+def _numbers(line: bytes, samples: list[str], path: Path | str) -> list[float]:
     feature, *cells = _cells(line)
     if len(cells) != len(samples):
         raise InputError(
@@ -111,25 +108,35 @@ def _likely_rows(header: dict[str, list[list[str]]], samples: int, path: Path | 
         with open_geo(path) as handle:
             _header(handle, path)
             for block in _table_blocks(handle, path):
-                rows += block.count(b"\n")
+                rows += count_of("\n", block)
                 check_size(path, samples, rows)
     return rows
 
 
-def _values(blocks: Iterator[bytes], samples: list[str], likely_rows: int, path: Path | str) -> pd.DataFrame:
-    from sigproof.data.number_rows import line_spans, scan_rows  # numba is slow to import
+def _parsed(block: bytes, samples: list[str], values: np.ndarray, scan: bool, path: Path | str) -> list[str]:
+    """Fill `values`, which has a row for each line of the block, and return the features."""
+    if scan:
+        from sigproof.data.number_rows import cell_roles, scan_rows
 
+        roles = cell_roles(len(samples) + 1, 0, range(1, len(samples) + 1))
+        text = block.replace(b"\r\n", b"\n") if b"\r" in block else block
+        if (features := scan_rows(text, "\t", ".", roles, values)) is not None:
+            return features
+    lines = [line for line in block.split(b"\n") if line.strip()]
+    for row, line in zip(values, lines, strict=False):
+        row[:] = _numbers(line, samples, path)
+    return [_cells(line.partition(b"\t")[0])[0] for line in lines]
+
+
+def _values(blocks: Iterator[bytes], samples: list[str], likely_rows: int, path: Path | str) -> pd.DataFrame:
     features: list[str] = []
     values = np.empty((likely_rows, len(samples)))
     for block in blocks:
-        spans, done = line_spans(block), len(features)
-        check_size(path, len(samples), done + len(spans))
-        if done + len(spans) > len(values):
-            values.resize((done + len(spans), len(samples)), refcheck=False)  # in place; no view is held
-        for position in np.flatnonzero(~scan_rows(block, spans, values[done:])):
-            values[done + position] = _odd_row(block[slice(*spans[position])], samples, path)
-        if spans:
-            features += _cells(b"\t".join(block[start : block.find(b"\t", start)] for start, _ in spans))
+        most = len(features) + count_of("\n", block)
+        check_size(path, len(samples), most)
+        if most > len(values):
+            values.resize((most, len(samples)), refcheck=False)  # in place; no view is held
+        features += _parsed(block, samples, values[len(features) : most], worth_scanning(values.size), path)
     index, columns = pd.Index(samples, name="sample"), pd.Index(features, dtype=object, name="feature")
     return pd.DataFrame(values[: len(features)].T, index, columns, copy=False)
 

@@ -1,7 +1,11 @@
-"""SOFT family files and platform tables, read through GEOparse."""
+"""SOFT family files and platform tables. GEOparse reads their headers."""
 
-import warnings
+import csv
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from io import BufferedIOBase, BytesIO
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -9,64 +13,73 @@ from sigproof.data.characteristics import Entries, sample_table
 from sigproof.data.series_matrix import SeriesMatrix, file_links, open_geo
 from sigproof.errors import InputError, some
 
-_GUARD = "_"  # in front of each id, it stops GEOparse from reading 001 as a number
+
+@dataclass
+class _Record:
+    """A series, platform or sample."""
+
+    accession: str = ""
+    header: list[bytes] = field(default_factory=list)
+    table: bytes = b""
+
+    def fields(self) -> Entries:
+        from GEOparse.GEOparse import parse_metadata
+
+        return parse_metadata(line.decode("utf-8", "replace") for line in self.header)
+
+    def columns(self, wanted: Callable[[str], object], dtype: Any) -> pd.DataFrame:
+        """By the table's first column. GEOparse would read the id 001 as a number, and NA as missing."""
+        names = BytesIO(self.table).readline().decode("utf-8", "replace").rstrip("\r\n").split("\t")
+        if names == [""]:
+            return pd.DataFrame()
+        chosen = [position for position, name in enumerate(names) if position and wanted(name)]
+        table = pd.read_csv(
+            BytesIO(self.table),
+            sep="\t",
+            index_col=False,
+            usecols=[0, *chosen],
+            converters={0: str},
+            dtype=dict.fromkeys(chosen, dtype),
+            quoting=csv.QUOTE_NONE,
+            encoding_errors="replace",
+        )
+        return table.set_axis(pd.Index(table.pop(table.columns[0]), name="feature"))
 
 
-def _guarded_lines(path: Path | str) -> list[str]:
-    """The file's lines, with the tables' ids guarded. GEOparse would accept a table that never ends."""
-    lines, end = [], ""
-    with open_geo(path) as handle:
-        for raw in handle:
-            line = raw.decode("utf-8", "replace").rstrip("\r\n")
-            if not line:
-                continue
-            if line == end:
-                end = ""
-            elif end:
-                line = _GUARD + line.replace('"', "")  # a stray quote would swallow the rows after it
-            elif line.startswith("!") and line.endswith("_table_begin"):
-                end = line.removesuffix("begin") + "end"
-            lines.append(line)
-    if end:
-        raise InputError(f"{path} ends before the line {end}, so it is cut short. Download it again.")
-    return lines
-
-
-def _table(lines: list[str]) -> pd.DataFrame:
-    """The table among one record's lines, by its first column."""
-    from GEOparse.GEOparse import parse_table_data
-
-    with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
-        table: pd.DataFrame = parse_table_data([line for line in lines if line.startswith(_GUARD)])
-    if table.columns.empty:
-        return table
-    ids = table.pop(table.columns[0]).str.removeprefix(_GUARD)
-    return table.set_axis(pd.Index(ids, name="feature"))
-
-
-def read_platform(path: Path | str) -> pd.DataFrame:
-    """A platform record or .annot file as text, by probe. Empty for a sequencer, which has no table."""
-    table = _table(_guarded_lines(path))
-    return table.apply(lambda column: column.astype("string").str.replace(r"^(\d+)\.0$", r"\1", regex=True))
-
-
-def _records(path: Path | str) -> dict[str, list[str]]:
-    """The lines of each series, platform and sample, by accession."""
-    records: dict[str, list[str]] = {}
-    lines: list[str] = []
-    for line in _guarded_lines(path):
-        if line.startswith("^"):
-            lines = records[line.partition("=")[2].strip()] = []
+def _table(handle: BufferedIOBase, end: bytes, path: Path | str) -> bytes:
+    """GEOparse would accept a table that never ends, and let a stray quote swallow the rows after it."""
+    lines = []
+    for line in handle:
+        if line.startswith(end):
+            return b"".join(lines).replace(b'"', b"").lstrip(b"\r\n")
         lines.append(line)
-    return records
+    raise InputError(f"{path} ends before the line {end.decode()}, so it is cut short. Download it again.")
+
+
+def _records(path: Path | str) -> Iterator[_Record]:
+    """One at a time, as a family file can be gigabytes of text."""
+    record = _Record()
+    with open_geo(path) as handle:
+        for line in handle:
+            if line.startswith(b"^"):
+                yield record
+                record = _Record(line.partition(b"=")[2].strip().decode("utf-8", "replace"))
+            elif line.startswith(b"!") and b"=" not in line and line.rstrip().endswith(b"_table_begin"):
+                record.table = _table(handle, line.rstrip().removesuffix(b"begin") + b"end", path)
+            else:
+                record.header.append(line)
+    yield record
+
+
+def read_platform(path: Path | str, wanted: Callable[[str], object] = bool) -> pd.DataFrame:
+    """The wanted columns of a platform record or .annot file as text, by probe. Empty for a sequencer."""
+    return next((record for record in _records(path) if record.table), _Record()).columns(wanted, "string")
 
 
 def series_platforms(path: Path | str) -> list[str]:
     """The platforms that a series record names."""
-    from GEOparse.GEOparse import parse_metadata
-
-    series = [lines for name, lines in _records(path).items() if name.startswith("GSE")]
-    return [platform for lines in series for platform in parse_metadata(lines).get("platform_id", [])]
+    series = [record.fields() for record in _records(path) if record.accession.startswith("GSE")]
+    return [platform for fields in series for platform in fields.get("platform_id", [])]
 
 
 def is_family(path: Path | str) -> bool:
@@ -74,14 +87,29 @@ def is_family(path: Path | str) -> bool:
         return handle.read(20).startswith((b"^DATABASE", b"^SERIES"))
 
 
+def _sample_values(record: _Record, path: Path | str) -> pd.Series | None:
+    try:
+        return record.columns("VALUE".__eq__, float).get("VALUE")
+    except ValueError as error:
+        raise InputError(
+            f"{path}: a value of {record.accession} is not a number ({error}). Empty it."
+        ) from None
+
+
 def read_family(path: Path | str, platform: str | None = None) -> SeriesMatrix:
     """The samples of one platform from a `_family.soft` file, as its series matrix would give them."""
-    from GEOparse.GEOparse import parse_metadata
-
-    records = _records(path)
-    fields = {name: parse_metadata(lines) for name, lines in records.items()}
-    platform_of = {name: entry["platform_id"][0] for name, entry in fields.items() if name.startswith("GSM")}
-    series: Entries = next((entry for name, entry in fields.items() if name.startswith("GSE")), {})
+    series: Entries = {}
+    fields: dict[str, Entries] = {}
+    values: dict[str, pd.Series] = {}
+    for record in _records(path):
+        if record.accession.startswith("GSE"):
+            series = series or record.fields()
+        elif record.accession.startswith("GSM"):
+            fields[record.accession] = record.fields()
+            if (column := _sample_values(record, path)) is not None:
+                last = next(reversed(values.values()), column).index  # samples share one list of probes
+                values[record.accession] = column.set_axis(last) if last.equals(column.index) else column
+    platform_of = {name: entry["platform_id"][0] for name, entry in fields.items() if "platform_id" in entry}
     if not platform_of or set(series.get("sample_id", ())) - set(platform_of):
         raise InputError(f"{path} lacks samples, so it is cut short or is not a GEO family file.")
     platforms = sorted(set(platform_of.values()))
@@ -90,7 +118,7 @@ def read_family(path: Path | str, platform: str | None = None) -> SeriesMatrix:
     platform = platform or platforms[0]
 
     samples = {name: fields[name] for name, used in platform_of.items() if used == platform}
-    values = {name: table["VALUE"] for name in samples if "VALUE" in (table := _table(records[name]))}
+    values = {name: column for name, column in values.items() if name in samples}
     expression = pd.DataFrame(values, dtype=float).T.reindex(pd.Index(samples, name="sample"))
     files = {name: file_links(entry) for name, entry in samples.items()}
     return SeriesMatrix(expression, sample_table(samples), platform, file_links(series), files)

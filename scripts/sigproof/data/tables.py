@@ -1,9 +1,8 @@
 """Finding the table in a text, Excel or Parquet file, and reading its cells as text."""
 
 import csv
-import gzip
 import io
-import zlib
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -17,7 +16,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from sigproof.data.cells import MISSING, is_number
+from sigproof.data.cells import MISSING, is_number, matching
 from sigproof.errors import InputError
 
 Row = tuple[int, list[str]]  # the line number, and the stripped cells
@@ -26,6 +25,8 @@ _Item = TypeVar("_Item")
 
 _PREVIEW_ROWS = 40
 _PREVIEW_SIZE = 200_000
+_TELLING_CELLS = 1_000
+_MISSING = re.compile("|".join(map(re.escape, sorted(MISSING))), re.IGNORECASE)
 _EXCEL_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
@@ -40,14 +41,17 @@ def reading(path: Path) -> Iterator[None]:
         raise InputError(f"{path} cannot be opened ({error.strerror}). Give a readable file.") from None
     except UnicodeDecodeError:
         raise InputError(f"{path} is not UTF-8 text. Save it as 'CSV UTF-8', or as an Excel file.") from None
-    except (EOFError, gzip.BadGzipFile, zlib.error, BadZipFile, pa.ArrowInvalid) as error:
+    except (OSError, BadZipFile, pa.ArrowInvalid) as error:
         raise InputError(f"{path} is damaged or cut short ({error}). Copy or export it again.") from None
 
 
-def _open_unpacked(path: Path) -> gzip.GzipFile | io.BufferedReader:
-    with path.open("rb") as file:
-        packed = file.read(2) == b"\x1f\x8b"
-    return gzip.open(path) if packed else path.open("rb")
+def unpacked(file: io.BufferedReader) -> io.BufferedReader:
+    """Arrow unpacks gzip a quarter faster than the gzip module. It raises OSError for a damaged file."""
+    return io.BufferedReader(pa.input_stream(file, "gzip")) if file.peek(2).startswith(b"\x1f\x8b") else file
+
+
+def _open_unpacked(path: Path) -> io.BufferedReader:
+    return unpacked(path.open("rb"))
 
 
 def file_format(path: Path) -> str:
@@ -61,7 +65,7 @@ def open_text(path: Path) -> TextIO:
     return io.TextIOWrapper(_open_unpacked(path), encoding="utf-8-sig")
 
 
-def split_lines(lines: Iterable[str], separator: str) -> Any:
+def _split_lines(lines: Iterable[str], separator: str) -> Any:
     """A `csv.reader`, whose `line_num` counts the lines consumed."""
     return csv.reader(lines, delimiter=separator, skipinitialspace=True)
 
@@ -71,7 +75,8 @@ def read_parquet(path: Path) -> pd.DataFrame:
     table = pd.read_parquet(path)
     if not isinstance(table.index, pd.RangeIndex):
         table.insert(0, table.index.name or "", table.index.to_numpy(), allow_duplicates=True)
-    return table.reset_index(drop=True)
+    table.index = pd.RangeIndex(len(table))
+    return table
 
 
 def _text(cell: object) -> str:
@@ -102,17 +107,22 @@ def _sheet_rows(path: Path) -> list[Row]:
     return [row for row in rows if any(row[1])]
 
 
+def split_rows(path: Path, lines: Iterable[str], separator: str, first_line: int = 1) -> Iterator[Row]:
+    """The rows that hold anything."""
+    reader, line = _split_lines(lines, separator), first_line
+    try:
+        for row in reader:
+            cells = list(map(str.strip, row))
+            if any(cells):
+                yield line, cells
+            line = reader.line_num + first_line
+    except csv.Error:
+        raise InputError(f"{path}, line {line}: a cell never ends. Close its quotation mark.") from None
+
+
 def _text_rows(path: Path, separator: str) -> Iterator[Row]:
     with open_text(path) as file:
-        reader, line = split_lines(file, separator), 1
-        try:
-            for row in reader:
-                cells = [cell.strip() for cell in row]
-                if any(cells):
-                    yield line, cells
-                line = reader.line_num + 1
-        except csv.Error:
-            raise InputError(f"{path}, line {line}: a cell never ends. Close its quotation mark.") from None
+        yield from split_rows(path, file, separator)
 
 
 def _preview(items: Iterable[_Item], size: Callable[[_Item], int]) -> list[_Item]:
@@ -134,7 +144,7 @@ def _separator(path: Path) -> str:
 
     def agreement(separator: str) -> int:
         try:
-            widths = Counter(len(row) for row in split_lines(lines, separator) if len(row) > 1)
+            widths = Counter(len(row) for row in _split_lines(lines, separator) if len(row) > 1)
         except csv.Error:  # a wide line, unsplit, is longer than a cell may be
             return 0
         return max((count + widths[width - 1] for width, count in widths.items()), default=0)
@@ -151,7 +161,7 @@ def _separator(path: Path) -> str:
 def _header_position(rows: list[Row]) -> int:
     """Titles and comments come before the header, and fill fewer cells than it does."""
     filled = [sum(map(bool, cells)) for _, cells in rows]
-    numeric = [any(map(is_number, cells)) for _, cells in rows]
+    numeric = [any(map(is_number, cells[:_TELLING_CELLS])) for _, cells in rows]
     for position, (line, cells) in enumerate(rows[:-1]):
         next_is_header = not numeric[position + 1] and any(numeric[position + 2 :])
         set_apart = rows[position + 1][0] > line + 1 and cells[0] != ""
@@ -186,6 +196,8 @@ class Table:
 
     def fitted(self, line: int, cells: list[str]) -> list[str]:
         width = len(self.header)
+        if len(cells) == width:
+            return cells
         if any(cells[width:]):
             raise InputError(
                 f"{self.path}, line {line}: {len(cells):,} cells, but the header on line {self.header_line} "
@@ -195,10 +207,11 @@ class Table:
 
 
 def find_table(path: Path) -> Table:
-    is_text = file_format(path) == "text"
+    kind = file_format(path)
+    is_text = kind == "text"
     separator, sheet = (_separator(path), []) if is_text else ("", _sheet_rows(path))
     rows = _preview(_text_rows(path, separator) if is_text else sheet, lambda row: len(row[1]))
-    position = 0 if not rows or file_format(path) == "parquet" else _header_position(rows)
+    position = 0 if not rows or kind == "parquet" else _header_position(rows)
     if len(rows) < position + 2:
         raise InputError(f"{path} holds no table. It needs a header line and at least one line of values.")
     (header_line, header), body = rows[position], rows[position + 1 :]
@@ -221,7 +234,7 @@ def read_cells(path: Path | str) -> tuple[pd.DataFrame, str]:
 
 
 def with_missing(cells: pd.DataFrame) -> pd.DataFrame:
-    missing = np.frompyfunc(lambda cell: cell.casefold() in MISSING, 1, 1)(cells.to_numpy()).astype(bool)
+    missing = matching(_MISSING, cells.to_numpy().ravel()).reshape(cells.shape)
     return pd.DataFrame(np.where(missing, np.nan, cells.to_numpy()), cells.index, cells.columns, dtype=object)
 
 

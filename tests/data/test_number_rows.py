@@ -1,0 +1,49 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from sigproof.data import number_rows
+from sigproof.data.cells import NO_VALUE
+from sigproof.data.number_rows import cell_roles, scan_rows
+
+NUMBERS = st.from_regex(r"-?[0-9]{1,12}(\.[0-9]{0,12})?([eE][-+]?[0-9]{1,3})?", fullmatch=True)
+
+
+def scanned(cells, mark="."):
+    values = np.empty((len(cells), 1))
+    text = "".join(f"id\t{cell}\n" for cell in cells).encode()
+    return None if scan_rows(text, "\t", mark, cell_roles(2, 0, [1]), values) is None else values[:, 0]
+
+
+@given(st.lists(NUMBERS | st.text('0123456789.-+enaul" ', max_size=5), min_size=1, max_size=60))
+def test_whatever_the_scan_accepts_equals_python(cells):
+    for cell in cells:
+        if (values := scanned([cell])) is not None:
+            bare = cell.strip('" ')
+            np.testing.assert_equal(values[0], np.nan if bare in NO_VALUE else float(bare))
+
+
+@pytest.mark.parametrize("form", ["%r", "%.18e", "%.15g", "%.6E"])
+def test_long_numbers_are_accepted_and_rounded_as_python_does(form):
+    rng = np.random.default_rng(0)
+    cells = [
+        form % value for value in (rng.normal(size=50_000) * 10.0 ** rng.integers(-150, 12, 50_000)).tolist()
+    ]
+    np.testing.assert_array_equal(scanned(cells), list(map(float, cells)))
+
+
+@pytest.mark.parametrize("cell", ["9007199254740993", "1e999", "1" * 20, "1e", "1,5", '"1', "1\t2", "inf"])
+def test_halfway_cases_and_faults_are_declined(cell):
+    assert scanned([cell]) is None
+
+
+def test_fractions_are_declined_until_the_mark_is_known():
+    assert scanned(["1.234"], None) is None
+    assert scanned(["1234"], None) == 1234
+
+
+def test_the_scan_is_compiled_once():
+    scanned(["1"], None)
+    scan_rows(b"1,5;a;b\n", ";", ",", cell_roles(3, 2, range(1)), np.empty((5, 1))[2:3])
+    assert len(number_rows._scan.signatures) == 1
