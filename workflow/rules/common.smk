@@ -8,7 +8,7 @@ from sigproof.config import BUNDLED, DATASETS, DOWNLOADS, check_files, load_conf
 from sigproof.errors import MISTAKE_MARK, InputError
 from sigproof.fingerprint import fingerprint, source_of, with_imports
 from sigproof.models.registry import MODELS, models_of
-from sigproof.papers.plan import available, blocked, missing_needs, studies_of
+from sigproof.papers.plan import available, blocked, check_papers, missing_needs, module_of_item, studies_of
 from sigproof.validate import permutation_jobs
 
 PROJECT = Path(str(workflow.current_basedir)).parents[1]
@@ -34,6 +34,7 @@ def stop(mistake):
 try:
     SETTINGS = load_config(GIVEN, PROJECT / "config")
     check_files(SETTINGS)
+    check_papers(SETTINGS)
 except InputError as error:
     stop(error)
 
@@ -219,5 +220,10 @@ def item_inputs(paper, name):
 
 
 def paper_files(paper):
-    items = SETTINGS.papers[paper].items
-    return [f"results/{paper}/work/{name}.zip" for name in items if not blocked(SETTINGS, paper, name)]
+    """Every output is asked for, since Snakemake ignores a change to a job while one that it never made is absent."""
+    files = []
+    for name, item in SETTINGS.papers[paper].items.items():
+        if not blocked(SETTINGS, paper, name):
+            files += [f"{figure}.{suffix}" for figure in item.figures for suffix in ("pdf", "png", "tsv")]
+            files += [*(f"{table}.tsv" for table in item.tables), f"work/{name}.zip"]
+    return [f"results/{paper}/{file}" for file in files]

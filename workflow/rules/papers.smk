@@ -2,7 +2,7 @@ for paper, about in SETTINGS.papers.items():
     for name, item in about.items.items():
         if blocked(SETTINGS, paper, name):
             continue
-        item_module = f"sigproof.papers.{paper}.{item.module or name}"
+        item_module = module_of_item(paper, name, item)
 
         rule:
             name:
