@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import sys
 import time
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
@@ -35,6 +36,19 @@ def cpu_seconds(work: Callable[[], object], repeats: int = 3) -> float:
             start = time.process_time()
             work()
             times.append(time.process_time() - start)
+    return min(times)
+
+
+def clock_seconds(*arguments: object, repeats: int = 3) -> float:
+    """The least time by the clock that Python takes to run with these arguments."""
+    path = os.pathsep.join(filter(None, [os.environ.get("PYTHONPATH"), str(Path(__file__).parents[1])]))
+    command, times = [sys.executable, *map(str, arguments)], []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        done = subprocess.run(command, env=os.environ | {"PYTHONPATH": path}, capture_output=True, text=True)
+        times.append(time.perf_counter() - start)
+        if done.returncode:
+            raise RuntimeError(done.stderr)
     return min(times)
 
 

@@ -96,7 +96,8 @@ def _keep(modules: Iterable[str]) -> None:
 
 def _serve(listener: socket.socket) -> None:
     forks: dict[Any, _Fork] = {}
-    while sys.stdin not in (ready := wait([sys.stdin, *forks, listener])):
+    parent = sys.stdin.fileno()  # a pipe that closes when the run ends, however it ends
+    while parent not in (ready := wait([parent, *forks, listener])):
         if fork := next((forks[end] for end in ready if end in forks), None):
             del forks[fork.caller], forks[fork.report]
             _keep(fork.finish())

@@ -65,7 +65,7 @@ def evaluate(
     )
     found["not_estimable"] = metrics.loc[metrics["estimate"].isna(), [*TEST, "reason"]]
     return {
-        "verdict": verdict(study, metrics, signatures, cohort.cells("stratum", "batch").any()),
+        "verdict": verdict(study, metrics, signatures, bool(cohort.cells("stratum", "batch").any())),
         "primary": primary,
         "metrics": metrics,
         "tables": found,

@@ -1,0 +1,81 @@
+"""Whole studies through each interface, by the clock on two otherwise idle cores, first with nothing compiled."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import chdir
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+from unittest.mock import patch
+
+import pandas as pd
+import yaml
+
+from benchmarks.harness import SHARED, clock_seconds, record
+from sigproof.cli import project_folder
+from sigproof.data.bundled import survset_cohort
+from sigproof.data.simulate import simulate_trial
+
+RUN = ("--cores", 2, "--configfile", "study.yaml")
+
+
+def _written(expression: pd.DataFrame, samples: pd.DataFrame) -> dict[str, str]:
+    expression.T.rename_axis("gene").to_csv("expression.tsv", sep="\t", float_format="%.3f")
+    samples.to_csv("samples.tsv", sep="\t")
+    return {"expression": "expression.tsv", "samples": "samples.tsv"}
+
+
+def _shared(cohort: str) -> dict[str, str]:
+    folder = SHARED.absolute() / "data/cohorts" / cohort
+    return {"expression": str(folder / "expression.tsv.gz"), "samples": str(folder / "samples.tsv")}
+
+
+def studies() -> Iterator[tuple[str, dict[str, Any]]]:
+    yield "Response: GSE91061, 49 × 22,187 raw counts", {"task": "response", **_shared("GSE91061")}
+    yield "Survival: SurvSet's DBCD, 295 × 4,919", {"task": "survival", **_written(*survset_cohort("DBCD"))}
+    expression, samples, _ = simulate_trial(seed=7, patients=1500, genes=20_000)
+    end = samples["time"][samples["event"] == 1].quantile(0.2)
+    samples = samples.assign(event=samples["event"] * (samples["time"] <= end), time=samples["time"].round())
+    large = _written(expression.round(1), samples) | {"treatment": "treated", "gene_sets": "random"}
+    size = f"simulated, 1,500 × 20,000, tied, {1 - samples['event'].mean():.0%} censored"
+    yield f"Benefit: {size}", {"task": "benefit", **large}
+    yield (
+        f"Survival: {size}",
+        {"task": "survival", "expression": large["expression"], "samples": large["samples"]},
+    )
+
+
+def _afresh(*arguments: object) -> float:
+    shutil.rmtree("results", ignore_errors=True)
+    return clock_seconds(*arguments, repeats=1)
+
+
+def _timings(study: dict[str, Any], cache: Path) -> dict[str, float]:
+    Path("study.yaml").write_text(yaml.safe_dump({"studies": {"timed": study | {"permutations": 0}}}))
+    first = _afresh("-m", "sigproof", "run", *RUN)
+    compiled = {path: path.stat().st_mtime_ns for path in cache.rglob("*.nbc")}
+    row = {
+        "first `sigproof run`": first,
+        "`sigproof run`": _afresh("-m", "sigproof", "run", *RUN),
+        "`snakemake`": _afresh("-m", "snakemake", "-s", project_folder() / "workflow/Snakefile", *RUN),
+        "one Python process": clock_seconds("-m", "benchmarks.whole_study", "study.yaml", 2, repeats=1),
+        "`check`": clock_seconds("-m", "sigproof", "check", "study.yaml", repeats=1),
+    }
+    signature = min(Path("results/timed/signatures").iterdir())
+    row["`predict`"] = clock_seconds("-m", "sigproof", "predict", signature, study["expression"], repeats=1)
+    return row | {
+        "compiled again": sum(compiled.get(path) != path.stat().st_mtime_ns for path in cache.rglob("*.nbc"))
+    }
+
+
+def main() -> None:
+    with TemporaryDirectory() as folder, chdir(folder):
+        cache = Path(folder, "kernels")
+        with patch.dict(os.environ, NUMBA_CACHE_DIR=str(cache)):
+            rows = [{"study": name, **_timings(study, cache)} for name, study in studies()]
+    record("interfaces", pd.DataFrame(rows))
+
+
+if __name__ == "__main__":
+    main()
