@@ -25,8 +25,11 @@ from sigproof.startup import ONE_BLAS_THREAD, collect_garbage_rarely
 _ADDRESS = "SIGPROOF_WARM_START"
 
 
-def keep_warm() -> None:
-    """Start the process that serves the scripts started from this one. It ends when this one does."""
+def keep_warm(*modules: str) -> None:
+    """Start the process that serves the scripts started from this one, and ends with it.
+
+    It imports `modules` at once, and whatever else a script has imported when that script ends.
+    """
     if sys.platform != "linux":  # macOS's system libraries do not survive a fork
         return
     with suppress(OSError), socket.socket(socket.AF_UNIX) as listener:
@@ -37,7 +40,7 @@ def keep_warm() -> None:
         listener.bind(str(Path(private.name, "socket")))
         listener.listen(socket.SOMAXCONN)
         server = subprocess.Popen(
-            [sys.executable, "-P", "-m", __name__, str(listener.fileno())],
+            [sys.executable, "-P", "-m", __name__, str(listener.fileno()), *modules],
             stdin=subprocess.PIPE,
             pass_fds=[listener.fileno()],
             env=os.environ | ONE_BLAS_THREAD,
@@ -111,4 +114,5 @@ if __name__ == "__main__":
     collect_garbage_rarely()
     with suppress(KeyboardInterrupt), socket.socket(fileno=int(sys.argv[1])) as listening:
         os.register_at_fork(after_in_child=listening.close)
+        _keep(sys.argv[2:])
         _serve(listening)

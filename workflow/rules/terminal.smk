@@ -72,7 +72,7 @@ def note_start():
     if not workflow.local_exec:
         forgo_recovery()
     elif not workflow.deployment_settings.deployment_method:  # jobs use this Python
-        keep_warm()
+        keep_warm("sigproof.validate.warm_up")
     jobs = [(job.name, job.wildcards.get("study")) for job in workflow.dag.needrun_jobs()]
     for study, blocks in Counter(study for kind, study in jobs if kind == "permute").items():
         if ("predictions", study) in jobs:
