@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from pydantic import ValidationError
 
 from sigproof.data.datasets import arrayexpress, gse24080
+from sigproof.data.datasets.arrayexpress import read_sdrf
 from sigproof.data.datasets.build import build_dataset, download_dataset
 from sigproof.data.datasets.columns import named_columns
 from sigproof.data.datasets.emc92 import emc92_weights
@@ -273,3 +274,9 @@ def test_the_spec_is_strict_and_light():
             Dataset(**wrong)
     code = "import sys, sigproof.data.datasets.spec; sys.exit('numpy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_a_tab_at_the_end_of_each_sdrf_row_shifts_no_column(tmp_path):
+    path = tmp_path / "sdrf.txt"
+    path.write_text("Source Name\tCharacteristics [age]\tArray Data File\nP1\t55,7\tP1.CEL\t\n")
+    assert read_sdrf(path).to_dict("index") == {"P1": {"age": "55.7", "Array Data File": "P1.CEL"}}

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 from pandas.testing import assert_frame_equal
 
-from sigproof.data import blocks, matrix, text_matrix
+from sigproof.data import blocks, matrix, plain_rows
 from sigproof.data.expression import match_samples, read_expression, read_expression_noted
 from sigproof.errors import InputError
 
@@ -51,10 +51,10 @@ FORMS = {
 }
 
 
-@pytest.fixture(autouse=True, scope="module", params=[False, True], ids=["cell by cell", "scanned"])
+@pytest.fixture(autouse=True, scope="module", params=[False, True], ids=["Arrow", "scanned"])
 def route(request):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(text_matrix, "worth_scanning", lambda _: request.param)
+        patch.setattr(plain_rows, "worth_scanning", lambda _: request.param)
         yield
 
 

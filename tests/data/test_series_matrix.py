@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from sigproof.data import matrix, series_matrix
+from sigproof.data import matrix, plain_rows, series_matrix
 from sigproof.data.characteristics import require_one_value, sample_table
 from sigproof.data.expression import read_expression
 from sigproof.data.series_matrix import is_series_matrix, read_series_matrix
@@ -72,14 +72,21 @@ def test_real_headers(raw):
 
 
 @pytest.mark.parametrize("block", [1, 1 << 21])
-@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "  \n"])
 @pytest.mark.parametrize("scanned", [False, True])
 def test_odd_cells_and_line_ends(written, monkeypatch, ending, block, scanned):
-    monkeypatch.setattr(series_matrix, "worth_scanning", lambda _: scanned)
+    monkeypatch.setattr(plain_rows, "worth_scanning", lambda _: scanned)
     monkeypatch.setattr(series_matrix, "_BLOCK_BYTES", block)
     values = read_series_matrix(written(SMALL.replace("\n", ending).rstrip())).expression
     assert list(values.columns) == ["001", "b"]
     np.testing.assert_array_equal(values, [[1.5, -2000], [np.nan, np.nan]])
+
+
+@pytest.mark.parametrize("line_break", ["\r", "\n"])
+def test_a_line_break_in_a_header_cell_costs_no_sample_its_value(written, line_break):
+    row = f'!Sample_characteristics_ch1\t"arm: a{line_break}"\t"arm: b"\n'
+    text = SMALL.replace("!series_matrix_table_begin", row + "!series_matrix_table_begin")
+    assert read_series_matrix(written(text)).samples["arm"].tolist() == ["a", "b"]
 
 
 def test_one_probe_and_one_sample(written):
@@ -180,6 +187,13 @@ def test_real_family_files(raw):
     )
     assert (len(platforms), len(samples)) == (3, 41)
     assert samples["treatment"].str.contains(" /// ").sum() == 31  # 4 more give the same value twice
+
+
+def test_a_word_among_a_family_file_s_values_is_refused(written):
+    text = "^SAMPLE = GSM1\n!Sample_platform_id = GPL1\n!sample_table_begin\nID_REF\tVALUE \nNA\t2\n!sample_table_end"
+    assert read_family(written(text)).expression.to_dict() == {"NA": {"GSM1": 2}}
+    with pytest.raises(InputError, match="file: a value of GSM1 is not a number"):
+        read_family(written(text.replace("\t2", "\tERROR")))
 
 
 def test_real_platform_tables(raw):

@@ -1,14 +1,12 @@
 """Large text files as blocks of whole lines, so that the text is never all in memory."""
 
 import csv
-import sys
 from collections.abc import Iterator
 from io import BufferedIOBase
 
 import numpy as np
 
 _BLOCK_BYTES = 1 << 18
-_CELLS_THAT_REPAY_NUMBA = 3_000_000
 
 
 def count_of(character: str, text: bytes) -> int:
@@ -29,8 +27,3 @@ def line_blocks(file: BufferedIOBase) -> Iterator[bytes]:
         if b"\r" in block:
             block = block.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
         yield block if block.endswith(b"\n") else block + b"\n"
-
-
-def worth_scanning(cells: float) -> bool:
-    """Whether to use `number_rows`. Loading numba takes longer than reading a small file without it."""
-    return cells > _CELLS_THAT_REPAY_NUMBA or "numba" in sys.modules

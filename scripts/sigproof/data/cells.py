@@ -30,9 +30,9 @@ def folded(name: object) -> str:
 
 
 def all_folded(names: Iterable[object]) -> list[str]:
-    names = list(map(str, names))
-    plain = (text := "".join(names)).isascii() and text.split() == [text]
-    return list(map(str.lower if plain else folded, names))
+    texts = list(map(str, names))
+    plain = (joined := "".join(texts)).isascii() and joined.split() == [joined]
+    return list(map(str.lower, texts) if plain else map(folded, texts))
 
 
 def matching(pattern: re.Pattern[str], cells: Collection[str]) -> NDArray[np.bool_]:

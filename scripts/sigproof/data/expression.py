@@ -127,7 +127,7 @@ def _tidied(expression: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
     names = expression.columns
     wanted = ~matching(_NO_FEATURE, names.to_numpy())
     for what, kind in (("Summary rows", _SUMMARY), ("Clinical variables among the features", _CLINICAL)):
-        notes += counted(f"{what} left out", list(filter(kind.fullmatch, names[~wanted])))
+        notes += counted(f"{what} left out", [name for name in names[~wanted] if kind.fullmatch(name)])
     if unnamed := np.count_nonzero(names[~wanted] == ""):
         notes.append(f"Features without a name left out: {unnamed:,}.")
     if names.has_duplicates:

@@ -1,6 +1,5 @@
-"""A fast scan of lines that hold a name and plain numbers. It declines whatever needs a closer look."""
+"""The compiled scan behind `plain_rows`."""
 
-from collections.abc import Sequence
 from fractions import Fraction
 
 import numpy as np
@@ -12,7 +11,6 @@ from sigproof.data.cells import NO_VALUE
 Bytes = NDArray[np.uint8]
 Place = np.uint64  # unsigned positions spare numba its check for negative indexes
 
-_LABEL, _SKIPPED = -1, -2
 _NEWLINE, _SPACE, _QUOTE, _PLUS, _MINUS, _ZERO, _NINE, _LOWER_E, _UPPER_A, _UPPER_Z = b'\n "+-09eAZ'
 _LOWER_CASE = 32
 _NO_MARK = 255  # never occurs in UTF-8
@@ -104,30 +102,32 @@ def _number(text: Bytes, cell: Place, end: int, mark: int) -> tuple[Place, float
 
 
 @kernel(_nrt=False)
-def _scan(text: Bytes, separator: int, mark: int, roles: NDArray, values: NDArray, labels: Bytes) -> int:
-    """The length of the labels, one to a line, or -1. `roles` has each cell's column in `values`."""
+def _scan(
+    text: Bytes, separator: int, mark: int, label: int, columns: NDArray, values: NDArray, labels: Bytes
+) -> int:
+    """The length of the labels, one to a line, or -1. `columns` has each cell's column in `values`, or -1."""
     at, written = np.uint64(0), 0
     for row in range(len(values)):
-        for cell in range(len(roles)):
-            role, end = roles[cell], separator
+        for cell in range(len(columns)):
+            column, end = columns[cell], separator
             while text[at] == _SPACE:
                 at += _ONE
             if text[at] == _QUOTE:
                 at, end = at + _ONE, _QUOTE
-            if role >= 0:
-                at, values[row, np.uint64(role)] = _number(text, at, end, mark)
+            if column >= 0:
+                at, values[row, np.uint64(column)] = _number(text, at, end, mark)
                 if at == _DECLINED:
                     return -1
             else:
                 while text[at] != end and text[at] != _NEWLINE:
                     labels[written] = text[at]
-                    written += role == _LABEL
+                    written += cell == label
                     at += _ONE
             if end == _QUOTE:
                 if text[at] != _QUOTE:
                     return -1
                 at += _ONE
-            wanted = separator if cell < len(roles) - 1 else _NEWLINE
+            wanted = separator if cell < len(columns) - 1 else _NEWLINE
             while text[at] != wanted:
                 if text[at] != _SPACE or separator == _SPACE:
                     return -1
@@ -138,22 +138,14 @@ def _scan(text: Bytes, separator: int, mark: int, roles: NDArray, values: NDArra
     return written
 
 
-def cell_roles(width: int, label: int, wanted: Sequence[int]) -> NDArray[np.int64]:
-    """For `scan_rows`: of a line's cells, one is its label, and the `wanted` ones are its values."""
-    roles = np.full(width, _SKIPPED)
-    roles[label], roles[wanted] = _LABEL, np.arange(len(wanted))
-    return roles
-
-
 def scan_rows(
-    text: bytes, separator: str, mark: str | None, roles: NDArray[np.int64], values: NDArray[np.float64]
-) -> list[str] | None:
-    """Fill `values`, which has a row for each newline of `text`, and return the labels. None if any line is odd.
-
-    Without a decimal `mark`, only whole numbers are plain.
-    """
+    text: bytes,
+    separator: str,
+    mark: str | None,
+    label: int,
+    columns: NDArray[np.int64],
+    values: NDArray[np.float64],
+) -> bytes | None:
     labels, point = np.empty(len(text), np.uint8), ord(mark) if mark else _NO_MARK
-    length = _scan(np.frombuffer(text, np.uint8), ord(separator), point, roles, values, labels)
-    if length < 0:
-        return None
-    return list(map(str.strip, labels[:length].tobytes().decode("utf-8", "replace").split("\n")[:-1]))
+    length = _scan(np.frombuffer(text, np.uint8), ord(separator), point, label, columns, values, labels)
+    return None if length < 0 else labels[:length].tobytes()

@@ -12,11 +12,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from sigproof.data.blocks import count_of, worth_scanning
+from sigproof.data.blocks import count_of
 from sigproof.data.cells import NO_VALUE
 from sigproof.data.characteristics import Entries, sample_table
 from sigproof.data.download import https_url
 from sigproof.data.matrix import check_size, too_large
+from sigproof.data.plain_rows import PlainRows
 from sigproof.data.tables import unpacked
 from sigproof.errors import InputError, some
 
@@ -52,17 +53,21 @@ def is_series_matrix(path: Path | str) -> bool:
 def _cells(line: bytes) -> list[str]:
     """GEO quotes cells without escaping the quotes inside them, so a CSV parser would misread some."""
     cells = line.decode("utf-8", "replace").rstrip("\r\n").split("\t")
-    return [cell.removeprefix('"').removesuffix('"').strip() for cell in cells]
+    return [cell.strip().removeprefix('"').removesuffix('"').strip() for cell in cells]
 
 
 def _header(handle: io.BufferedIOBase, path: Path | str) -> dict[str, list[list[str]]]:
     """The rows under each field name, up to the start of the table."""
     fields: dict[str, list[list[str]]] = defaultdict(list)
+    lines: list[bytes] = []
     for line in handle:
         if line.startswith(_BEGIN):
+            for name, *cells in map(_cells, lines):
+                fields[name].append(cells)
             return fields
-        name, *cells = _cells(line)
-        fields[name].append(cells)
+        if lines and not line.startswith(b"!") and lines[-1].count(b'"') % 2:  # a cell holds a line break
+            line = lines.pop().rstrip(b"\r\n") + b" " + line
+        lines.append(line)
     raise InputError(f"{path} has no line {_BEGIN.decode()}. It is cut short, or is not a GEO series matrix.")
 
 
@@ -113,15 +118,8 @@ def _likely_rows(header: dict[str, list[list[str]]], samples: int, path: Path | 
     return rows
 
 
-def _parsed(block: bytes, samples: list[str], values: np.ndarray, scan: bool, path: Path | str) -> list[str]:
-    """Fill `values`, which has a row for each line of the block, and return the features."""
-    if scan:
-        from sigproof.data.number_rows import cell_roles, scan_rows
-
-        roles = cell_roles(len(samples) + 1, 0, range(1, len(samples) + 1))
-        text = block.replace(b"\r\n", b"\n") if b"\r" in block else block
-        if (features := scan_rows(text, "\t", ".", roles, values)) is not None:
-            return features
+def _odd_rows(block: bytes, samples: list[str], values: np.ndarray, path: Path | str) -> list[str]:
+    """Fill `values` cell by cell, and return the features."""
     lines = [line for line in block.split(b"\n") if line.strip()]
     for row, line in zip(values, lines, strict=False):
         row[:] = _numbers(line, samples, path)
@@ -131,12 +129,14 @@ def _parsed(block: bytes, samples: list[str], values: np.ndarray, scan: bool, pa
 def _values(blocks: Iterator[bytes], samples: list[str], likely_rows: int, path: Path | str) -> pd.DataFrame:
     features: list[str] = []
     values = np.empty((likely_rows, len(samples)))
+    plain = PlainRows("\t", len(samples) + 1, 0, range(1, len(samples) + 1))
     for block in blocks:
         most = len(features) + count_of("\n", block)
         check_size(path, len(samples), most)
         if most > len(values):
-            values.resize((most, len(samples)), refcheck=False)  # in place; no view is held
-        features += _parsed(block, samples, values[len(features) : most], worth_scanning(values.size), path)
+            values.resize((most, len(samples)), refcheck=False)  # in place; no view is used again
+        rows, text = values[len(features) : most], block.replace(b"\r\n", b"\n") if b"\r" in block else block
+        features += plain.read(text, ".", rows, values.size) or _odd_rows(block, samples, rows, path)
     index, columns = pd.Index(samples, name="sample"), pd.Index(features, dtype=object, name="feature")
     return pd.DataFrame(values[: len(features)].T, index, columns, copy=False)
 

@@ -32,7 +32,7 @@ class _Record:
         names = BytesIO(self.table).readline().decode("utf-8", "replace").rstrip("\r\n").split("\t")
         if names == [""]:
             return pd.DataFrame()
-        chosen = [position for position, name in enumerate(names) if position and wanted(name)]
+        chosen = [position for position, name in enumerate(names) if position and wanted(name.strip())]
         table = pd.read_csv(
             BytesIO(self.table),
             sep="\t",
@@ -43,12 +43,13 @@ class _Record:
             quoting=csv.QUOTE_NONE,
             encoding_errors="replace",
         )
+        table.columns = table.columns.str.strip()
         return table.set_axis(pd.Index(table.pop(table.columns[0]), name="feature"))
 
 
 def _table(handle: BufferedIOBase, end: bytes, path: Path | str) -> bytes:
     """GEOparse would accept a table that never ends, and let a stray quote swallow the rows after it."""
-    lines = []
+    lines: list[bytes] = []
     for line in handle:
         if line.startswith(end):
             return b"".join(lines).replace(b'"', b"").lstrip(b"\r\n")

@@ -1,7 +1,6 @@
 """The numbers of a text or Excel table. Memory beyond the result stays within a few blocks."""
 
 from collections.abc import Iterable, Iterator
-from functools import cached_property
 from io import BufferedIOBase, StringIO
 from operator import itemgetter
 from pathlib import Path
@@ -12,9 +11,10 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from pyarrow import csv as arrow_csv
 
-from sigproof.data.blocks import count_of, line_blocks, worth_scanning
+from sigproof.data.blocks import count_of, line_blocks
 from sigproof.data.cells import ambiguous_number, decimal_mark, is_number, parse_numbers
 from sigproof.data.matrix import Matrix, check_size, column_roles, too_large
+from sigproof.data.plain_rows import PlainRows
 from sigproof.data.tables import Row, Table, find_table, split_rows, unpacked
 from sigproof.errors import InputError
 
@@ -48,6 +48,7 @@ def _body(file: BufferedIOBase, header_line: int) -> Iterator[bytes]:
 class _Reader:
     def __init__(self, table: Table, label: int, wanted: list[int]) -> None:
         self.table, self.label, self.wanted = table, label, wanted
+        self.plain = PlainRows(table.separator, len(table.header), label, wanted)
         self.values = np.empty((0, len(wanted)))
         self.names: list[str] = []
         self.lines: list[int] = []
@@ -69,7 +70,7 @@ class _Reader:
                     self._check_size()
                     counted = True
                 self._make_room(likely)
-                if not (worth_scanning(likely * width) and self._scanned(block, line, count)):
+                if not self._add_plain(block, line, count):
                     self._add_cells(split_rows(table.path, StringIO(block.decode()), table.separator, line))
                 line += count
 
@@ -87,20 +88,12 @@ class _Reader:
             self.values = np.empty((int(rows * _SPARE_ROOM), len(self.wanted)))
             self.values[: len(filled)] = filled
 
-    @cached_property
-    def _roles(self) -> NDArray[np.int64]:
-        from sigproof.data.number_rows import cell_roles
-
-        return cell_roles(len(self.table.header), self.label, self.wanted)
-
-    def _scanned(self, block: bytes, line: int, count: int) -> bool:
+    def _add_plain(self, block: bytes, line: int, count: int) -> bool:
         """Add the block's rows, if all of them are plain."""
-        from sigproof.data.number_rows import scan_rows
-
         if not block.isascii():
             block.decode()  # refuses other encodings
         values = self.values[len(self.names) :][:count]
-        names = scan_rows(block, self.table.separator, self.mark, self._roles, values)
+        names = self.plain.read(block, self.mark, values, int(self.values.size / _SPARE_ROOM))
         if names is None or self.table.header[self.label] in names:  # perhaps the header again
             return False
         if "" in names and np.isnan(values[np.equal(names, "")]).all(axis=1).any():  # perhaps an empty row

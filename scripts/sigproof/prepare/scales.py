@@ -22,7 +22,7 @@ def _evenly(count: int, most: int) -> slice:
 def _whole_share(values: Floats) -> float:
     positive = values > 0
     count = np.count_nonzero(positive)
-    return np.count_nonzero(positive & (values == np.rint(values))) / count if count else 1.0
+    return float(np.count_nonzero(positive & (values == np.rint(values))) / count) if count else 1.0
 
 
 def _quantile(ordered: Floats, share: float) -> Floats:

@@ -49,6 +49,14 @@ class Unlog(Step):
         return "2^x"
 
 
+def _log_median(ratios: Floats) -> Floats:
+    """Along the last axis: the median on the log scale, without taking logs. Reorders the ratios."""
+    middle, odd = divmod(ratios.shape[-1], 2)
+    ratios.partition(middle)
+    lower = ratios[..., middle] if odd else ratios[..., :middle].max(axis=-1)
+    return np.sqrt(lower * ratios[..., middle])
+
+
 class SizeFactors(Step):
     """DESeq2's median of ratios (Anders and Huber 2010), against the training samples' geometric means."""
 
@@ -85,15 +93,14 @@ class SizeFactors(Step):
         for part, values in block.changing():
             ratios = values.take(where, axis=1)
             ratios /= means
-            # Only ratios above zero count, as in R's DESeq2; zeros could make the median zero.
-            zeros, counts = (ratios <= 0).sum(axis=1), (ratios > 0).sum(axis=1)
-            if not counts.all():
-                sample = block.samples[part][counts.argmin()]
-                raise InputError(f"The sample {sample!r} has no reads in any reference gene. Remove it.")
-            ratios.sort(axis=1)
-            rows = np.arange(len(ratios))
-            lower, upper = ratios[rows, zeros + (counts - 1) // 2], ratios[rows, zeros + counts // 2]
-            values /= np.sqrt(lower * upper)[:, None]  # the median of the logs, without taking them all
+            if ratios.min() > 0:
+                values /= _log_median(ratios)[:, None]
+                continue
+            for sample, row, own in zip(block.samples[part], values, ratios, strict=True):
+                own = own[own > 0]  # as in R's DESeq2; zeros could make the median zero
+                if not len(own):
+                    raise InputError(f"The sample {sample!r} has no reads in any reference gene. Remove it.")
+                row /= _log_median(own)
 
     def describe(self) -> str:
         return "DESeq2 size factors"
@@ -126,7 +133,7 @@ class Fill(Step):
     def apply(self, block: Block) -> None:
         if block.complete:
             return
-        names = {name: row for row, name in enumerate(self.batch_means, 1)}
+        names: dict[str | None, int] = {name: row for row, name in enumerate(self.batch_means, 1)}
         means = np.array([self.means, *self.batch_means.values()]).take(block.columns, axis=1)
         labels = [None] * len(block.values) if block.batch is None else block.batch
         own = np.array([names.get(label, 0) for label in labels], np.intp)

@@ -28,7 +28,9 @@ def fetch(accession: str, name: str, downloads: Downloads) -> Path:
 
 def read_sdrf(path: Path) -> pd.DataFrame:
     """Text by `Source Name`. `Characteristics[age]` becomes `age`, and decimal commas become points."""
-    table = pd.read_csv(path, sep="\t", dtype=str, na_filter=False, encoding_errors="replace")
+    table = pd.read_csv(
+        path, sep="\t", dtype=str, na_filter=False, index_col=False, encoding_errors="replace"
+    )
     table = table.rename(columns=lambda name: re.sub(r"^Characteristics ?\[(.*)\]$", r"\1", name.strip()))
     if lacking := [name for name in ("Source Name", _ARRAY_FILE) if name not in table]:
         raise InputError(f"{path} lacks the columns {some(lacking)}; it has {some(table.columns, 40)}.")

@@ -1,0 +1,79 @@
+"""Reading simulated expression tables in their usual forms, and a platform table, beside the usual readers."""
+
+import gzip
+import re
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import GEOparse
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from pyarrow import csv
+
+from benchmarks.harness import Timing, cpu_seconds, record
+from sigproof.data.expression import read_expression
+from sigproof.data.soft import read_platform
+
+FEATURES, SAMPLES = 20_000, 500
+
+
+def as_text(values: np.ndarray, separator: str, quoting: str = "none") -> bytes:
+    """Features in rows. Arrow writes far quicker than pandas."""
+    columns = [pa.array(column, from_pandas=True) for column in np.ascontiguousarray(values.T)]
+    names = ["gene", *(f"P{number}" for number in range(len(columns)))]
+    table = pa.table([[f"G{number}" for number in range(len(values))], *columns], names)
+    stream = pa.BufferOutputStream()
+    csv.write_csv(table, stream, csv.WriteOptions(delimiter=separator, quoting_style=quoting))
+    return stream.getvalue().to_pybytes()
+
+
+def table(path: Path, form: str, content: bytes, **options: str) -> Timing:
+    path.write_bytes(content)
+    ours, theirs = partial(read_expression, path), partial(pd.read_csv, path, index_col=0, **options)
+    values = ours()
+    np.testing.assert_allclose(values.T, theirs(), rtol=0, atol=1e-12)
+    work = f"Read {form}, {values.shape[1]:,} features × {len(values):,}"
+    note = "simulated values, equal to pandas'"
+    return Timing(work, "pandas.read_csv", cpu_seconds(ours), cpu_seconds(theirs, repeats=2), 2, note)
+
+
+def platform(path: Path, probes: int = 54_675) -> Timing:
+    """Like GEO's annotation, most of it is descriptions that nothing needs."""
+    notes = ["a description of the gene /// " * 3] * 12
+    header = ["ID", "Gene symbol", "Gene ID", *(f"Note {number}" for number in range(len(notes)))]
+    rows = [header, *([f"{number}_at", f"G{number}", str(number), *notes] for number in range(probes))]
+    start = ["^PLATFORM = GPL1", *(f"#{name} = " for name in header), "!platform_table_begin"]
+    path.write_text("\n".join([*start, *map("\t".join, rows), "!platform_table_end\n"]))
+    GEOparse.logger.set_verbosity("ERROR")
+    return Timing(
+        f"Read the genes of a platform's {probes:,} probes",
+        "GEOparse",
+        cpu_seconds(partial(read_platform, path, re.compile("Gene").match)),
+        cpu_seconds(partial(GEOparse.get_GEO, filepath=str(path), geotype="GPL"), repeats=2),
+        2,
+        "simulated; GEOparse reads every column",
+    )
+
+
+def main() -> None:
+    rng = np.random.default_rng(0)
+    logs = rng.normal(8, 2, (FEATURES, SAMPLES))
+    counts = rng.poisson(np.exp(rng.normal(2, 3, (FEATURES, 1))), logs.shape)
+    gaps = as_text(np.where(rng.random(logs.shape) < 0.05, np.nan, logs.round(4)), ";", "all_valid")
+    with TemporaryDirectory() as folder:
+        path = Path(folder, "table")
+        rows = [
+            table(path, "CSV with 4 decimals", as_text(logs.round(4), ",")),
+            table(path, "TSV with 17 digits", as_text(logs, "\t"), sep="\t"),
+            table(path, "gzipped counts", gzip.compress(as_text(counts, ","), 4), compression="gzip"),
+            table(path, "quoted decimal commas with gaps", gaps.replace(b".", b","), sep=";", decimal=","),
+            table(path, "CSV with 4 decimals", as_text(logs[:, :200].round(4).reshape(-1, 20), ",")),
+            platform(path),
+        ]
+    record("readers", rows)
+
+
+if __name__ == "__main__":
+    main()
