@@ -38,7 +38,7 @@ def plain_prediction(estimator: Any, values: NDArray, labels: NDArray, patient: 
     return round(float(model.predict([(query - mean) / sd])[0]), 4)
 
 
-def learner_timing(name: str, values: NDArray, labels: NDArray) -> Timing:
+def learner_timing(name: str, cohort: str, values: NDArray, labels: NDArray) -> Timing:
     patients, rng = len(labels), np.random.default_rng(0)
     grid = FloWPS("bayes", selection=None).fit(values, labels)
     margins, sizes = grid.m_values_, grid.k_values_
@@ -50,7 +50,7 @@ def learner_timing(name: str, values: NDArray, labels: NDArray) -> Timing:
             learner_for(name), values[others], labels[others], values[patient], margins, sizes, 0
         )
 
-    if name in RANDOM and patients > 100:
+    if patients > (100 if name in RANDOM else 500):
         sample = rng.choice(patients, SAMPLED_PATIENTS, replace=False)
         seconds = cpu_seconds(lambda: [fast(patient) for patient in sample], 1) * patients / len(sample)
         scaled = f"; ours scaled up from {len(sample)} patients"
@@ -69,7 +69,7 @@ def learner_timing(name: str, values: NDArray, labels: NDArray) -> Timing:
     ours = [fast(patient, np.array([m]), np.array([k])).item() for patient, m, k in cells]
     same = np.isclose(ours, plain, rtol=0, atol=2e-4).sum()
     return Timing(
-        f"FloWPS {name}, {patients} simulated patients, {values.shape[1]} markers, full grid",
+        f"FloWPS {name}, {patients} {cohort} patients, {values.shape[1]} markers, full grid",
         "scikit-learn loop",
         seconds,
         peer * fits / count,
@@ -85,7 +85,7 @@ def cohort_timings(patients: int) -> Iterator[Timing]:
     labels = np.arange(patients) % 2 == 0
     markers = values[:, core_markers(values, labels)].copy()
     for name in published_estimators():
-        yield learner_timing(name, markers, labels)
+        yield learner_timing(name, "simulated", markers, labels)
     sampled = 500
     peer = cpu_seconds(lambda: [roc_auc_score(labels[1:], gene) for gene in values[1:, :sampled].T], 1)
     yield Timing(

@@ -1,5 +1,6 @@
 """The genome-wide screens, GuanRank-GPR and Lasso-Cox against R and scikit-learn."""
 
+from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -8,7 +9,7 @@ import pandas as pd
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import RBF, ConstantKernel, WhiteKernel
 from sklearn.model_selection import RepeatedKFold
-from sklearn.pipeline import make_pipeline
+from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from benchmarks.harness import SHARED, Timing, cpu_seconds, record, run_r
@@ -30,36 +31,64 @@ def in_r(peer: str, X: pd.DataFrame, y: pd.DataFrame, **more: object) -> tuple[f
     return numbers[0], numbers[1:]
 
 
+def cox_timing(name: str, X: pd.DataFrame, y: pd.DataFrame, step: int) -> Timing:
+    return _screen_timing(
+        f"Cox screen, {name}", X, y, step, cox_screen, "coef", "cox", "survival::coxph.fit", 10
+    )
+
+
+def mixture_timing(name: str, X: pd.DataFrame, y: pd.DataFrame, step: int) -> Timing:
+    return _screen_timing(
+        f"Mixture screen, {name}", X, y, step, mixture_screen, "bic", "mclust", "mclust::Mclust", 20
+    )
+
+
+def _screen_timing(
+    work: str, X: pd.DataFrame, y: pd.DataFrame, step: int, screen: Callable[..., pd.DataFrame], column: str,
+    script: str, peer: str, target: float,
+) -> Timing:  # fmt: skip
+    """R takes every `step`th probe."""
+    seconds, sample = cpu_seconds(lambda: screen(y["time"], y["event"], X)), X.iloc[:, ::step]
+    peer_seconds, expected = in_r(script, sample, y)
+    error = np.nanmax(np.abs(screen(y["time"], y["event"], sample)[column].to_numpy() - expected))
+    note = (
+        f"R timed on {sample.shape[1]:,} probes and spared the follow-up tests that sigproof's time includes; "
+        f"largest difference in {column} {error:.0e}"
+    )
+    return Timing(work, peer, seconds, peer_seconds * X.shape[1] / sample.shape[1], target, note)
+
+
 def screens() -> list[Timing]:
     cohort = SHARED / "data/cohorts/GSE10846"
     y = pd.read_csv(cohort / "samples.tsv", sep="\t", index_col=0).query("arm == 'R-CHOP'")
     real = pd.read_csv(cohort / "expression.tsv.gz", sep="\t", index_col=0)[y.index].T
     X = pd.DataFrame(real.to_numpy()[:, np.arange(PROBES) % real.shape[1]])
-    rows = []
-    for work, screen, column, peer, name, step, target in [
-        ("Cox screen", cox_screen, "coef", "cox", "survival::coxph.fit", 5, 10),
-        ("Mixture screen", mixture_screen, "bic", "mclust", "mclust::Mclust", 55, 20),
-    ]:
-        seconds = cpu_seconds(lambda screen=screen: screen(y["time"], y["event"], X))
-        sample = X.iloc[:, ::step]
-        peer_seconds, expected = in_r(peer, sample, y)
-        error = np.abs(screen(y["time"], y["event"], sample)[column].to_numpy() - expected).max()
-        note = (
-            f"GSE10846's {real.shape[1]:,} probes, repeated; R scaled up from {sample.shape[1]:,} and spared "
-            f"the follow-up tests that sigproof's time includes; largest difference in {column} {error:.0e}"
-        )
-        scaled = peer_seconds * PROBES / sample.shape[1]
-        rows.append(Timing(f"{work}, {len(X)} × {PROBES:,}", name, seconds, scaled, target, note))
-    return rows
+    name = f"{len(X)} × {PROBES:,} (GSE10846's {real.shape[1]:,} probes, repeated)"
+    return [cox_timing(name, X, y, 5), mixture_timing(name, X, y, 55)]
 
 
-def simulated(n: int, p: int = 20_000) -> tuple[pd.DataFrame, pd.DataFrame]:
+def simulated(n: int, p: int = 20_000, follow_up: float = 1) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Genes load sparsely on 20 factors, of which two drive the hazard."""
     rng = np.random.default_rng(0)
-    factors, loadings = rng.normal(size=(n, 20)), rng.normal(size=(20, p)) * (rng.random((20, p)) < 0.05)
-    failure, censoring = rng.exponential(np.exp(-0.5 * factors[:, :2].sum(axis=1))), rng.exponential(1, n)
+    factors, loadings = (
+        rng.normal(size=(n, 20)),
+        rng.normal(size=(20, p)) * (rng.random((20, p)) < max(0.05, 3 / p)),
+    )
+    failure, censoring = (
+        rng.exponential(np.exp(-0.5 * factors[:, :2].sum(axis=1))),
+        rng.exponential(follow_up, n),
+    )
     y = pd.DataFrame({"time": np.minimum(failure, censoring), "event": failure <= censoring})
     return pd.DataFrame(factors @ loadings + rng.normal(8, 1, (n, p))), y
+
+
+def sklearn_gp(width: float, noise: float, tuned: bool) -> Pipeline:
+    """With these settings, or tuned from them."""
+    if tuned:
+        regressor = GaussianProcessRegressor(ConstantKernel() * RBF(width) + WhiteKernel(noise))
+    else:
+        regressor = GaussianProcessRegressor(RBF(width), alpha=noise, optimizer=None)
+    return make_pipeline(StandardScaler(), regressor.set_params(normalize_y=True))
 
 
 def gaussian_process() -> list[Timing]:
@@ -74,12 +103,7 @@ def gaussian_process() -> list[Timing]:
         settings[fold] = model.process_.width_, model.process_.noise_
 
     def their_fold(fold: int, tuned: bool) -> None:
-        (train, test), (width, noise) = splits[fold], settings[fold]
-        if tuned:
-            regressor = GaussianProcessRegressor(ConstantKernel() * RBF(width) + WhiteKernel(noise))
-        else:
-            regressor = GaussianProcessRegressor(RBF(width), alpha=noise, optimizer=None)
-        model = make_pipeline(StandardScaler(), regressor.set_params(normalize_y=True))
+        (train, test), model = splits[fold], sklearn_gp(*settings[fold], tuned)
         model.fit(X.iloc[train], guan_rank(**y.iloc[train]))
         theirs[fold] = c_index(**y.iloc[test], risk=model.predict(X.iloc[test]))
 
@@ -101,26 +125,26 @@ def gaussian_process() -> list[Timing]:
     return rows
 
 
-def lasso() -> Timing:
-    X, y = simulated(400)
+def lasso(name: str, X: pd.DataFrame, y: pd.DataFrame) -> Timing:
     model = LassoCox(random_state=0)
     seconds = cpu_seconds(lambda: model.fit(X, y))
     folds = np.zeros(len(X))
-    for fold, training in enumerate(model.inner_folds(y["event"].to_numpy()), start=1):
+    for fold, training in enumerate(model.inner_folds(y["event"].to_numpy(bool)), start=1):
         folds[np.delete(np.arange(len(X)), training)] = fold
-    peer_seconds, result = in_r("glmnet", X, y, penalties=model.search_["penalty"], folds=folds)
+    later = y.assign(time=y["time"] + 1)  # glmnet refuses a time of 0
+    peer_seconds, result = in_r("glmnet", X, later, penalties=model.search_["penalty"], folds=folds)
     agreement = np.corrcoef(model.predict(X), X @ result[1:])[0, 1]
     note = (
-        f"simulated; same folds and {len(model.search_)} penalties; penalty {model.penalty_:.4f} against "
+        f"same folds and {len(model.search_)} penalties; penalty {model.penalty_:.4f} against "
         f"{result[0]:.4f}; scores correlate at {agreement:.5f}"
     )
     return Timing(
-        "Lasso-Cox with 5 inner folds, 400 × 20,000", "glmnet::cv.glmnet", seconds, peer_seconds, 2, note
+        f"Lasso-Cox with 5 inner folds, {name}", "glmnet::cv.glmnet", seconds, peer_seconds, 2, note
     )
 
 
 def main() -> None:
-    record("survival", [*screens(), *gaussian_process(), lasso()])
+    record("survival", [*screens(), *gaussian_process(), lasso("400 × 20,000 (simulated)", *simulated(400))])
 
 
 if __name__ == "__main__":

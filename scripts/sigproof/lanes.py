@@ -72,6 +72,25 @@ def load(_: Any, array: Any, index: Any) -> Any:
 
 
 @intrinsic
+def gather(_: Any, array: Any, indices: Any, start: Any) -> Any:
+    """The elements of a flat array at `indices[start : start + WIDTH]`, none of which is negative."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        values = context.make_array(array)(context, builder, arguments[0]).data
+        places = context.make_array(indices)(context, builder, arguments[1]).data
+        first = builder.gep(places, [context.cast(builder, arguments[2], start, types.intp)])
+        vector = ir.Constant(context.get_value_type(signature.return_type), ir.Undefined)
+        for lane in map(_INDEX, range(WIDTH)):
+            place = context.cast(builder, builder.load(builder.gep(first, [lane])), indices.dtype, types.intp)
+            vector = builder.insert_element(vector, builder.load(builder.gep(values, [place])), lane)
+        return vector
+
+    return (
+        (Lanes(array.dtype)(array, indices, start), emit) if array.layout == indices.layout == "C" else None
+    )
+
+
+@intrinsic
 def store(_: Any, array: Any, index: Any, lanes: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         builder.store(arguments[2], _address(context, builder, signature, arguments), align=1)
@@ -117,20 +136,6 @@ def any_lane(_: Any, mask: Any) -> Any:
         return builder.icmp_unsigned("!=", bits, bits.type(0))
 
     return types.boolean(mask), emit
-
-
-@intrinsic
-def lane_sum(_: Any, lanes: Any) -> Any:
-    """Of floats, added in pairs."""
-
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        sums = arguments[0]
-        for bit in range(WIDTH.bit_length() - 1):
-            partners = ir.VectorType(_INDEX, WIDTH)([lane ^ (1 << bit) for lane in range(WIDTH)])
-            sums = builder.fadd(sums, builder.shuffle_vector(sums, sums, partners))
-        return builder.extract_element(sums, _INDEX(0))
-
-    return lanes.element(lanes), emit
 
 
 @intrinsic
@@ -191,6 +196,7 @@ _binary([operator.mul, operator.imul], _Build.fmul, _Build.mul)
 _binary([operator.truediv], _Build.fdiv, None)
 _binary([operator.and_, operator.iand], None, _Build.and_)
 _binary([operator.or_, operator.ior], None, _Build.or_)
+_binary([operator.ne], lambda builder, left, right: builder.fcmp_unordered("!=", left, right), None, Mask)
 _binary([operator.lt], *_comparisons("<"), Mask)
 _binary([operator.le], *_comparisons("<="), Mask)
 _binary([operator.gt], *_comparisons(">"), Mask)
@@ -198,6 +204,27 @@ _binary([operator.ge], *_comparisons(">="), Mask)
 _binary([operator.eq], *_comparisons("=="), Mask)
 _binary([min], *_choosing("<"))
 _binary([max], *_choosing(">"))
+
+
+def _reduction(instruction: Any) -> Any:
+    """Combines the lanes of floats in pairs."""
+
+    @intrinsic
+    def reduce(_: Any, lanes: Any) -> Any:
+        def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            vector = arguments[0]
+            for bit in range(WIDTH.bit_length() - 1):
+                partners = ir.VectorType(_INDEX, WIDTH)([lane ^ (1 << bit) for lane in range(WIDTH)])
+                vector = instruction(builder, vector, builder.shuffle_vector(vector, vector, partners))
+            return builder.extract_element(vector, _INDEX(0))
+
+        return lanes.element(lanes), emit
+
+    return reduce
+
+
+lane_sum = _reduction(_Build.fadd)
+lane_min, lane_max = _reduction(_choosing("<")[0]), _reduction(_choosing(">")[0])
 
 
 def get_row(array: Any, index: int) -> Any:

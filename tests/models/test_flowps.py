@@ -14,10 +14,12 @@ from benchmarks.flowps import plain_prediction
 from sigproof.models.flowps import FloWPS, MarkerClassifier
 from sigproof.models.flowps.grid import (
     accountable,
+    cell_predictions,
     deepest_margin,
     leave_one_out_table,
     leave_one_out_wins,
     thinned,
+    untrimmed_scores,
 )
 from sigproof.models.flowps.kernels import standardise
 from sigproof.models.flowps.learners import FastLearner, PlainLearner, learner_for, published_estimators
@@ -238,3 +240,25 @@ def test_real_counts_give_the_plain_loop(shared):
         model = FloWPS(name).fit(X, y)
         expected = plain_table(published_estimators()[name], model.values_, model.labels_, [0], [len(y) - 1])
         assert model.baseline_scores_ == pytest.approx(expected.ravel(), abs=2e-4)
+
+
+@given(st.integers(0, 1000))
+@settings(max_examples=10)
+def test_ridges_shared_sums_give_separate_fits(seed):
+    values, labels = arrays(20, 6, seed=seed)
+    values[:, 0], values[:, 1], values[:, 2] = 7.3, np.arange(20) == 4, values[:, 2] + 1e6
+    values[9, 3] = 1e7
+    plain = PlainLearner(published_estimators()["ridge"])
+    scores = [untrimmed_scores(learner, values, labels, 0, 1) for learner in (learner_for("ridge"), plain)]
+    np.testing.assert_allclose(100 * scores[0], scores[1], rtol=1e-6, atol=1e-6)
+    grid = values[1:], labels[1:], values[0], np.array([0, 3]), np.array([2, 5, 19]), 0
+    np.testing.assert_allclose(
+        cell_predictions(learner_for("ridge"), *grid), cell_predictions(plain, *grid), atol=2e-4
+    )
+
+
+@given(st.integers(0, 1000), st.integers(2, 30))
+def test_the_deepest_margin_follows_its_definition(seed, levels):
+    values = np.random.default_rng(seed).integers(levels, size=(25, 8))
+    depths = np.minimum((values > values[:, None]).sum(axis=1), (values < values[:, None]).sum(axis=1))
+    assert deepest_margin(values) == max(depths.max(axis=1).min() - 1, 0)

@@ -31,8 +31,9 @@ def test_the_fit_meets_the_optimality_conditions(seed, penalty):
     assert_allclose(pull[model.used_features_], np.sign(model.coef_), atol=1e-4)
 
 
-def test_a_tiny_penalty_gives_the_plain_cox_fit_under_heavy_ties():
-    X, y = simulated(p=5)
+@pytest.mark.parametrize("patients", [120, 800])
+def test_a_tiny_penalty_gives_the_plain_cox_fit_under_heavy_ties(patients):
+    X, y = simulated(patients, 5)
     y["time"] = np.ceil(y.time * 3)
     assert_allclose(LassoCox(1e-7).fit(X, y).coef_, cox_fit(y.time, y.event, X).coef, atol=1e-4)
 
@@ -53,3 +54,26 @@ def test_bad_settings_are_refused(settings):
 def test_a_penalty_too_small_to_converge_is_refused():
     with pytest.raises(InputError, match="does not converge"):
         LassoCox(1e-6).fit(*simulated(30, 60))
+
+
+@pytest.mark.parametrize("ties", [False, True])
+def test_a_long_table_gives_the_fit_of_plain_coordinate_descent(monkeypatch, ties):
+    X, y = simulated(600, 12)
+    X["near_copy"], X["constant"] = X.g0 + X.g1 / 5, 1.0
+    X["rare"], X["never_fails"] = X.index < 2, (y.event == 0) & (X.g5 > 9)
+    if ties:
+        y["time"] = np.ceil(y.time * 2)
+    monkeypatch.setattr("sigproof.models.lasso_cox._SEARCH_TOLERANCE", 1e-6)
+    long = LassoCox(random_state=0).fit(X, y)
+    monkeypatch.setattr("sigproof.models.lasso_cox._LONG_FROM", np.inf)
+    plain = LassoCox(random_state=0).fit(X, y)
+    assert (long.penalty_, long.used_features_) == (plain.penalty_, plain.used_features_)
+    assert_allclose(long.search_["loglik"], plain.search_["loglik"], rtol=1e-5)
+    assert_allclose(long.coef_, plain.coef_, atol=1e-5)
+
+
+@pytest.mark.parametrize("events", [0, 1, 3])
+def test_a_long_table_with_hardly_any_events_gives_finite_scores(events):
+    X, y = simulated(600, 5)
+    y["event"] = X.index < events
+    assert np.isfinite(LassoCox(random_state=0).fit(X, y).predict(X)).all()

@@ -268,3 +268,23 @@ def test_bad_tables_are_refused(clinical):
         SurvivalForest().fit(X.assign(name=X.index.astype(str)), y)
     with pytest.raises(NotFittedError):
         SurvivalForest().predict(X)
+
+
+@pytest.mark.parametrize("patients", [100, 1500])
+def test_cuts_are_drawn_evenly_from_many_tied_values(patients):
+    _, y = simulated(patients)
+    x = np.random.default_rng(0).permutation(np.append(np.zeros(patients - 40), np.arange(40) % 8))
+    forest = SurvivalForest(2100, nodesize=patients // 2, nsplit=1, sample_fraction=1, random_state=0)
+    forest.fit(pd.DataFrame({"x": x}), y)
+    shares = np.bincount(forest.nodes_["cut"][forest.roots_[:-1]].astype(int)) / 2100
+    assert shares == pytest.approx([1 / 7] * 7, abs=0.03)
+
+
+@given(st.integers(0, 10**6), st.sampled_from([40, 97, 700]), st.integers(2, 11))
+def test_with_few_values_every_cut_is_tried(seed, patients, values):
+    rng = np.random.default_rng(seed)
+    X = pd.DataFrame({"x": np.minimum(rng.geometric(0.4, patients), values) - 2.0})
+    y = outcome(X["x"] / 4, rng)
+    root = one_tree(patients // 2).set_params(nsplit=10).fit(X, y).nodes_[0]
+    tests = [log_rank(y["time"], y["event"], X["x"] <= cut).chisq for cut in np.unique(X)]
+    assert root["value"] == pytest.approx(np.nanmax(tests), rel=1e-3, abs=1e-4)

@@ -25,7 +25,7 @@ from sigproof.papers.mosquera2020.external_cohort import closest_arrays
 from sigproof.papers.mosquera2020.forests import crps_by_time, fit_models
 from sigproof.papers.mosquera2020.patients import characteristics
 from sigproof.papers.mosquera2020.variables import CLINICAL, MODELS, OUTCOME, PRUNED
-from sigproof.stats.brier import crps
+from sigproof.stats.brier import brier_score, running_crps
 from sigproof.stats.mixture import probe_mixtures
 from sigproof.validate.splits import draw_splits, folds_of
 from support.geo_tree import build_tree
@@ -106,7 +106,8 @@ def test_the_groups_errors_add_up_to_everyones(patients):
     curves = pd.DataFrame(np.exp(-np.outer(patients["age"] / 600, times)), patients.index, times)
     old = (patients["age"] > 70).to_numpy()
     parts = sum(crps_by_time(patients, curves, group) * group.mean() for group in (old, ~old))
-    assert parts.iloc[-1] == pytest.approx(crps(patients["time"], patients["event"], curves, times, True))
+    brier = brier_score(patients["time"], patients["event"], curves, times, forest_weights=True)
+    assert parts.iloc[-1] == pytest.approx(running_crps(times, brier)[-1])
 
 
 def test_a_recorded_forest_grows_again_as_it_was(patients, expression):

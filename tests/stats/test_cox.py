@@ -32,7 +32,7 @@ def efron_loglik(time, event, predictor):
 def test_eight_patients_match_r():
     fit = cox_fit(EIGHT_TIMES, EIGHT_EVENTS, EIGHT_RISKS)
     test = schoenfeld_test(EIGHT_TIMES, EIGHT_EVENTS, EIGHT_RISKS)
-    found = [fit.coef[0], fit.se[0], test.chisq[0], test.global_p]
+    found = [fit.coef[0], fit.se[0], test.chisq[0], test.p[0]]
     assert_allclose(found, [0.9215713, 0.4906682, 0.0664086, 0.7966395], atol=1e-6)
 
 
@@ -54,10 +54,8 @@ def test_several_covariates_match_r(shared, name):
     fit = cox_fit(*data)
     assert_allclose([fit.coef, fit.se, fit.p], [expected[key] for key in ("coef", "se", "wald_p")], rtol=1e-6)
     assert fit.loglik == pytest.approx(expected["loglik"][1])
-    for transform, table in expected["zph"].items():
-        test = schoenfeld_test(*data, transform)
-        assert_allclose([*test.chisq, test.global_chisq], table["chisq"], rtol=1e-5)
-        assert_allclose([*test.p, test.global_p], table["p"], rtol=1e-5)
+    test, table = schoenfeld_test(*data), expected["zph"]["km"]  # whose last row is the global test
+    assert_allclose([test.chisq, test.p], [table["chisq"][:-1], table["p"][:-1]], rtol=1e-5)
 
 
 @given(tied_patients(min_size=3))
@@ -106,7 +104,7 @@ def test_a_probe_is_screened_alike_beside_bad_ones_and_on_any_cores():
 def test_nothing_is_estimable_without_events(count):
     data = np.arange(count), np.zeros(count), np.arange(count)
     assert not cox_fit(*data).estimable.any()
-    assert np.isnan(schoenfeld_test(*data).global_p)
+    assert np.isnan(schoenfeld_test(*data).p[0])
 
 
 @pytest.mark.parametrize(

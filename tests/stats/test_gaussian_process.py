@@ -9,7 +9,7 @@ from sklearn.gaussian_process.kernels import RBF
 from sklearn.metrics.pairwise import rbf_kernel
 
 from sigproof.errors import InputError
-from sigproof.stats.gaussian_process import KERNELS, NOISES, WIDTHS, GaussianProcess
+from sigproof.stats.gaussian_process import KERNELS, NOISES, WIDTHS, GaussianProcess, evidence_costs
 from support.survival import simulated
 
 
@@ -93,3 +93,17 @@ def test_constant_features_change_nothing():
 def test_an_unknown_kernel_is_refused():
     with pytest.raises(InputError, match="Did you mean 'rbf'"):
         GaussianProcess("RBF").fit(*example())
+
+
+@pytest.mark.parametrize("n", [100, 128, 129, 300, 384])
+def test_the_banded_evidence_follows_its_definition(monkeypatch, n):
+    monkeypatch.setattr("sigproof.stats.gaussian_process._BANDED_FROM", 0)
+    values, residual = example(n=n)
+    similarity, noises = rbf_kernel(values.round()), NOISES[::10]
+    given, expected = similarity.copy(), []
+    for noise in noises:
+        covariance = similarity + noise * np.eye(n)
+        misfit = residual @ np.linalg.solve(covariance, residual) / (residual @ residual)
+        expected.append(n * np.log(misfit) + np.linalg.slogdet(covariance)[1])
+    assert_allclose(evidence_costs(given, residual, noises), expected, atol=1e-7)
+    assert (given == similarity).all()

@@ -58,21 +58,21 @@ class Estimator(BaseEstimator):
         """The `needed` features of X (by default all that were fitted), in that order."""
         if not hasattr(self, "feature_names_in_"):
             raise NotFittedError(f"Fit this {type(self).__name__} before using it.")
-        fitted = pd.Index(self.feature_names_in_.tolist())
-        table = pd.DataFrame(X)
+        table, fitted = pd.DataFrame(X), self.feature_names_in_
         if not isinstance(X, pd.DataFrame):
             if table.shape[1] != len(fitted):
                 raise InputError(
                     f"X has {table.shape[1]} features, and the model was fitted on {len(fitted)}."
                 )
-            table.columns = fitted
-        wanted = fitted if needed is None else pd.Index(needed)
+            table.columns = pd.Index(fitted.tolist())
+        wanted = pd.Index(fitted.tolist() if needed is None else needed)
         if table.columns.equals(wanted):
             return table
-        absent = wanted.difference(table.columns, sort=False)
-        if len(absent):
+        places = table.columns.get_indexer_for(wanted)
+        if (places < 0).any():
+            absent = wanted.difference(table.columns, sort=False)
             raise InputError(f"X lacks the features {some(absent)}, which the model needs.")
-        return table[wanted]
+        return table.take(places, axis=1)
 
     def details(self) -> dict[str, pd.DataFrame]:
         """Small tables that explain the fit. A study collects them from every fold."""

@@ -8,7 +8,7 @@ import pandas as pd
 
 from sigproof.models.covariates import CovariateEncoder, covariate_names
 from sigproof.models.risk import RiskModel
-from sigproof.stats.curves import Floats
+from sigproof.stats.arrays import Floats
 from sigproof.stats.scaling import standardized
 
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from sigproof.models.base import finite_matrix
 from sigproof.models.risk import RiskModel, importance_table
-from sigproof.stats.curves import Floats
+from sigproof.stats.arrays import Floats
 from sigproof.stats.gaussian_process import GaussianProcess
 
 

@@ -15,10 +15,10 @@ from sigproof.errors import InputError, whole_number
 from sigproof.models.base import Estimator, finite_matrix, seed_from
 from sigproof.models.forest.targets import ClassificationForest
 from sigproof.stats.arm_cox import group_hazards, risk_order
+from sigproof.stats.arrays import Floats
 from sigproof.stats.class_summary import summarise_classes
 from sigproof.stats.folds import stratified_folds
 
-Floats = NDArray[np.float64]
 Labels = NDArray[np.bool_]
 
 FOLDS = 3

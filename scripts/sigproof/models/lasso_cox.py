@@ -9,13 +9,14 @@ from numpy.typing import NDArray
 from sigproof.errors import InputError
 from sigproof.models.base import finite_matrix, seed_from
 from sigproof.models.risk import RiskModel, importance_table
-from sigproof.stats.curves import Floats
-from sigproof.stats.lasso_path import LassoPaths
+from sigproof.stats.arrays import Floats
+from sigproof.stats.lasso_path import LassoPaths, LongLassoPaths
 from sigproof.stats.scaling import standardized
 
 PATH = np.geomspace(1, 0.01, 50)  # shares of the smallest penalty that selects nothing
 
 _PATIENCE = 5  # penalties in a row that may do worse than the best before the search ends
+_LONG_FROM, _MOST_FEATURES_IF_LONG = 500, 300  # patients and features
 _SEARCH_TOLERANCE, _FINAL_TOLERANCE = 1e-3, 1e-6
 
 
@@ -40,7 +41,9 @@ class LassoCox(RiskModel):
         values = finite_matrix(self._training_table(X, y))
         time, event = self._outcome(y)
         scores, means, scales = standardized(values, np.float32)
-        paths = LassoPaths(time, event, scores, [np.arange(len(time)), *self.inner_folds(event)])
+        long = len(time) >= _LONG_FROM and len(scores) <= min(len(time) / 10, _MOST_FEATURES_IF_LONG)
+        subsets = [np.arange(len(time)), *self.inner_folds(event)]
+        paths = (LongLassoPaths if long else LassoPaths)(time, event, scores, subsets)
         penalties = PATH * paths.largest_penalty
         self.search_ = pd.DataFrame({"penalty": [], "loglik": [], "features": []})
         self.penalty_ = paths.largest_penalty if self.penalty is None else float(self.penalty)

@@ -8,7 +8,8 @@ import pandas as pd
 from sigproof.errors import InputError
 from sigproof.models.base import finite_matrix
 from sigproof.models.risk import RiskModel
-from sigproof.stats.curves import Floats, nelson_aalen
+from sigproof.stats.arrays import Floats
+from sigproof.stats.curves import nelson_aalen
 from sigproof.stats.joint_mixture import JointMixture, joint_mixture
 from sigproof.stats.mixture import mixture_screen
 

@@ -8,9 +8,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from sigproof.data.outcomes import survival_outcome
 from sigproof.models.base import Estimator
+from sigproof.stats.arrays import Floats
 from sigproof.stats.concordance import c_index
 from sigproof.stats.cox import cox_fit
-from sigproof.stats.curves import Floats, StepFunction, breslow_baseline
+from sigproof.stats.curves import StepFunction, breslow_baseline
 from sigproof.stats.guanrank import guan_rank
 
 _MAX_LOG_HAZARD = 300

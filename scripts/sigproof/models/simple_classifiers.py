@@ -8,11 +8,11 @@ from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.spatial.distance import cdist
 
 from sigproof.errors import check_choice
 from sigproof.models.response import SelectingClassifier
-from sigproof.stats.class_summary import ClassSummary, summarise_classes, top_by_t
+from sigproof.stats.class_summary import ClassSummary, leave_one_out_summaries, summarise_classes, top_by_t
+from sigproof.stats.nearest import nearest_distances
 
 WEIGHTS: dict[str, Callable[[ClassSummary], NDArray]] = {
     "dlda": lambda genes: genes.difference / genes.variance,
@@ -29,7 +29,7 @@ def linear_scores(
     With `n_genes`, every fit chooses its own genes, so leave-one-out is complete cross-validation. Passing
     only genes that were chosen beforehand makes it partial.
     """
-    summary = summarise_classes(values, labels, ~np.eye(len(labels), dtype=bool) if leave_one_out else None)
+    summary = (leave_one_out_summaries if leave_one_out else summarise_classes)(values, labels)
     weights = WEIGHTS[rule](summary)
     if n_genes is not None:
         weights = weights * top_by_t(summary, n_genes)
@@ -64,14 +64,17 @@ class NearestNeighbor(SelectingClassifier):
         self.selection = selection
         self.n_genes = n_genes
 
-    def _lead(self, distances: NDArray) -> NDArray:
-        return distances[:, ~self.labels_].min(axis=1) - distances[:, self.labels_].min(axis=1)
+    def _lead(self, values: NDArray, rows: NDArray) -> NDArray:
+        """`rows` gives each patient's own row in the training data, which is passed over, or -1."""
+        other, responder = (
+            nearest_distances(values, rows, self.values_[members], np.flatnonzero(members))
+            for members in (~self.labels_, self.labels_)
+        )
+        return other - responder
 
     def _learn(self, values: NDArray, labels: NDArray) -> NDArray:
         self.values_, self.labels_ = values, labels
-        distances = cdist(values, values)
-        np.fill_diagonal(distances, np.inf)
-        return self._lead(distances)
+        return self._lead(values, np.arange(len(values)))
 
     def _score(self, values: NDArray) -> NDArray:
-        return self._lead(cdist(values, self.values_))
+        return self._lead(values, np.full(len(values), -1))

@@ -8,7 +8,7 @@ import pandas as pd
 from sigproof.models.clinical import ClinicalModel
 from sigproof.models.gaussian_process import GuanRankGP
 from sigproof.models.risk import RiskModel
-from sigproof.stats.curves import Floats
+from sigproof.stats.arrays import Floats
 
 
 class StackedModel(RiskModel):

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sigproof.compiled import kernel
-from sigproof.stats.curves import Floats
+from sigproof.stats.arrays import Floats
 
 
 @kernel

@@ -5,7 +5,8 @@ from numpy.typing import ArrayLike
 
 from sigproof.data.outcomes import check_survival
 from sigproof.errors import InputError
-from sigproof.stats.curves import Floats, censoring_curve, nelson_aalen, time_grid
+from sigproof.stats.arrays import Floats
+from sigproof.stats.curves import censoring_curve, nelson_aalen, time_grid
 
 
 def brier_score(
@@ -43,8 +44,6 @@ def running_crps(times: ArrayLike, brier: ArrayLike) -> Floats:
     return np.divide(areas, times - times[0], out=brier.copy(), where=times > times[0])
 
 
-def crps(
-    time: ArrayLike, event: ArrayLike, survival: ArrayLike, times: ArrayLike, forest_weights: bool = False
-) -> float:
+def crps(time: ArrayLike, event: ArrayLike, survival: ArrayLike, times: ArrayLike) -> float:
     """The continuous ranked probability score, or integrated Brier score: its mean over the span of `times`."""
-    return float(running_crps(times, brier_score(time, event, survival, times, forest_weights))[-1])
+    return float(running_crps(times, brier_score(time, event, survival, times))[-1])

@@ -4,11 +4,13 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 
+NEIGHBOURS, WEAKEST = 3, 0.3
 
-def coexpression_graph(expression: pd.DataFrame, neighbours: int = 3, weakest: float = 0.3) -> nx.Graph:
-    """Join each column of samples × genes to the `neighbours` that it follows or opposes most closely.
 
-    An edge's `weight` is the absolute Spearman correlation, and at least `weakest`. Every gene is a node.
+def coexpression_graph(expression: pd.DataFrame) -> nx.Graph:
+    """Join each column of samples × genes to the `NEIGHBOURS` that it follows or opposes most closely.
+
+    An edge's `weight` is the absolute Spearman correlation, and at least `WEAKEST`. Every gene is a node.
     """
     ranks = expression.rank()
     unit = (ranks - ranks.mean()).div(ranks.std()).fillna(0).to_numpy()  # a constant gene joins nothing
@@ -20,8 +22,8 @@ def coexpression_graph(expression: pd.DataFrame, neighbours: int = 3, weakest: f
     graph.add_weighted_edges_from(
         (genes[gene], genes[other], float(row[other]))
         for gene, row in enumerate(strength)
-        for other in np.argsort(-row, kind="stable")[:neighbours]
-        if row[other] >= weakest
+        for other in np.argsort(-row, kind="stable")[:NEIGHBOURS]
+        if row[other] >= WEAKEST
     )
     return graph
 

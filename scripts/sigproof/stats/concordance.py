@@ -5,7 +5,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from sigproof.compiled import kernel
 from sigproof.data.outcomes import check_survival
-from sigproof.stats.curves import Floats, per_patient
+from sigproof.stats.arrays import Floats
+from sigproof.stats.curves import per_patient
 
 
 @kernel

@@ -1,7 +1,7 @@
 """Cox regression with Efron's rule for ties, and the test of proportional hazards, as in R's survival 3."""
 
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,10 +11,9 @@ from scipy.special import chdtrc, ndtr
 from sigproof.data.outcomes import check_survival
 from sigproof.errors import InputError
 from sigproof.parallel import blocks, thread_map
-from sigproof.stats.cox_kernel import Integers, fit_models, tie_groups
-from sigproof.stats.curves import Floats, group_codes, kaplan_meier
-
-Transform = Literal["km", "rank", "identity"]
+from sigproof.stats.arrays import Floats, Integers
+from sigproof.stats.cox_kernel import fit_models, tie_groups
+from sigproof.stats.curves import group_codes, kaplan_meier
 
 _PROBES_PER_BLOCK = 512
 
@@ -44,8 +43,6 @@ class CoxFit:
 class SchoenfeldTest(NamedTuple):
     chisq: Floats  # per covariate, on 1 degree of freedom
     p: Floats
-    global_chisq: float
-    global_p: float
 
 
 def risk_sets(time: Floats, event: NDArray[np.bool_], strata: Any = None) -> tuple[Integers, Integers]:
@@ -69,25 +66,19 @@ def _one_model(X: ArrayLike, time: Floats) -> Floats:
     return values
 
 
-def _time_weights(time: Floats, event: NDArray[np.bool_], transform: Transform) -> Floats:
-    """1, g and g² per patient, where g is the transformed time, centred on the events."""
-    if transform == "km":
-        g = 1 - kaplan_meier(time, event).before(time)
-    elif transform in ("rank", "identity"):
-        g = pd.Series(time).rank().to_numpy() if transform == "rank" else time
-    else:
-        raise InputError(f"transform must be 'km', 'rank' or 'identity'; got {transform!r}.")
-    g = g - g[event].mean() if len(np.unique(g[event])) > 1 else np.zeros(len(g))
-    return g ** np.arange(3)[:, None]
+def _time_weights(time: Floats, event: NDArray[np.bool_]) -> Floats:
+    """1, g and g² per patient, where g is time on the Kaplan-Meier scale, centred on the events."""
+    g = 1 - kaplan_meier(time, event).before(time)
+    g = g - g[event].mean() if event.any() and np.ptp(g[event]) else np.zeros(len(g))
+    return np.array([np.ones(len(g)), g, g * g])
 
 
-def _trend_scores(results: Floats) -> tuple[Floats, Floats, Floats]:
-    """Per model, the score for adding covariate × g(time), its variance matrix and the χ² per covariate."""
+def _trend_chisq(results: Floats) -> Floats:
+    """Models × covariates score statistics for adding covariate × g(time)."""
     covariance, cross, information = (results[:, row, 1:] for row in range(3))
-    score, variance = results[:, 1, 0], information - cross @ covariance @ cross
-    own = variance.diagonal(axis1=1, axis2=2)
-    informative = own > 1e-9 * np.abs(information.diagonal(axis1=1, axis2=2))
-    return score, variance, score**2 / np.where(informative, own, np.nan)
+    variance = (information - cross @ covariance @ cross).diagonal(axis1=1, axis2=2)
+    informative = variance > 1e-9 * np.abs(information.diagonal(axis1=1, axis2=2))
+    return results[:, 1, 0] ** 2 / np.where(informative, variance, np.nan)
 
 
 def cox_fit(time: ArrayLike, event: ArrayLike, X: ArrayLike, strata: ArrayLike | None = None) -> CoxFit:
@@ -101,28 +92,15 @@ def cox_fit(time: ArrayLike, event: ArrayLike, X: ArrayLike, strata: ArrayLike |
 
 
 def schoenfeld_test(
-    time: ArrayLike,
-    event: ArrayLike,
-    X: ArrayLike,
-    strata: ArrayLike | None = None,
-    transform: Transform = "km",
+    time: ArrayLike, event: ArrayLike, X: ArrayLike, strata: ArrayLike | None = None
 ) -> SchoenfeldTest:
-    """The score test that each log hazard ratio is constant in time, as cox.zph (Grambsch and Therneau 1994).
-
-    The global test covers the covariates that have a test of their own.
-    """
+    """The score test that each log hazard ratio is constant in time, as cox.zph (Grambsch and Therneau 1994)."""
     time, event = check_survival(time, event)
     order, groups = risk_sets(time, event, strata)
-    weights = _time_weights(time, event, transform).take(order, axis=1)
+    weights = _time_weights(time[order], event[order])
     _, coefs, results = fit_models(_one_model(X, time), order, groups, weights)
-    score, variance, chisq = (part[0] for part in _trend_scores(results))
-    chisq = np.where(np.isnan(coefs[0]), np.nan, chisq)
-    tested = np.flatnonzero(~np.isnan(chisq))
-    sd = np.sqrt(variance[tested, tested])
-    z, correlation = score[tested] / sd, variance[np.ix_(tested, tested)] / np.outer(sd, sd)
-    solvable = len(tested) and np.linalg.eigvalsh(correlation)[0] > 1e-9
-    overall = float(z @ np.linalg.solve(correlation, z)) if solvable else np.nan
-    return SchoenfeldTest(chisq, chdtrc(1, chisq), overall, float(chdtrc(len(tested), overall)))
+    chisq = np.where(np.isnan(coefs[0]), np.nan, _trend_chisq(results)[0])
+    return SchoenfeldTest(chisq, chdtrc(1, chisq))
 
 
 def cox_screen(
@@ -135,7 +113,7 @@ def cox_screen(
     time, event = check_survival(time, event)
     values = _matrix(X, time)
     order, groups = risk_sets(time, event, strata)
-    weights = _time_weights(time, event, "km").take(order, axis=1)
+    weights = _time_weights(time[order], event[order])
     table = np.empty((values.shape[1], 4))
 
     def screen(block: slice) -> None:
@@ -143,7 +121,7 @@ def cox_screen(
         _, coefs, results = fit_models(probes, order, groups, weights)
         coef = coefs[:, 0]
         se = np.sqrt(results[:, 0, 1, 0] + coef * 0)
-        trend = np.sqrt(_trend_scores(results)[2][:, 0] + coef * 0)
+        trend = np.sqrt(_trend_chisq(results)[:, 0] + coef * 0)
         table[block] = np.column_stack([coef, se, two_sided_p(coef / se), two_sided_p(trend)])
 
     thread_map(screen, blocks(values.shape[1], _PROBES_PER_BLOCK), n_jobs)

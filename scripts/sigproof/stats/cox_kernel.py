@@ -11,9 +11,7 @@ from numpy.typing import NDArray
 from sigproof.compiled import kernel
 from sigproof.lane_math import absolute, exp, log
 from sigproof.lanes import WIDTH, any_lane, fused, load, spread, store, where
-from sigproof.stats.curves import Floats
-
-Integers = NDArray[np.intp]
+from sigproof.stats.arrays import Floats, Integers
 
 _MAX_PASSES = 60
 _MAX_PREDICTOR = 600.0
@@ -67,11 +65,49 @@ def _clear(array: Floats) -> None:
         array[index] = 0.0
 
 
+@kernel(forceinline=True)
+def _bounded(predictor: Any) -> Any:
+    return where(predictor < _MAX_PREDICTOR, max(predictor, -_MAX_PREDICTOR), np.nan)
+
+
+@kernel
+def _derivatives_of_one(x: Floats, groups: Integers, weight: Floats, beta: Any, out: Floats) -> Any:
+    """`_derivatives` for one covariate, whose sums fit in the processor's registers."""
+    loglik = score = information = at_risk = first = second = zero = spread(0.0)
+    for group in range(len(groups)):
+        first_event, stop = groups[group, 2], groups[group, 3]
+        if groups[group, 0]:
+            at_risk = first = second = zero
+        for row in range(groups[group, 1], first_event):
+            value = load(x, row * WIDTH)
+            risk = exp(_bounded(value * beta))
+            at_risk, first, second = at_risk + risk, first + risk * value, fused(risk * value, value, second)
+        tied = tied_first = tied_second = zero
+        for row in range(first_event, stop):
+            value = load(x, row * WIDTH)
+            predictor = _bounded(value * beta)
+            risk, loglik, score = exp(predictor), loglik + predictor, fused(value, weight[row], score)
+            tied, tied_first = tied + risk, tied_first + risk * value
+            tied_second = fused(risk * value, value, tied_second)
+        part = 1.0 / (stop - first_event)
+        for row in range(first_event, stop):
+            at_risk = fused(tied, part, at_risk)
+            first, second = fused(tied_first, part, first), fused(tied_second, part, second)
+            inverse, loglik = 1.0 / at_risk, loglik - log(at_risk)
+            score = fused(first * inverse, -weight[row], score)
+            information = fused((second - first * inverse * first) * inverse, weight[row], information)
+    store(out, 0, score)
+    store(out, WIDTH, information)
+    return loglik
+
+
 @kernel
 def _derivatives(
     x: Floats, p: int, groups: Integers, weight: Floats, beta: Floats, work: Floats, out: Floats
 ) -> Any:
     """The log-likelihood. `out` gets Σ weight · residual (p slots), then Σ weight · covariance (p × p)."""
+    if p == 1:
+        return _derivatives_of_one(x, groups, weight, load(beta, 0), out)
     size = 1 + p + p * (p + 1) // 2  # moments of order 0, 1 and 2: at risk, then among the tied events
     _clear(out)
     loglik = spread(0.0)
@@ -83,8 +119,8 @@ def _derivatives(
             predictor = spread(0.0)
             for j in range(p):
                 predictor = fused(_get(x, row * p + j), _get(beta, j), predictor)
-            predictor = where(predictor < _MAX_PREDICTOR, max(predictor, -_MAX_PREDICTOR), np.nan)
-            risk, base = exp(predictor), 0
+            predictor = _bounded(predictor)
+            risk, base = exp(predictor), np.int64(0)
             if row >= first_event:
                 loglik, base = loglik + predictor, size
                 for j in range(p):
@@ -100,8 +136,8 @@ def _derivatives(
         for row in range(first_event, stop):  # Efron: the tied events join the risk set in equal parts
             for slot in range(size):
                 _add(work, slot, _get(work, size + slot), 1.0 / (stop - first_event))
-            loglik -= log(_get(work, 0))
-            inverse, slot = 1.0 / _get(work, 0), 1 + p
+            loglik -= log(load(work, 0))
+            inverse, slot = 1.0 / load(work, 0), 1 + p
             for j in range(p):
                 mean = _get(work, 1 + j) * inverse
                 _add(out, j, mean, -weight[row])
@@ -207,7 +243,7 @@ def fit_models(
             _set(scale, j, factor)
             _set(floor, j, squares * _COLLINEAR)
 
-        _set(loglik, 0, _newton(x, p, groups, weights[0], floor, beta, step, work, sums))
+        store(loglik, 0, _newton(x, p, groups, weights[0], floor, beta, step, work, sums))
         for lane in range(used):
             logliks[first + lane] = loglik[lane]
             for j in range(p):

@@ -10,8 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from sigproof.compiled import kernel
 from sigproof.data.outcomes import check_survival
 from sigproof.errors import InputError
-
-Floats = NDArray[np.float64]
+from sigproof.stats.arrays import Floats
 
 
 @dataclass(frozen=True, eq=False)

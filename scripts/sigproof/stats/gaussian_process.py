@@ -3,12 +3,12 @@
 from typing import Self
 
 import numpy as np
-from scipy.linalg import lapack
+from scipy.linalg import blas, cho_solve_banded, cholesky_banded, lapack
 
 from sigproof.compiled import kernel
 from sigproof.errors import check_choice
 from sigproof.parallel import blocks
-from sigproof.stats.curves import Floats
+from sigproof.stats.arrays import Floats
 from sigproof.stats.scaling import standardized
 
 KERNELS = ("rbf", "linear")
@@ -16,6 +16,7 @@ WIDTHS = (0.5, 1.0, 2.0, 4.0)  # times the median distance between training samp
 NOISES = np.logspace(-3, 2, 21)
 
 _SAMPLES_PER_BLOCK = 256
+_BANDED_FROM, _BAND = 2000, 128
 
 
 @kernel
@@ -31,13 +32,47 @@ def _tridiagonal_costs(diagonal: Floats, beside: Floats, noises: Floats) -> Floa
     return costs
 
 
+def _banded(similarity: Floats, residual: Floats) -> tuple[Floats, Floats]:
+    """QᵀKQ as its lower diagonals, and Qᵀr, by blocks of Householder reflections (Bischof et al. 2000)."""
+    diagonals, residual = np.zeros((_BAND + 1, len(residual))), residual.copy()
+    rest = similarity.T  # only its lower triangle counts
+    for start in range(0, len(residual), _BAND):
+        panel, rest = np.array(rest[:, :_BAND], order="F"), np.array(rest[_BAND:, _BAND:], order="F")
+        if count := min(_BAND, len(rest)):
+            panel[_BAND:], mixing, _ = lapack.dgeqrt(count, panel[_BAND:])
+            mirrors = np.tril(panel[_BAND:, :count], -1) + np.eye(len(rest), count)
+            mixed = mirrors @ np.triu(mixing)  # Q = I − mixed · mirrorsᵀ
+            residual[start + _BAND :] -= mirrors @ (residual[start + _BAND :] @ mixed)
+            pulled = blas.dsymm(1.0, rest, mixed, lower=True)
+            pulled -= mirrors @ (mixed.T @ pulled) / 2
+            rest = blas.dsyr2k(-1.0, mirrors, pulled, 1.0, rest, lower=True, overwrite_c=True)
+        for offset in range(_BAND + 1):
+            diagonal = panel.diagonal(-offset)
+            diagonals[offset, start : start + len(diagonal)] = diagonal
+    return diagonals, residual
+
+
+def _banded_costs(similarity: Floats, residual: Floats, noises: Floats) -> Floats:
+    diagonals, rotated = _banded(similarity, residual / np.linalg.norm(residual))
+    costs, main = np.empty(len(noises)), diagonals[0].copy()
+    for index, noise in enumerate(noises):
+        diagonals[0] = main + noise
+        root = cholesky_banded(diagonals, lower=True)
+        misfit = rotated @ cho_solve_banded((root, True), rotated)
+        costs[index] = len(main) * np.log(misfit) + 2 * np.log(root[0]).sum()
+    return costs
+
+
 def evidence_costs(similarity: Floats, residual: Floats, noises: Floats) -> Floats:
     """Per noise λ, n · log(rᵀ(K + λI)⁻¹r / rᵀr) + log det(K + λI). The best marginal likelihood is lowest.
 
     Making K tridiagonal, with r along the first axis, serves every λ at a fraction of the cost of its
-    eigenvectors. LAPACK does that if r borders K.
+    eigenvectors. LAPACK does that if r borders K. Once K outgrows the processor's cache, it is quicker to
+    stop at a band, which takes matrix products alone.
     """
     n = len(residual)
+    if n >= _BANDED_FROM:
+        return _banded_costs(similarity, residual, noises)
     bordered = np.zeros((n + 1, n + 1), order="F")
     bordered[1:, 0], bordered[1:, 1:] = residual, similarity.T
     _, diagonal, beside, _, _ = lapack.dsytrd(bordered, lower=True, lwork=32 * (n + 1), overwrite_a=True)
@@ -76,8 +111,10 @@ class GaussianProcess:
         self.width_, self.noise_ = widths[width], float(NOISES[noise])
 
         similarity = self._similarity(products, self.norms_, self.width_)
-        factor = lapack.dpotrf(similarity + self.noise_ * np.eye(n), lower=True)[0]
-        root = lapack.dtrtri(factor, lower=True)[0]  # (K + λI)⁻¹ = rootᵀ root
+        noisy = similarity.copy().T  # in LAPACK's layout
+        noisy[np.diag_indices(n)] += self.noise_
+        factor = lapack.dpotrf(noisy, lower=True, overwrite_a=True)[0]
+        root = lapack.dtrtri(factor, lower=True, overwrite_c=True)[0]  # (K + λI)⁻¹ = rootᵀ root
         self.weights_ = root.T @ (root @ residual)
         # Leaving out a high target lowers that fit's predictions for everyone. Without signal this alone
         # would rank the samples backwards, so each fit is shifted back to the full fit's mean prediction.
@@ -98,13 +135,17 @@ class GaussianProcess:
         if self.kernel == "linear":
             return [float(np.sqrt(self.norms_.mean()))]
         squares = (self.norms_[:, None] + self.norms_ - 2 * products)[np.tri(len(products), k=-1, dtype=bool)]
-        median = np.median(np.sqrt(squares[squares > 1e-9 * self.norms_.mean()]))  # duplicates aside
+        distances = np.sqrt(squares[squares > 1e-9 * self.norms_.mean()])  # duplicates aside
+        median = np.median(distances, overwrite_input=True)
         return [float(width * median) for width in WIDTHS]
 
     def _similarity(self, products: Floats, norms: Floats, width: float) -> Floats:
         if self.kernel == "linear":
             return 1 + products / width**2  # the constant keeps centring from passing for a perfect fit
-        return np.exp((products - norms[:, None] / 2 - self.norms_ / 2) / width**2)
+        exponents = products - norms[:, None] / 2
+        exponents -= self.norms_ / 2
+        exponents /= width**2
+        return np.exp(exponents, out=exponents)
 
     def predict(self, values: Floats) -> Floats:
         predictions = np.full(len(values), self.level_)

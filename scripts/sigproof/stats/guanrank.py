@@ -5,7 +5,8 @@ from numpy.typing import ArrayLike
 
 from sigproof.data.outcomes import check_survival
 from sigproof.errors import InputError
-from sigproof.stats.curves import Floats, kaplan_meier
+from sigproof.stats.arrays import Floats
+from sigproof.stats.curves import kaplan_meier
 
 
 def guan_rank(time: ArrayLike, event: ArrayLike) -> Floats:

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from sigproof.errors import InputError
 from sigproof.stats.agglomerate import starting_clusters
-from sigproof.stats.curves import Floats
+from sigproof.stats.arrays import Floats
 from sigproof.stats.mixture import MAX_ITERATIONS, MIN_VARIANCE, MIN_WEIGHT, TOLERANCE, probe_mixtures
 
 COVARIANCE_MODELS = ("EII", "VII", "EEI", "VEI", "EVI", "VVI", "EEE", "VEE", "EEV", "VEV", "EVV", "VVV")

@@ -10,12 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sigproof.compiled import kernel
+from sigproof.stats.arrays import Floats, Integers
 from sigproof.stats.cox import risk_sets
-from sigproof.stats.cox_kernel import Integers
-from sigproof.stats.curves import Floats
+from sigproof.stats.lasso_newton import information, newton_step
 
 _MAX_STEPS = 2000
 _MAX_SWEEPS = 20
+_STEPS_PER_INFORMATION = 5
 _SCREEN_MARGIN = 1e-4  # covers the rounding of single precision
 
 
@@ -199,3 +200,37 @@ class LassoPaths:
         scratch = np.empty_like(self._residuals[0]), np.empty_like(self._residuals[0])
         whole = sum(_partial_likelihood(row, *self._everyone, *scratch) for row in self._predictors)
         return float(whole - self._logliks.sum()) if np.isfinite(whole) else np.nan
+
+
+class LongLassoPaths(LassoPaths):
+    """For many patients and few features: Newton's method on all the features, with no screening."""
+
+    def __init__(
+        self, time: Floats, event: NDArray[np.bool_], scores: NDArray[np.float32], subsets: list[Integers]
+    ) -> None:
+        super().__init__(time, event, scores, subsets)
+        self._x = scores.astype(np.float64)
+        self._information: dict[int, Floats] = {}
+
+    def _newton(self, subset: int, penalty: float, tolerance: float) -> float:
+        x, beta, accepted = self._x, self.coefs[subset].copy(), self.coefs[subset]
+        predictor, residual, rows = self._predictors[subset], self._residuals[subset], self._risk_sets[subset]
+        best, error, loglik = np.inf, np.inf, self._logliks[subset]
+        for step in range(1, _MAX_STEPS):
+            objective = penalty * np.abs(beta).sum() - loglik
+            if -np.inf < objective <= best + 1e-12 * abs(best):
+                best, accepted[:], self._logliks[subset] = objective, beta, loglik
+                if subset not in self._information or step % _STEPS_PER_INFORMATION == 0:
+                    self._information[subset] = information(x, predictor, *rows)
+                enough = tolerance * penalty
+                error = newton_step(self._information[subset], x @ residual, penalty, enough, beta) / penalty
+                if error <= tolerance:
+                    break
+            else:  # the step overshot
+                beta = (beta + accepted) / 2
+            np.matmul(beta, x, out=predictor)
+            loglik = _partial_likelihood(predictor, *rows, residual, np.empty_like(residual))
+        return error
+
+    def move_to(self, penalty: float, tolerance: float) -> float:
+        return max(self._newton(subset, penalty * size, tolerance) for subset, size in enumerate(self._sizes))

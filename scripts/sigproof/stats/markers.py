@@ -11,6 +11,13 @@ from sigproof.compiled import kernel
 from sigproof.parallel import blocks
 
 GENES_PER_BLOCK = 256  # stays in the processor's cache
+_GENES_AT_ONCE = 16
+
+
+@kernel(inline="always")
+def _at(rows: NDArray, row: int, place: int) -> float:
+    """A place beyond either end reads the last value."""
+    return rows[row, min(np.uint64(place), np.uint64(rows.shape[1] - 1))]
 
 
 @kernel
@@ -20,22 +27,22 @@ def _sorted_margins(responders: NDArray, others: NDArray) -> NDArray:
     wins = np.zeros(len(responders), np.int64)
     losses = np.zeros(len(responders), np.int64)
     low, high = np.zeros_like(wins), np.zeros_like(wins)  # responders passed from each end
-    # Genes are the inner loop: their merges are independent, so the processor overlaps them.
-    for step in range(n_responders + n_others):
-        for gene in range(len(responders)):
-            passed, beaten = low[gene], step - low[gene]
-            below = responders[gene, min(passed, n_responders - 1)] <= others[gene, min(beaten, n_others - 1)]
-            take = (passed < n_responders) & (below | (beaten == n_others))
-            wins[gene] += take * beaten
-            low[gene] += take
-            passed, ahead = high[gene], step - high[gene]
-            above = (
-                responders[gene, max(n_responders - 1 - passed, 0)]
-                >= others[gene, max(n_others - 1 - ahead, 0)]
-            )
-            take = (passed < n_responders) & (above | (ahead == n_others))
-            losses[gene] += take * ahead
-            high[gene] += take
+    # A few genes are the inner loop: their merges are independent, so the processor overlaps them.
+    for first in range(0, len(responders), _GENES_AT_ONCE):
+        for step in range(n_responders + n_others):
+            for gene in range(np.uint64(first), np.uint64(min(first + _GENES_AT_ONCE, len(responders)))):
+                passed, beaten = low[gene], step - low[gene]
+                below = _at(responders, gene, passed) <= _at(others, gene, beaten)
+                take = (passed < n_responders) & (below | (beaten == n_others))
+                wins[gene] += take * beaten
+                low[gene] += take
+                passed, ahead = high[gene], step - high[gene]
+                above = _at(responders, gene, n_responders - 1 - passed) >= _at(
+                    others, gene, n_others - 1 - ahead
+                )
+                take = (passed < n_responders) & (above | (ahead == n_others))
+                losses[gene] += take * ahead
+                high[gene] += take
     return wins - losses
 
 

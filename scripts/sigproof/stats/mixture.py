@@ -11,8 +11,8 @@ from sigproof.compiled import kernel
 from sigproof.lane_math import absolute, exp, log
 from sigproof.lanes import WIDTH, fused, load, padded, spread, store, where
 from sigproof.parallel import blocks, thread_map
+from sigproof.stats.arrays import Floats
 from sigproof.stats.cox import cox_screen
-from sigproof.stats.curves import Floats
 
 # Mclust's limits. The tolerance is loose, and a tighter one would give other clusters.
 TOLERANCE = 1e-5

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sigproof.parallel import blocks
-from sigproof.stats.curves import Floats
+from sigproof.stats.arrays import Floats
 
 _FEATURES_PER_BLOCK = 128  # stays in the processor's cache
 

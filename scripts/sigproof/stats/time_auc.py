@@ -5,7 +5,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from sigproof.compiled import kernel
 from sigproof.data.outcomes import check_survival
-from sigproof.stats.curves import Floats, censoring_curve, kaplan_meier, per_patient, time_grid
+from sigproof.stats.arrays import Floats
+from sigproof.stats.curves import censoring_curve, kaplan_meier, per_patient, time_grid
 
 
 @kernel

@@ -120,11 +120,10 @@ class FloWPS(SelectingClassifier):
     def _score(self, values: NDArray) -> NDArray:
         learner = learner_for(self.estimator)
         grid = (self.m_values_, self.k_values_, self.seed_, self.accountable_)
+        training = np.asfortranarray(self.values_)
 
         def score(query: NDArray) -> float:
-            return cell_predictions(learner, self.values_, self.labels_, query, *grid)[
-                self.accountable_
-            ].mean()
+            return cell_predictions(learner, training, self.labels_, query, *grid)[self.accountable_].mean()
 
         return np.array(thread_map(score, list(values), self.n_jobs, "FloWPS"))
 

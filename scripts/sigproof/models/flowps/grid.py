@@ -6,21 +6,32 @@ from math import isqrt
 import numpy as np
 from numpy.typing import NDArray
 
-from sigproof.models.flowps.learners import Learner, Windows
+from sigproof.models.flowps.learners import FastLearner, Learner, Windows
 from sigproof.parallel import thread_map
 from sigproof.stats.markers import leave_one_out_margins
 
 _DECIMALS = 4  # as in the authors' code; it decides which predictions tie
 
 
-def depths(training: NDArray, query: NDArray) -> NDArray[np.int64]:
-    """Per feature, the number of training samples on the emptier side of the query."""
-    return np.minimum((training > query).sum(axis=0), (training < query).sum(axis=0))
+def depths(offsets: NDArray) -> NDArray[np.int64]:
+    """Per feature, the training samples on the emptier side of the query, from features × samples offsets."""
+    return np.minimum(np.count_nonzero(offsets > 0, axis=1), np.count_nonzero(offsets < 0, axis=1))
 
 
 def deepest_margin(values: NDArray) -> int:
     """The largest m at which every sample keeps a feature, or 0."""
-    return max(int(min(depths(values, query).max() for query in values)) - 1, 0)
+    deepest = np.zeros(len(values), np.int64)
+    for column, ordered in zip(values.T, np.sort(values.T), strict=True):
+        below, above = ordered.searchsorted(column), len(values) - ordered.searchsorted(column, "right")
+        deepest = np.maximum(deepest, np.minimum(below, above))
+    return max(int(deepest.min()) - 1, 0)
+
+
+def _nearest_first(distances: NDArray) -> NDArray[np.intp]:
+    """Ties keep their order. numpy's stable sort is several times slower, so it serves only where they occur."""
+    order = distances.argsort()
+    ordered = distances[order]
+    return distances.argsort(kind="stable") if (ordered[1:] == ordered[:-1]).any() else order
 
 
 def thinned(margins: NDArray, sizes: NDArray, max_cells: int) -> tuple[NDArray, NDArray]:
@@ -53,17 +64,18 @@ def cell_predictions(
     Values of m that keep the same features share their fits. A query that would keep no feature keeps its
     deepest ones.
     """
-    depth = depths(training, query)
+    by_feature = np.ascontiguousarray(training.T)
+    offsets = by_feature - query[:, None]
+    depth = depths(offsets)
     kept = depth > np.minimum(margins, depth.max() - 1)[:, None]
     counts = kept.sum(axis=1)
     starts = np.flatnonzero(np.diff(counts, prepend=0)).tolist()
-    by_feature = np.ascontiguousarray(training.T)
-    squares = (by_feature - query[:, None]) ** 2
+    squares = np.square(offsets, out=offsets)
     predictions = np.zeros((len(margins), len(sizes)))
     for start, stop in zip(starts, [*starts[1:], len(margins)], strict=True):
         features = kept[start]
         columns = slice(None) if wanted is None else wanted[start:stop].any(axis=0)
-        order = squares[features].sum(axis=0).argsort(kind="stable")
+        order = _nearest_first(squares[features].sum(axis=0))
         seeds = fit_seeds(seed, counts[start], sizes[columns])
         neighbours = by_feature[features].take(order, axis=1)
         windows = Windows(neighbours, labels[order], query[features], sizes[columns], seeds)
@@ -81,12 +93,12 @@ def leave_one_out_table(
     n_jobs: int | None,
 ) -> NDArray:
     """samples × margins × sizes: each sample's local predictions from all the others."""
-    table = np.empty((len(labels), len(margins), len(sizes)))
+    table, by_feature = np.empty((len(labels), len(margins), len(sizes))), np.ascontiguousarray(values.T)
 
     def fill(sample: int) -> None:
-        others = np.arange(len(labels)) != sample
+        others, their_labels = np.delete(by_feature, sample, axis=1), np.delete(labels, sample)
         table[sample] = cell_predictions(
-            learner, values[others], labels[others], values[sample], margins, sizes, seed
+            learner, others.T, their_labels, values[sample], margins, sizes, seed
         )
 
     thread_map(fill, range(len(labels)), n_jobs, "FloWPS")
@@ -99,13 +111,17 @@ def untrimmed_scores(
     """The learner's own continuous leave-one-out scores, from every feature and all the other samples."""
     sizes = np.array([len(labels) - 1])
     seeds = fit_seeds(seed, values.shape[1], sizes)
+    by_feature, scores = np.ascontiguousarray(values.T), np.full(len(labels), np.nan)
+    if isinstance(learner, FastLearner):
+        scores = learner.quick_leave_one_out(by_feature, labels)
 
     def score(sample: int) -> float:
-        others = np.arange(len(labels)) != sample
-        neighbours = np.ascontiguousarray(values[others].T)
-        return learner.decisions(Windows(neighbours, labels[others], values[sample], sizes, seeds))[0]
+        others, their_labels = np.delete(by_feature, sample, axis=1), np.delete(labels, sample)
+        return learner.decisions(Windows(others, their_labels, values[sample], sizes, seeds))[0]
 
-    return np.array(thread_map(score, range(len(labels)), n_jobs))
+    left = np.flatnonzero(np.isnan(scores)).tolist()
+    scores[left] = thread_map(score, left, n_jobs, "Leave-one-out scores")
+    return scores
 
 
 def accountable(wins: NDArray, fraction: float) -> NDArray[np.bool_]:

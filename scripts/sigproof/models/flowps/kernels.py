@@ -12,7 +12,7 @@ LEARNERS = ("svm", "rf", "ridge", "bayes", "mlp")
 SVM, FOREST, RIDGE, BAYES, PERCEPTRON = range(len(LEARNERS))
 TREES = 30
 
-_TIE = 1e-10  # a decision value this near 0 is an exact tie, blurred by rounding
+TIE = 1e-10  # a decision value this near 0 is an exact tie, blurred by rounding
 
 
 @summing_kernel
@@ -68,7 +68,7 @@ def decision_value(
         value = weights[-1]
         for feature in range(len(query)):
             value += weights[feature] * (1.0 * (query[feature] > 0) if learner == BAYES else query[feature])
-    return value if abs(value) > _TIE else 0.0
+    return value if abs(value) > TIE else 0.0
 
 
 @kernel
@@ -77,7 +77,7 @@ def window_decisions(
 ) -> NDArray:
     """The query's decision value from the first k columns of `neighbours`, for each k of the rising `sizes`."""
     decisions, point, weights = np.empty(len(sizes)), np.empty(len(query)), np.empty(0)
-    counted, responders = 0, 0
+    counted, responders = np.int64(0), np.int64(0)
     for cell, size in enumerate(sizes):
         for sample in range(counted, size):
             responders += labels[sample]

@@ -8,10 +8,13 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, clone, is_classifier, is_regressor
 
 from sigproof.errors import InputError, check_choice
-from sigproof.models.flowps.kernels import LEARNERS, RIDGE, TREES, standardise, window_decisions
+from sigproof.models.flowps.kernels import LEARNERS, RIDGE, TIE, TREES, standardise, window_decisions
 from sigproof.models.flowps.perceptron import ALPHA, UNITS
+from sigproof.models.flowps.ridge import leave_one_out_ridge, nested_ridge
 
 RESPONDER = 100  # the label of a responder; the others are 0
+
+_MOST_FEATURES_TO_SHARE = 100
 
 
 class Windows(NamedTuple):
@@ -24,13 +27,28 @@ class Windows(NamedTuple):
     seeds: NDArray  # one per size
 
 
+def _exact_ties(decisions: NDArray) -> NDArray:
+    return np.where(np.abs(decisions) <= TIE, 0.0, decisions)
+
+
 @dataclass(frozen=True)
 class FastLearner:
     code: int
 
     def decisions(self, windows: Windows) -> NDArray:
         """A continuous score per window."""
+        if self._shares_sums(windows.neighbours):
+            return _exact_ties(nested_ridge(*windows[:-1]))
         return window_decisions(self.code, *windows)
+
+    def _shares_sums(self, values: NDArray) -> bool:
+        return self.code == RIDGE and len(values) <= min(values.shape[1], _MOST_FEATURES_TO_SHARE)
+
+    def quick_leave_one_out(self, values: NDArray, labels: NDArray) -> NDArray:
+        """For features × samples: the scores that need no fit of their own, and NaN for the others."""
+        if self._shares_sums(values):
+            return _exact_ties(leave_one_out_ridge(values, labels, np.median(values, axis=1)))
+        return np.full(len(labels), np.nan)
 
     def predictions(self, windows: Windows) -> NDArray:
         """What `predict` gives per window."""

@@ -15,16 +15,9 @@ _SHORTEST_STEP = 1e-10
 
 
 @summing_kernel
-def _solve_penalised(rows: NDArray, right: NDArray) -> None:
-    """Overwrite `right` with the solution of (I + rows rowsᵀ) x = right, by Cholesky's method."""
-    size, length = rows.shape
-    lower = np.empty((size, size))  # with reciprocals on the diagonal
-    for i in range(size):
-        for j in range(i + 1):
-            total = 1.0 if i == j else 0.0
-            for position in range(length):
-                total += rows[i, position] * rows[j, position]
-            lower[i, j] = total
+def solve_in_place(lower: NDArray, right: NDArray) -> None:
+    """Cholesky's method, given a matrix's lower triangle. Overwrites that, and `right` with the solution."""
+    size = len(lower)
     for j in range(size):
         lower[j, j] = 1 / np.sqrt(lower[j, j])
         right[j] *= lower[j, j]
@@ -37,6 +30,20 @@ def _solve_penalised(rows: NDArray, right: NDArray) -> None:
         right[i] *= lower[i, i]
         for j in range(i):
             right[j] -= lower[i, j] * right[i]
+
+
+@summing_kernel
+def _solve_penalised(rows: NDArray, right: NDArray) -> None:
+    """Overwrite `right` with the solution of (I + rows rowsᵀ) x = right."""
+    size, length = rows.shape
+    lower = np.empty((size, size))
+    for i in range(size):
+        for j in range(i + 1):
+            total = 1.0 if i == j else 0.0
+            for position in range(length):
+                total += rows[i, position] * rows[j, position]
+            lower[i, j] = total
+    solve_in_place(lower, right)
 
 
 @summing_kernel

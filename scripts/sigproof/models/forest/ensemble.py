@@ -18,10 +18,10 @@ from sigproof.models.forest.layout import (
     lean_kernel,
     workspace,
 )
-from sigproof.models.forest.tree import descend, grow_tree
+from sigproof.models.forest.tree import REACHED, SAMPLE, WALK_COLUMNS, descend, grow_tree
 from sigproof.parallel import blocks, thread_map
+from sigproof.stats.arrays import Floats
 
-Floats = NDArray[np.float64]
 _TREES_PER_BLOCK = 25
 _SAMPLES_PER_BLOCK = 1024
 
@@ -131,16 +131,15 @@ def _average(
 ) -> Floats:
     """Per sample, the mean leaf value, then the mean fall in survival gathered into `width` columns."""
     totals, voters = np.zeros((stop - start, 1 + width)), np.zeros(stop - start)
-    listed = np.empty(stop - start + 1, np.int64)
+    walks = np.empty((stop - start + 1, WALK_COLUMNS), np.uint32)
     for tree in range(len(trees.roots) - 1):
-        count = 0
+        nodes, count = trees.nodes[trees.roots[tree] :], np.int64(0)
         for sample in range(start, stop):
-            listed[count] = sample
+            walks[count, SAMPLE] = sample
             count += not (out_of_bag and in_bag(trees.bags, tree, sample))
-        for sample in listed[:count]:
-            leaf = trees.nodes[
-                descend(trees.nodes, trees.roots[tree], values, sample, np.int64(LEAF), sample)
-            ]
+        descend(nodes, values, np.int64(LEAF), walks, count)
+        for walk in range(count):
+            sample, leaf = walks[walk, SAMPLE], nodes[walks[walk, REACHED]]
             voters[sample - start] += 1
             totals[sample - start, 0] += leaf["value"]
             for index in range(leaf["start"], leaf["stop"] if width else 0):

@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 
 from sigproof.models.base import Estimator
 from sigproof.models.forest.encoding import encode
-from sigproof.models.forest.ensemble import Floats, Trees, mean_values
+from sigproof.models.forest.ensemble import Trees, mean_values
 from sigproof.models.forest.layout import LEAF
+from sigproof.stats.arrays import Floats
 
 
 class Forest(Estimator):

@@ -5,10 +5,11 @@ from numpy.typing import NDArray
 
 from sigproof.compiled import kernel
 from sigproof.models.forest.draws import draw_next, start_stream
-from sigproof.models.forest.ensemble import Floats, Trees, in_bag
+from sigproof.models.forest.ensemble import Trees, in_bag
 from sigproof.models.forest.layout import LEAF, Data
-from sigproof.models.forest.tree import descend
+from sigproof.models.forest.tree import REACHED, SAMPLE, STAND_IN, WALK_COLUMNS, descend
 from sigproof.parallel import blocks, thread_map
+from sigproof.stats.arrays import Floats
 from sigproof.stats.concordance import concordance
 
 TREES_PER_ENSEMBLE = 10
@@ -21,18 +22,21 @@ def _losses(trees: Trees, data: Data, first: int, count: int, seed: int) -> Floa
     splits_on = np.zeros((features, count), np.bool_)
     outside, sizes = np.empty((count, samples), np.int32), np.zeros(count, np.int64)
     leaves, scores, voters = np.empty((count, samples)), np.zeros(samples), np.zeros(samples)
+    walks = np.empty((samples, WALK_COLUMNS), np.uint32)
     for tree in range(count):
-        root = trees.roots[first + tree]
-        for index in range(root, trees.roots[first + tree + 1]):
-            if trees.nodes[index]["feature"] != LEAF:
-                splits_on[trees.nodes[index]["feature"], tree] = True
+        nodes = trees.nodes[trees.roots[first + tree] : trees.roots[first + tree + 1]]
+        for node in nodes:
+            if node["feature"] != LEAF:
+                splits_on[node["feature"], tree] = True
         for sample in range(samples):
-            if not in_bag(trees.bags, first + tree, sample):
-                leaf = descend(trees.nodes, root, data.values, sample, np.int64(LEAF), sample)
-                leaves[tree, sample], outside[tree, sizes[tree]] = trees.nodes[leaf]["value"], sample
-                scores[sample] += leaves[tree, sample]
-                voters[sample] += 1
-                sizes[tree] += 1
+            outside[tree, sizes[tree]] = walks[sizes[tree], SAMPLE] = sample
+            sizes[tree] += not in_bag(trees.bags, first + tree, sample)
+        descend(nodes, data.values, np.int64(LEAF), walks, sizes[tree])
+        for walk in range(sizes[tree]):
+            sample = outside[tree, walk]
+            leaves[tree, sample] = nodes[walks[walk, REACHED]]["value"]
+            scores[sample] += leaves[tree, sample]
+            voters[sample] += 1
 
     slots, scored = np.empty(samples, np.int64), 0
     time, event, risk = np.empty(samples), np.empty(samples, np.bool_), np.empty(samples)
@@ -51,14 +55,16 @@ def _losses(trees: Trees, data: Data, first: int, count: int, seed: int) -> Floa
         for tree in range(count):
             if splits_on[feature, tree]:
                 shuffled, used = shuffled if used else risk.copy(), True
-                root, stand_ins = trees.roots[first + tree], outside[tree].copy()
+                nodes, stand_ins = trees.nodes[trees.roots[first + tree] :], outside[tree].copy()
+                column, changed = data.values[feature], np.int64(0)
                 for position in range(sizes[tree]):
-                    patient = np.int64(outside[tree, position])
-                    stand_in = np.int64(draw_next(state, stand_ins, position, sizes[tree]))
-                    leaf = descend(trees.nodes, root, data.values, patient, feature, stand_in)
-                    shuffled[slots[patient]] += (trees.nodes[leaf]["value"] - leaves[tree, patient]) / voters[
-                        patient
-                    ]
+                    patient = walks[changed, SAMPLE] = outside[tree, position]
+                    stand_in = walks[changed, STAND_IN] = draw_next(state, stand_ins, position, sizes[tree])
+                    changed += column[patient] != column[stand_in]
+                descend(nodes, data.values, feature, walks, changed)
+                for walk in range(changed):
+                    row, value = walks[walk, SAMPLE], nodes[walks[walk, REACHED]]["value"]
+                    shuffled[slots[row]] += (value - leaves[tree, row]) / voters[row]
         losses[feature] = unshuffled - (
             concordance(time, event, shuffled, np.bool_(True)) if used else unshuffled
         )

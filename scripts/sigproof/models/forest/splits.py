@@ -9,12 +9,13 @@ from numba import types
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
-from sigproof.lanes import WIDTH, any_lane, load, spread, store
+from sigproof.lanes import WIDTH, any_lane, gather, lane_max, lane_min, load, padded, spread, store, where
 from sigproof.models.forest.criteria import NOT_ALLOWED, gains_at, gains_from_sums
 from sigproof.models.forest.draws import below, draw_next, random_bits
 from sigproof.models.forest.layout import LEAF, LOG_RANK, Data, Rules, Work, inlined_kernel, lean_kernel
 
 SORT_FROM = 1000  # below this many rows, trying every cut on every row beats sorting
+_SMALL_NODE = 512
 _LANE = np.arange(WIDTH, dtype=np.int32)
 
 
@@ -42,32 +43,56 @@ def _gather(data: Data, work: Work, feature: int, upcoming: int, start: int, siz
     ahead = data.values[upcoming]  # with thousands of genes, waiting for memory would take half the time
     for index in range(0, min(len(ahead), WIDTH * size), WIDTH):
         _prefetch(ahead, index if len(ahead) <= WIDTH * size else rows[index // WIDTH])
-    lowest, highest, missing = np.float32(np.inf), np.float32(-np.inf), False
-    for position in range(size):
-        value = column[np.uint32(rows[position])]
-        work.x[position] = value
-        lowest = value if value < lowest else lowest
-        highest = value if value > highest else highest
-        missing |= np.isnan(value)
+    low, high, missing = spread(np.float32(np.inf)), spread(np.float32(-np.inf)), spread(False)
+    for block in range(0, size, WIDTH):
+        # The last vector is filled up with the first row's value.
+        values = where(load(_LANE, 0) < np.int32(size - block), gather(column, rows, block), column[rows[0]])
+        store(work.x, block, values)
+        low, high, missing = min(values, low), max(values, high), missing | (values != values)
+    lowest, highest = lane_min(low), lane_max(high)
     if not lowest < highest:
         return NOT_ALLOWED, NOT_ALLOWED
     donor = NOT_ALLOWED
     while np.isnan(donor):
         donor = work.x[below(work.state, size)]
-    if missing:
-        for position in range(size):
+    if any_lane(missing):
+        for position in range(padded(size)):
             work.x[position] = donor if np.isnan(work.x[position]) else work.x[position]
     return highest, donor
 
 
 @inlined_kernel
 def _occurs_earlier(x: NDArray[np.float32], size: int, position: int) -> bool:
-    """Looks at every row, since a loop of steady length is quicker than a shorter one of random length."""
+    """In a small node it looks at every row: a loop of steady length beats a shorter one of random length."""
     rows, found = load(_LANE, 0), spread(False)
+    if size <= _SMALL_NODE:
+        for block in range(0, size, WIDTH):
+            found |= (load(x, block) == x[position]) & (rows < np.int32(position))
+            rows += np.int32(WIDTH)
+        return any_lane(found)
+    for block in range(position // WIDTH * WIDTH, -1, -WIDTH):  # backwards, so that ties take linear time
+        if any_lane((load(x, block) == x[position]) & (rows < np.int32(position - block))):
+            return True
+    return False
+
+
+@lean_kernel
+def _list_other_cuts(
+    x: NDArray[np.float32], size: int, highest: float, cuts: NDArray[np.float32], count: int, most: int
+) -> int:
+    """Append the values that `cuts[:count]` lacks, the largest excepted, until it holds more than `most`."""
     for block in range(0, size, WIDTH):
-        found |= (load(x, block) == x[position]) & (rows < np.int32(position))
-        rows += np.int32(WIDTH)
-    return any_lane(found)
+        values = load(x, block)
+        unlisted = values < highest
+        for index in range(count):
+            unlisted &= values != cuts[index]
+        while any_lane(unlisted):
+            cuts[count] = lane_min(where(unlisted, values, highest))
+            unlisted &= values != cuts[count]
+            count += 1
+            if count > most:
+                return count
+    return count
 
 
 @inlined_kernel
@@ -81,6 +106,10 @@ def _draw_cuts(work: Work, size: int, highest: float, wanted: int) -> int:
             count += 1
             if count == wanted:
                 break
+        elif drawn - count == 1:  # a second miss shows ties, and there may be too few values to draw from
+            listed = _list_other_cuts(work.x, size, highest, work.cuts, np.int64(count), wanted)
+            if listed <= wanted:
+                return listed
     return count
 
 
@@ -174,7 +203,7 @@ def choose_split(data: Data, rules: Rules, work: Work, node: np.void, offered: i
     for position in range(size):
         work.spare[position] = position
     survival = rules.criterion == LOG_RANK
-    best, tried, varied = np.float32(-np.inf), 0, False
+    best, tried, varied = np.float32(-np.inf), np.int64(0), False
     upcoming = np.int64(draw_next(work.state, work.features, tried, offered)) if offered else 0
     while tried < offered and (tried < rules.mtry or not (survival or varied)):
         feature = upcoming

@@ -12,7 +12,7 @@ from sigproof.data.outcomes import survival_outcome
 from sigproof.errors import InputError, some, whole_number
 from sigproof.models.base import seed_from
 from sigproof.models.forest.encoding import find_levels, survival_data, with_features
-from sigproof.models.forest.ensemble import Floats, mean_curves, mean_values
+from sigproof.models.forest.ensemble import mean_curves, mean_values
 from sigproof.models.forest.estimator import Forest, importance_table
 from sigproof.models.forest.importance import permutation_importance
 from sigproof.models.forest.layout import Data
@@ -25,6 +25,7 @@ from sigproof.models.forest.tuning import (
     tune_nsplit,
     tune_size,
 )
+from sigproof.stats.arrays import Floats
 from sigproof.stats.concordance import c_index
 
 _PROPORTIONAL_HAZARDS_P = 0.05

@@ -17,6 +17,8 @@ from sigproof.models.forest.layout import (
 )
 from sigproof.models.forest.splits import choose_split
 
+SAMPLE, STAND_IN, REACHED, _MOVING, WALK_COLUMNS = range(5)
+
 
 @inlined_kernel
 def _make_leaf(node: np.void, start: int, stop: int) -> None:
@@ -54,7 +56,7 @@ def grow_tree(data: Data, rules: Rules, work: Work, seed: int, tree: int, query:
     start_stream(work.state, seed, tree)
     for feature in range(len(work.features)):
         work.features[feature] = feature
-    _make_leaf(work.nodes[0], 0, draw_bag(data, rules, work))
+    _make_leaf(work.nodes[0], np.int64(0), draw_bag(data, rules, work))
     work.pending[0], work.pending[1] = 0, len(work.features)  # pairs of a node and its number of features
     count, waiting = 1, 2
     while waiting:
@@ -77,17 +79,27 @@ def grow_tree(data: Data, rules: Rules, work: Work, seed: int, tree: int, query:
     return count
 
 
-@inlined_kernel
+@lean_kernel
 def descend(
-    nodes: NDArray[np.void], root: int, values: NDArray[np.float32], sample: int, swapped: int, stand_in: int
-) -> int:
-    """The index in `nodes` of the leaf that holds a column of `values` (features × samples).
+    nodes: NDArray[np.void], values: NDArray[np.float32], swapped: int, walks: NDArray[np.uint32], count: int
+) -> None:
+    """Set the leaf REACHED in one tree by each of the first `count` walks. `values` is features × samples.
 
-    The feature `swapped` (LEAF for none) is read from the column `stand_in`.
+    A walk reads the feature `swapped` (LEAF for none) from its STAND_IN, and the others from its SAMPLE.
+    All take one step at a time, so that the processor can overlap them.
     """
-    index = root
-    while nodes[index]["feature"] != LEAF:
-        node = nodes[index]
-        value = values[node["feature"], stand_in if node["feature"] == swapped else sample]
-        index = root + node["left"] + (not goes_left(node, value))
-    return index
+    for walk in range(count):
+        walks[walk, REACHED], walks[walk, _MOVING] = 0, walk
+    count *= nodes[0]["feature"] != LEAF
+    while count:
+        moving = 0
+        for position in range(count):
+            walk = walks[np.uint64(position), _MOVING]
+            node = nodes[walks[walk, REACHED]]
+            sample = walks[walk, np.uint64(STAND_IN if node["feature"] == swapped else SAMPLE)]
+            child = np.uint32(
+                node["left"] + (not goes_left(node, values[np.uint32(node["feature"]), sample]))
+            )
+            walks[walk, REACHED], walks[np.uint64(moving), _MOVING] = child, walk
+            moving += nodes[child]["feature"] != LEAF
+        count = moving

@@ -5,8 +5,8 @@ from numpy.typing import NDArray
 
 from sigproof.compiled import kernel
 from sigproof.lanes import WIDTH, fused, get_row, load, padded, set_row, spread, store
+from sigproof.stats.arrays import Singles
 
-Singles = NDArray[np.float32]
 _GENES_IN_CACHE = 64
 
 

@@ -34,7 +34,7 @@ def _best_threshold(
         room.entries[0, position] = most - count
         tally[count] += 1
         fewest[arm] = min(fewest[arm], count)
-    inside = candidates = 0
+    inside = candidates = np.int64(0)
     for threshold in range(
         most, max(fewest[0], fewest[1]), -1
     ):  # lower ones leave an arm with no one outside

@@ -1,7 +1,6 @@
 """The `Gesture` estimator."""
 
-from collections.abc import Mapping, Sequence
-from pathlib import Path
+from collections.abc import Sequence
 from statistics import NormalDist
 from typing import Any, NamedTuple
 
@@ -9,10 +8,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from sigproof.data.gene_sets import FEWEST_FEATURES, random_gene_sets, read_gmt
+from sigproof.data.gene_sets import FEWEST_FEATURES, random_gene_sets
 from sigproof.data.outcomes import benefit_outcome
 from sigproof.errors import InputError, whole_number
 from sigproof.models.base import Estimator, finite_matrix, seed_from
+from sigproof.models.gene_sets import GivenSets, named_sets, no_usable_set
 from sigproof.models.gesture.distances import in_lanes
 from sigproof.models.gesture.ensemble import hazards_by_size, size_curve, vote_threshold
 from sigproof.models.gesture.one_set import CHOICE, LARGEST_SHARE, GridRules
@@ -47,7 +47,7 @@ class Gesture(Estimator):
 
     def __init__(
         self,
-        gene_sets: Mapping[str, Sequence] | Path | str | None = None,
+        gene_sets: GivenSets = None,
         treatment: object = None,
         neighbours: int = 10,
         prototypes: int = 10,
@@ -72,7 +72,7 @@ class Gesture(Estimator):
         self.n_jobs = n_jobs
 
     def _sets_in(self, features: pd.Index, seed: int) -> dict[str, NDArray[np.int64]]:
-        named = read_gmt(self.gene_sets).members if isinstance(self.gene_sets, Path | str) else self.gene_sets
+        named = named_sets(self.gene_sets)
         column = {feature: number for number, feature in enumerate(features)}
         sets = {
             name: np.array([column[feature] for feature in dict.fromkeys(members) if feature in column])
@@ -80,9 +80,7 @@ class Gesture(Estimator):
         }
         usable = {name: genes for name, genes in sets.items() if len(genes) >= FEWEST_FEATURES}
         if not usable:
-            raise InputError(
-                f"No gene set has {FEWEST_FEATURES} or more of the features. Use the same ids in both."
-            )
+            raise no_usable_set()
         return usable
 
     def check_settings(self) -> None:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from sigproof.compiled import kernel
 from sigproof.lanes import WIDTH, get_row, load, padded, spread, store, where
 from sigproof.models.gesture.candidates import NestedClasses, fit_roughly, lowest_hazard
-from sigproof.models.gesture.distances import Singles, distance_table, nearest, squared_distances
+from sigproof.models.gesture.distances import distance_table, nearest, squared_distances
 from sigproof.models.gesture.splits import (
     CONTROLS_IN_A,
     EVENT_RANK,
@@ -21,6 +21,7 @@ from sigproof.models.gesture.splits import (
     Layout,
 )
 from sigproof.stats.arm_cox import ARM, PATIENT, exact_hazard
+from sigproof.stats.arrays import Singles
 
 CHOICE = ("k", "radius_rank", "hr_b", "p_b", "share_b", "hr_c", "p_c", "share_c")
 LARGEST_SHARE = 0.9
@@ -159,7 +160,7 @@ def _search_grid(
     size = layout.sizes[cut, IN_B]
     order, radii = layout.order_b[cut, :size], min(rules.radii, size)
     _find_entries(layout.patients_b[cut, :size], prototypes, radii, scratch, candidates.entries)
-    count = 0
+    count = np.int64(0)
     for k in range(prototypes):
         entry = candidates.entries[k]
         for first in range(0, radii, WIDTH):

@@ -9,11 +9,9 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from sigproof.data.gene_sets import FEWEST_FEATURES
-from sigproof.errors import InputError
+from sigproof.models.gene_sets import no_usable_set
 from sigproof.parallel import blocks, thread_map
-from sigproof.stats.curves import Floats
-
-Singles = NDArray[np.float32]
+from sigproof.stats.arrays import Floats, Singles
 
 KIND_PRIOR = (0.25, 0.3, 0.45)  # a gene, a gene set, a co-expression module
 FACTORS, MODULES = 30, 300
@@ -33,9 +31,7 @@ def set_members(sets: Mapping[str, Sequence], features: pd.Index) -> tuple[NDArr
     members = by_feature.tocsr().astype(np.float32)
     usable = np.flatnonzero(np.diff(members.indptr) >= FEWEST_FEATURES)
     if sets and not len(usable):
-        raise InputError(
-            f"No gene set has {FEWEST_FEATURES} or more of the features. Use the same ids in both."
-        )
+        raise no_usable_set()
     return np.fromiter(sets, object)[usable], members[usable]
 
 

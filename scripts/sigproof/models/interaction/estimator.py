@@ -1,23 +1,22 @@
 """The `Interaction` estimator."""
 
-from collections.abc import Mapping, Sequence
-from pathlib import Path
+from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from sigproof.data.gene_sets import read_gmt
 from sigproof.data.outcomes import benefit_outcome
 from sigproof.models.base import Estimator, finite_matrix, seed_from
 from sigproof.models.covariates import CovariateEncoder
+from sigproof.models.gene_sets import GivenSets, named_sets
 from sigproof.models.interaction.candidates import Candidates, set_members
 from sigproof.models.interaction.effects import SingleEffects
 from sigproof.models.interaction.importance import importance_table
 from sigproof.models.interaction.search import Found, search
 from sigproof.models.interaction.terms import Terms
-from sigproof.stats.curves import Floats
+from sigproof.stats.arrays import Floats
 from sigproof.stats.propensity import propensity
 from sigproof.stats.scaling import standardized
 
@@ -53,7 +52,7 @@ class Interaction(Estimator):
 
     def __init__(
         self,
-        gene_sets: Mapping[str, Sequence] | Path | str | None = None,
+        gene_sets: GivenSets = None,
         treatment: object = None,
         covariates: Sequence[str] | None = None,
         randomised: bool = False,
@@ -71,8 +70,7 @@ class Interaction(Estimator):
         table, outcome = self._training_table(X, y), benefit_outcome(y, self.treatment)
         clinical = self._scoring_table(table, [] if self.covariates is None else self.covariates)
         table = table.drop(columns=clinical.columns) if clinical.shape[1] else table
-        sets = read_gmt(self.gene_sets).members if isinstance(self.gene_sets, Path | str) else self.gene_sets
-        set_names, members = set_members(sets or {}, table.columns)
+        set_names, members = set_members(named_sets(self.gene_sets) or {}, table.columns)
         values, features = finite_matrix(table), table.columns.to_numpy(object)
         genes, means, scales = standardized(values, np.float32)
         if not scales.any():
