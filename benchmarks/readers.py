@@ -2,11 +2,14 @@
 
 import gzip
 import re
+import subprocess
+import sys
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import GEOparse
+import numba  # noqa: F401  # loaded, as it is wherever a model has been used
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -17,6 +20,13 @@ from sigproof.data.expression import read_expression
 from sigproof.data.soft import read_platform
 
 FEATURES, SAMPLES = 20_000, 500
+_FIRST_READ = """
+import sys, time, pandas
+from sigproof.data.expression import read_expression
+start = time.process_time()
+pandas.read_csv(sys.argv[1], index_col=0) if sys.argv[2] == "pandas" else read_expression(sys.argv[1])
+print(time.process_time() - start)
+"""
 
 
 def as_text(values: np.ndarray, separator: str, quoting: str = "none") -> bytes:
@@ -35,8 +45,21 @@ def table(path: Path, form: str, content: bytes, **options: str) -> Timing:
     values = ours()
     np.testing.assert_allclose(values.T, theirs(), rtol=0, atol=1e-12)
     work = f"Read {form}, {values.shape[1]:,} features × {len(values):,}"
-    note = "simulated values, equal to pandas'"
+    note = "simulated values, equal to pandas'; numba already loaded"
     return Timing(work, "pandas.read_csv", cpu_seconds(ours), cpu_seconds(theirs, repeats=2), 2, note)
+
+
+def first_read(path: Path, values: np.ndarray) -> Timing:
+    path.write_bytes(as_text(values, ","))
+    ours, theirs = (
+        min(
+            float(subprocess.check_output([sys.executable, "-c", _FIRST_READ, path, reader]))
+            for _ in range(2)
+        )
+        for reader in ("sigproof", "pandas")
+    )
+    work = f"Read CSV in a new process, {len(values):,} features × {values.shape[1]:,}"
+    return Timing(work, "pandas.read_csv", ours, theirs, 2, "simulated; too small to repay loading numba")
 
 
 def platform(path: Path, probes: int = 54_675) -> Timing:
@@ -70,6 +93,7 @@ def main() -> None:
             table(path, "gzipped counts", gzip.compress(as_text(counts, ","), 4), compression="gzip"),
             table(path, "quoted decimal commas with gaps", gaps.replace(b".", b","), sep=";", decimal=","),
             table(path, "CSV with 4 decimals", as_text(logs[:, :200].round(4).reshape(-1, 20), ",")),
+            first_read(path, logs[:, :200].round(4)),
             platform(path),
         ]
     record("readers", rows)

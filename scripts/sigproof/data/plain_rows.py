@@ -63,15 +63,18 @@ class PlainRows:
         ends = np.flatnonzero((data == ord(self.separator)) | (data == _NEWLINE))
         if len(ends) != rows * self.width or (data[ends[self.width - 1 :: self.width]] != _NEWLINE).any():
             return None
-        starts = np.concatenate([[0], ends[:-1] + 1])
+        edges = np.zeros(2 * len(ends), np.int64)
+        edges[2::2], edges[1::2] = ends[:-1] + 1, ends
+        starts = edges[::2]
         if self.separator == " " and (starts == ends).any():  # several spaces are one separator
             return None
         if b'"' in text:
             quoted = (data[starts] == _QUOTE) & (data[ends - 1] == _QUOTE) & (ends - starts > 1)
             if 2 * np.count_nonzero(quoted) != count_of('"', text):
                 return None
-            starts, ends = starts + quoted, ends - quoted
-        return np.stack([starts, ends], axis=1).ravel()
+            edges[::2] += quoted
+            edges[1::2] -= quoted
+        return edges
 
     def _split(self, text: bytes, mark: str | None, values: NDArray[np.float64]) -> bytes | None:
         """The labels, one to a line."""
