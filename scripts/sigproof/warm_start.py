@@ -14,11 +14,11 @@ import sys
 from collections.abc import Iterable
 from contextlib import suppress
 from importlib import import_module
-from multiprocessing import Pipe, get_context
+from multiprocessing import Pipe, active_children
 from multiprocessing.connection import Client, Connection, wait
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, NamedTuple
 
 from sigproof.startup import ONE_BLAS_THREAD, collect_garbage_rarely
 
@@ -51,42 +51,53 @@ def keep_warm(*modules: str) -> None:
 
 def hand_over() -> None:
     """Have the running script run in a fork of the warm process, and end as that does."""
-    if address := os.environ.pop(_ADDRESS, None):
-        with suppress(OSError, EOFError), Client(address) as server:
-            server.send((sys.argv, Path.cwd(), dict(os.environ)))
-            status = server.recv()
-            if status < 0:  # killed, as when memory runs out
-                signal.raise_signal(-status)
-            sys.exit(status)
+    if not (address := os.environ.pop(_ADDRESS, None)):
+        return
+    try:
+        server = Client(address)
+        server.send((sys.argv, Path.cwd(), dict(os.environ)))
+        server.recv()
+    except (OSError, EOFError):
+        return
+    status = 1  # if the warm process ends first
+    with suppress(OSError, EOFError):
+        status = server.recv()
+    if status < 0:  # killed, as when memory runs out
+        signal.raise_signal(-status)
+    sys.exit(status)
 
 
-def _run_script(arguments: list[str], folder: Path, environment: dict[str, str], report: Connection) -> None:
-    sys.argv = arguments
+def _run_script(
+    caller: Connection, report: Connection, script: list[str], folder: Path, environment: dict
+) -> None:
+    caller.send("started")
+    sys.argv = script
     os.chdir(folder)
     os.environ.update(environment)
-    runpy.run_path(arguments[0], run_name="__main__")
+    runpy.run_path(sys.argv[0], run_name="__main__")
     report.send(list(sys.modules))
+    if not active_children():  # only they need the interpreter's slow, orderly end
+        sys.stdout.flush()
+        os._exit(0)
 
 
-class _Fork:
-    """One script at work, for the process that handed it over and now waits."""
+class _Fork(NamedTuple):
+    """One script at work, for the `caller` that handed it over and now waits."""
 
-    def __init__(self, caller: Connection) -> None:
-        self.caller, (self.report, to_report) = caller, Pipe(duplex=False)
-        with to_report:
-            self.process = get_context("fork").Process(target=_run_script, args=(*caller.recv(), to_report))
-            self.process.start()
+    pid: int
+    caller: Connection
+    report: Connection
 
     def finish(self) -> list[str]:
         """Pass on the exit status, and return the modules that the script imported."""
         modules = []
         if self.caller.poll():  # it has nothing more to say, so it was killed
-            self.process.kill()
+            os.kill(self.pid, signal.SIGKILL)
         with suppress(EOFError, OSError), self.report:
             modules = self.report.recv()
-        self.process.join()
+        status = os.waitstatus_to_exitcode(os.waitpid(self.pid, 0)[1])
         with suppress(OSError), self.caller:
-            self.caller.send(self.process.exitcode)
+            self.caller.send(status)
         return modules
 
 
@@ -97,22 +108,33 @@ def _keep(modules: Iterable[str]) -> None:
     gc.freeze()  # a fork that scanned these objects would have to copy them
 
 
-def _serve(listener: socket.socket) -> None:
+def _serve(listener: socket.socket) -> tuple[Any, ...]:
+    """Returns only in a fork, with the arguments of `_run_script`.
+
+    The fork can thus end as any program does. One from `multiprocessing` would wait for joblib's idle workers.
+    """
     forks: dict[Any, _Fork] = {}
     parent = sys.stdin.fileno()  # a pipe that closes when the run ends, however it ends
-    while parent not in (ready := wait([parent, *forks, listener])):
-        if fork := next((forks[end] for end in ready if end in forks), None):
-            del forks[fork.caller], forks[fork.report]
-            _keep(fork.finish())
-        else:
-            with suppress(EOFError, OSError):  # the caller is gone, or must do without a fork
-                fork = _Fork(Connection(listener.accept()[0].detach()))
-                forks |= {fork.caller: fork, fork.report: fork}
+    with suppress(KeyboardInterrupt), listener:
+        _keep(sys.argv[2:])
+        while parent not in (ready := wait([parent, *forks, listener])):
+            if fork := next((forks[end] for end in ready if end in forks), None):
+                del forks[fork.caller], forks[fork.report]
+                _keep(fork.finish())
+                continue
+            caller, (report, to_report) = Connection(listener.accept()[0].detach()), Pipe(duplex=False)
+            try:
+                request = caller.recv()
+                if not (pid := os.fork()):
+                    return caller, to_report, *request
+            except (EOFError, OSError):  # the caller is gone, or must do without a fork
+                caller.close()
+            else:
+                forks |= dict.fromkeys((caller, report), _Fork(pid, caller, report))
+            to_report.close()
+    sys.exit()
 
 
 if __name__ == "__main__":
     collect_garbage_rarely()
-    with suppress(KeyboardInterrupt), socket.socket(fileno=int(sys.argv[1])) as listening:
-        os.register_at_fork(after_in_child=listening.close)
-        _keep(sys.argv[2:])
-        _serve(listening)
+    _run_script(*_serve(socket.socket(fileno=int(sys.argv[1]))))

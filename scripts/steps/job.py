@@ -18,8 +18,15 @@ from sigproof.run_folder import job_in_folder
 from sigproof.startup import ONE_BLAS_THREAD, collect_garbage_rarely
 from sigproof.warm_start import hand_over
 
+
+def _traceback_unless_interrupted(kind: type[BaseException], *details: Any) -> None:
+    if kind is not KeyboardInterrupt:
+        sys.__excepthook__(kind, *details)
+
+
 # Scripts import this module before anything heavy.
 os.environ.update(ONE_BLAS_THREAD)
+sys.excepthook = _traceback_unless_interrupted
 hand_over()
 collect_garbage_rarely()
 

@@ -70,6 +70,28 @@ def test_killed_at_several_points(unbroken, tmp_path):
     assert not list(tmp_path.rglob(".partial-*"))
 
 
+def test_ctrl_c_stops_the_jobs_without_tracebacks(unbroken, tmp_path):
+    def as_in_a_terminal():
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+    write_study(tmp_path, permutations=19)
+    options = {
+        "start_new_session": True,
+        "preexec_fn": as_in_a_terminal,
+        "stderr": subprocess.PIPE,
+        "text": True,
+    }
+    process = subprocess.Popen([*SIGPROOF, "run", *RUN], cwd=tmp_path, **options)
+    wait_until(lambda: any(tmp_path.glob("logs/tiny/permute-*")) or process.poll() is not None)
+    os.killpg(process.pid, signal.SIGINT)
+    printed = process.communicate(timeout=120)[1]
+    assert process.returncode != 0
+    assert "Traceback" not in printed
+    assert "Exception" not in printed
+    run(write_study(tmp_path), *RUN)
+    assert tables(tmp_path) == tables(unbroken)
+
+
 def test_lock_of_a_run_on_another_machine_is_kept(tmp_path):
     with killed_after(write_study(tmp_path), ".snakemake/incomplete/*"):
         pass

@@ -87,6 +87,12 @@ def test_scripts_run_side_by_side_and_a_killed_one_takes_its_fork_along(outcome)
     ) == [0, True, True]
 
 
+def test_a_script_that_leaves_worker_processes_ends_cleanly(tmp_path):
+    (tmp_path / "script.py").write_text(SCRIPT)
+    action = "import joblib; print(joblib.Parallel(2)([joblib.delayed(abs)(-1)]))"
+    assert call([sys.executable, "-c", RUN + f"start({action!r}).wait(120)"], tmp_path) == "[1]\n"
+
+
 def test_without_the_warm_process_a_script_runs_on_its_own(outcome):
     alone = outcome(
         "server = psutil.Process(finished()['parent'])",
@@ -95,6 +101,13 @@ def test_without_the_warm_process_a_script_runs_on_its_own(outcome):
         "result = finished()",
     )
     assert (alone["status"], alone["warm"]) == (0, False)
+
+
+def test_a_script_that_has_started_is_not_run_a_second_time(outcome):
+    assert outcome(
+        'script = start(\'os.kill(os.getppid(), 9); open("runs", "a").write("x")\')',
+        "result = script.wait(), Path('runs').read_text()",
+    ) == [1, "x"]
 
 
 def test_the_warm_process_ends_with_a_killed_run(tmp_path):

@@ -54,7 +54,7 @@ def worth_showing(record):
         else:
             record.msg = f"{record.rule_name} failed. {record.rule_msg or ''} See {', '.join(record.log)}"
         return NO_ROOM not in LAST_WORDS
-    return not any(echo in text for echo in (*ECHOES, f"exit status {MISTAKE_STATUS}."))
+    return not any(echo in text for echo in (*ECHOES, f"exit status {MISTAKE_STATUS}.", "Signals.SIGINT"))
 
 
 def take_charge():
