@@ -11,6 +11,7 @@ from sigproof.data.download import Downloads
 from sigproof.data.files import write_table
 from sigproof.data.stored_dataset import StoredDataset
 from sigproof.data.study import study_from
+from sigproof.errors import InputError, some
 from sigproof.papers.item import Inputs
 from sigproof.validate.results import StudyResults
 
@@ -30,6 +31,11 @@ with running(globals()) as snakemake:
         n_jobs=snakemake.threads,
     )
     output = import_module(params.module).build(inputs)
+    for kind, built in (("tables", output.tables), ("figures", output.figures)):
+        if absent := [name for name in params.item[kind] if name not in built]:
+            raise InputError(
+                f"The config lists the {kind} {some(absent)}, which {params.module} does not build."
+            )
     for name in params.item["tables"]:
         write_table(output.tables[name], folder / f"{name}.tsv")
     for name in params.item["figures"]:

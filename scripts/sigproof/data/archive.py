@@ -14,11 +14,6 @@ from sigproof.data.files import written_whole
 _TREE = "content.json"
 
 
-def _plain_attributes(value: object) -> dict[str, Any]:
-    """Attributes with a leading underscore are caches, and are not stored."""
-    return {name: item for name, item in vars(value).items() if not name.startswith("_")}
-
-
 def _encode(value: Any, archive: zipfile.ZipFile) -> Any:
     def each(items: Any) -> list[Any]:
         return [item if type(item) is str else _encode(item, archive) for item in items]
@@ -54,8 +49,18 @@ def _encode(value: Any, archive: zipfile.ZipFile) -> Any:
                 "table": each([[column.values for _, column in value.items()], value.index, value.columns])
             }
         case _ if type(value).__module__.startswith("sigproof."):
-            return {"object": each([type(value).__name__, _plain_attributes(value)])}
+            names = [name for name in vars(value) if not name.startswith("_")]  # the others are caches
+            items = [_encode_attribute(value, name, archive) for name in names]
+            return {"object": [type(value).__name__, {"dict": [names, items]}]}
     raise TypeError(f"A {type(value).__name__} is not plain data, so it cannot be stored.")
+
+
+def _encode_attribute(owner: object, name: str, archive: zipfile.ZipFile) -> Any:
+    try:
+        return _encode(vars(owner)[name], archive)
+    except TypeError as error:
+        error.add_note(f"It is in {type(owner).__name__}.{name}.")
+        raise
 
 
 def write_archive(content: object, path: Path | str, texts: Mapping[str, str] | None = None) -> None:
