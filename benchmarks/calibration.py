@@ -58,6 +58,16 @@ SCENARIOS = {
     ),
     "response: no signal": Scenario("response", "dlda", coverage=True),
     "response: signal": Scenario("response", "dlda", genes=1.5, covariate=1, coverage=True),
+    **{
+        f"{model}: {label}": Scenario(task, model, genes=genes * strength, coverage=True)
+        for task, model, strength in (
+            ("survival", "lasso_cox", 0.7),
+            ("survival", "forest", 0.7),
+            ("response", "ridge", 1.5),
+            ("response", "flowps_ridge", 1.5),
+        )
+        for label, genes in (("no signal", 0), ("signal", 1))
+    },
     "gesture: no effect": Scenario("benefit", "gesture"),
     "gesture: uniform effect, prognostic genes": Scenario("benefit", "gesture", **_UNIFORM, coverage=True),
     "interaction: no effect": Scenario("benefit", "interaction", coverage=True, data_sets=1000),
