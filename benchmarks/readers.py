@@ -62,6 +62,13 @@ def first_read(path: Path, values: np.ndarray) -> Timing:
     return Timing(work, "pandas.read_csv", ours, theirs, 2, "simulated; too small to repay loading numba")
 
 
+def workbook(path: Path, values: np.ndarray) -> Timing:
+    pd.DataFrame(values).add_prefix("P").add_prefix("G", axis=0).to_excel(path)
+    ours, theirs = (cpu_seconds(partial(read, path), repeats=2) for read in (read_expression, pd.read_excel))
+    work = f"Read an Excel workbook, {len(values):,} features × {values.shape[1]:,}"
+    return Timing(work, "pandas.read_excel", ours, theirs, 2, "simulated; the peer has its default engine")
+
+
 def platform(path: Path, probes: int = 54_675) -> Timing:
     """Like GEO's annotation, most of it is descriptions that nothing needs."""
     notes = ["a description of the gene /// " * 3] * 12
@@ -94,6 +101,7 @@ def main() -> None:
             table(path, "quoted decimal commas with gaps", gaps.replace(b".", b","), sep=";", decimal=","),
             table(path, "CSV with 4 decimals", as_text(logs[:, :200].round(4).reshape(-1, 20), ",")),
             first_read(path, logs[:, :200].round(4)),
+            workbook(path.with_suffix(".xlsx"), logs[:5000, :60].round(4)),
             platform(path),
         ]
     record("readers", rows)

@@ -49,6 +49,7 @@ dependencies:
   - iniconfig==2.3.1
   - inmoose==0.9.1
   - interface-meta==2.0.1
+  - isal==1.9.1
   - jinja2==3.1.6
   - joblib==1.6.0
   - jsonschema==4.26.0
@@ -96,6 +97,7 @@ dependencies:
   - pyreadline3==3.6.0 ; sys_platform == 'win32'
   - pytest==9.2.0
   - pytest-xdist==3.9.0
+  - python-calamine==0.12.0
   - python-dateutil==4.0.0
   - python-dotenv==1.2.5 ; python_full_version >= '3.12'
   - pytz==2026.6
@@ -150,7 +152,6 @@ dependencies:
   - wrapt==2.5.2
   - xarray==2026.9.0 ; python_full_version < '3.12'
   - xarray==2026.12.0 ; python_full_version >= '3.12'
-  - xlrd==2.0.2
   - xlwt==1.3.0
   - yte==1.9.4
   - zarr==3.1.6 ; python_full_version < '3.12'

@@ -18,7 +18,7 @@ from sigproof.data.characteristics import Entries, sample_table
 from sigproof.data.download import https_url
 from sigproof.data.matrix import check_size, too_large
 from sigproof.data.plain_rows import PlainRows
-from sigproof.data.tables import unpacked
+from sigproof.data.tables import GZIP_ERRORS, open_unpacked
 from sigproof.errors import InputError, some
 
 _BEGIN, _END = b"!series_matrix_table_begin", b"!series_matrix_table_end"
@@ -38,10 +38,10 @@ class SeriesMatrix:
 @contextmanager
 def open_geo(path: Path | str) -> Iterator[io.BufferedIOBase]:
     """The bytes of a GEO text file, with or without gzip. Damage is reported by the file's name."""
-    with Path(path).open("rb") as handle:
+    with open_unpacked(path) as handle:
         try:
-            yield unpacked(handle)
-        except OSError as error:
+            yield handle
+        except GZIP_ERRORS as error:
             raise InputError(f"{path} is cut short or damaged ({error}). Download it again.") from None
 
 

@@ -10,11 +10,12 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from typing import Any, TextIO, TypeVar
-from zipfile import BadZipFile
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+from isal import igzip, isal_zlib
+from python_calamine import CalamineError
 
 from sigproof.data.cells import MISSING, is_number, matching
 from sigproof.errors import InputError
@@ -23,6 +24,7 @@ Row = tuple[int, list[str]]  # the line number, and the stripped cells
 
 _Item = TypeVar("_Item")
 
+GZIP_ERRORS = (EOFError, igzip.BadGzipFile, isal_zlib.error)
 _PREVIEW_ROWS = 40
 _PREVIEW_SIZE = 200_000
 _TELLING_CELLS = 1_000
@@ -41,28 +43,32 @@ def reading(path: Path) -> Iterator[None]:
         raise InputError(f"{path} cannot be opened ({error.strerror}). Give a readable file.") from None
     except UnicodeDecodeError:
         raise InputError(f"{path} is not UTF-8 text. Save it as 'CSV UTF-8', or as an Excel file.") from None
-    except (OSError, BadZipFile, pa.ArrowInvalid) as error:
+    except (OSError, pa.ArrowInvalid, *GZIP_ERRORS) as error:
         raise InputError(f"{path} is damaged or cut short ({error}). Copy or export it again.") from None
 
 
 def unpacked(file: io.BufferedReader) -> io.BufferedReader:
-    """Arrow unpacks gzip a quarter faster than the gzip module. It raises OSError for a damaged file."""
-    return io.BufferedReader(pa.input_stream(file, "gzip")) if file.peek(2).startswith(b"\x1f\x8b") else file
+    """ISA-L unpacks gzip three times as fast as zlib. A damaged file raises one of `GZIP_ERRORS`."""
+    return io.BufferedReader(igzip.IGzipFile(fileobj=file)) if file.peek(2).startswith(b"\x1f\x8b") else file
 
 
-def _open_unpacked(path: Path) -> io.BufferedReader:
-    return unpacked(path.open("rb"))
+@contextmanager
+def open_unpacked(path: Path | str) -> Iterator[io.BufferedReader]:
+    with Path(path).open("rb") as stored:
+        yield unpacked(stored)
 
 
 def file_format(path: Path) -> str:
     """`text`, `excel` or `parquet`, told by content because file names often lie. GEO gzips even workbooks."""
-    with _open_unpacked(path) as file:
+    with open_unpacked(path) as file:
         start = file.read(4)
     return "excel" if start in _EXCEL_STARTS else "parquet" if start == b"PAR1" else "text"
 
 
-def open_text(path: Path) -> TextIO:
-    return io.TextIOWrapper(_open_unpacked(path), encoding="utf-8-sig")
+@contextmanager
+def open_text(path: Path) -> Iterator[TextIO]:
+    with open_unpacked(path) as file, io.TextIOWrapper(file, encoding="utf-8-sig") as text:
+        yield text
 
 
 def _split_lines(lines: Iterable[str], separator: str) -> Any:
@@ -88,12 +94,12 @@ def _text(cell: object) -> str:
 def _first_table_sheet(path: Path) -> pd.DataFrame:
     """Sheets of notes, which fill a single column, are passed over."""
     try:
-        with _open_unpacked(path) as file, pd.ExcelFile(io.BytesIO(file.read())) as book:
+        with open_unpacked(path) as file, pd.ExcelFile(io.BytesIO(file.read()), "calamine") as book:
             sheets = (
                 book.parse(name, header=None, dtype=object, na_filter=False) for name in book.sheet_names
             )
             return next((sheet for sheet in sheets if (sheet != "").any().sum() > 1), pd.DataFrame())
-    except Exception as error:  # the two Excel readers share no error class
+    except (CalamineError, ValueError) as error:
         raise InputError(f"{path} cannot be read as an Excel file ({error}). Export it again.") from None
 
 

@@ -15,7 +15,7 @@ from sigproof.data.blocks import count_of, line_blocks
 from sigproof.data.cells import ambiguous_number, decimal_mark, is_number, parse_numbers
 from sigproof.data.matrix import Matrix, check_size, column_roles, too_large
 from sigproof.data.plain_rows import PlainRows
-from sigproof.data.tables import Row, Table, find_table, split_rows, unpacked
+from sigproof.data.tables import Row, Table, find_table, open_unpacked, split_rows, unpacked
 from sigproof.errors import InputError
 
 _MOST_ANNOTATION_COLUMNS = 100
@@ -77,7 +77,7 @@ class _Reader:
     def _check_size(self) -> None:
         """Count the lines without parsing them, and stop as soon as there are too many."""
         count = 0
-        with unpacked(self.table.path.open("rb")) as file:
+        with open_unpacked(self.table.path) as file:
             for block in _body(file, self.table.header_line):
                 count += sum(map(bool, map(bytes.strip, block.split(b"\n"))))
                 check_size(self.table.path, *sorted((count, len(self.wanted))))

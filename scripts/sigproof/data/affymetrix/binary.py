@@ -1,15 +1,15 @@
 """Stepping through a file's bytes, and naming the file when they run out."""
 
-import gzip
 import struct
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
+from isal import igzip
 from numpy.typing import DTypeLike, NDArray
 
+from sigproof.data.tables import GZIP_ERRORS
 from sigproof.errors import InputError
 
 
@@ -43,8 +43,8 @@ class Cursor:
 def parsing(name: str, content: bytes) -> Iterator[bytes]:
     """Yield the content, unpacked if it is gzipped. A failure to parse it becomes an error that names it."""
     try:
-        yield gzip.decompress(content) if content.startswith(b"\x1f\x8b") else content
+        yield igzip.decompress(content) if content.startswith(b"\x1f\x8b") else content
     except InputError:
         raise
-    except (EOFError, LookupError, ValueError, gzip.BadGzipFile, zlib.error) as error:
+    except (LookupError, ValueError, *GZIP_ERRORS) as error:
         raise InputError(f"{name} is cut short or damaged ({error}). Download it again.") from error

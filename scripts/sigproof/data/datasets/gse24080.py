@@ -34,7 +34,7 @@ def clinical_table(downloads: Downloads) -> pd.DataFrame:
     """Protocol, outcomes and the derived `ISS`, by the sample's `title` in GEO."""
     path = downloads.fetch(SHEET)
     workbook = io.BytesIO(gzip.decompress(path.read_bytes()))
-    sheet = pd.read_excel(workbook, "ClinInfo", usecols=lambda name: name in _READ)
+    sheet = pd.read_excel(workbook, "ClinInfo", usecols=lambda name: name in _READ, engine="calamine")
     if lacking := [name for name in _READ if name not in sheet]:
         raise InputError(f"{path} lacks the columns {some(lacking)}. Delete it, so that it is fetched again.")
     beta2 = pd.to_numeric(sheet.pop("B2M").astype(str).str.lstrip("<"), errors="coerce")
