@@ -15,6 +15,7 @@ from sigproof.prepare.names import check_steps
 
 Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][\w.-]*$")]
 DOWNLOADS, DATASETS = Path("resources/downloads"), Path("resources/datasets")
+RECORDS = Path("resources/records")  # what each download job fetched
 BUNDLED = ("survset_chop", "survset_vdv", "simulated_trial")  # need no download
 
 

@@ -8,7 +8,16 @@ import tarfile
 import numpy as np
 import pytest
 
-from sigproof.data.download import ATTEMPTS, DownloadError, Downloads, NotFound, geo_url, https_url
+from sigproof.data.download import (
+    ATTEMPTS,
+    DownloadError,
+    Downloads,
+    NotFound,
+    geo_url,
+    https_url,
+    mirrors_in,
+)
+from sigproof.data.files import write_table
 from sigproof.errors import InputError
 from support.geo_files import place
 from support.loopback import PAGE, Loopback
@@ -36,7 +45,7 @@ def cached_files(downloads):
 
 def test_a_file_is_fetched_once_and_recorded(downloads, server):
     assert downloads.fetch(URL.replace("https", "ftp")).read_bytes() == CONTENT
-    again = Downloads(downloads.folder, server.url, offline=True)
+    again = Downloads(downloads.folder, offline=True)
     assert again.fetch(URL, DIGEST) == downloads.folder / "archive.invalid/folder/values.txt.gz"
     assert server.requests == ["/archive.invalid/folder/values.txt.gz"]
     row = {
@@ -44,8 +53,21 @@ def test_a_file_is_fetched_once_and_recorded(downloads, server):
         "file": "archive.invalid/folder/values.txt.gz",
         "bytes": len(CONTENT),
         "sha256": DIGEST,
+        "mirror": server.url,
     }
     assert downloads.record().to_dict("records") == again.record().to_dict("records") == [row]
+
+
+def test_a_mirror_is_named_until_its_file_is_replaced(downloads, server, tmp_path):
+    def named():
+        path = downloads.fetch(URL)
+        write_table(downloads.record(), tmp_path / "records/values.tsv")
+        return path, mirrors_in(tmp_path / "records")
+
+    path, mirrors = named()
+    assert mirrors == [server.url]
+    path.write_bytes(gzip.compress(b"placed by hand"))
+    assert named()[1] == []
 
 
 @pytest.mark.parametrize("fault", [503, 429, 403, "html", "cut", "cut unannounced"])

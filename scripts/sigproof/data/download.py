@@ -1,18 +1,18 @@
 """A cache of downloaded files, each of them whole and checked."""
 
-import gzip
 import json
 import re
 import tarfile
 import time
-import zlib
 from contextlib import suppress
 from pathlib import Path
 from urllib.parse import urlsplit
 
 import pandas as pd
+from isal import igzip
 
 from sigproof.data.files import written_whole
+from sigproof.data.tables import GZIP_ERRORS
 from sigproof.errors import InputError
 
 ATTEMPTS = 5
@@ -74,18 +74,38 @@ def _sound_digest(path: Path, sha256: str | None) -> str:
         raise _Unsound("it is a web page, not the data" if start else "it is empty")
     try:
         if path.suffix == ".gz":
-            with gzip.open(path) as packed:
+            with igzip.open(path) as packed:
                 while packed.read(1 << 20):
                     pass
         elif path.suffix == ".tar":
             with tarfile.open(path) as archive:
                 archive.getmembers()
-    except (EOFError, gzip.BadGzipFile, zlib.error, tarfile.TarError) as error:
+    except (tarfile.TarError, *GZIP_ERRORS) as error:
         raise _Unsound(f"it is cut short or damaged ({error})") from error
     digest: str = pooch.file_hash(str(path))
     if sha256 and digest != sha256:
         raise _Unsound(f"its SHA-256 is {digest}, not {sha256}")
     return digest
+
+
+def _note_mirror(path: Path, digest: str, mirror: str | None) -> None:
+    """A cached file outlives the `mirror` setting, and may not be the source's."""
+    note = path.with_name(f".{path.name}.mirror")
+    if mirror:
+        note.write_text(f"{digest} {re.sub('//[^/]*@', '//', mirror)}", encoding="utf-8")  # less any password
+    else:
+        note.unlink(missing_ok=True)
+
+
+def _mirror_of(path: Path, digest: str) -> str:
+    note = path.with_name(f".{path.name}.mirror")
+    return note.read_text(encoding="utf-8").partition(f"{digest} ")[2] if note.exists() else ""
+
+
+def mirrors_in(records: Path) -> list[str]:
+    """The mirrors that the records in this folder name."""
+    tables = (pd.read_csv(path, sep="\t") for path in records.rglob("*.tsv"))
+    return sorted({mirror for table in tables if "mirror" in table for mirror in table["mirror"].dropna()})
 
 
 class Downloads:
@@ -99,7 +119,7 @@ class Downloads:
         self, folder: Path | str, mirror: str | None = None, offline: bool = False, wait: float = 1.0
     ) -> None:
         self.folder, self.mirror, self.offline, self.wait = Path(folder), mirror, offline, wait
-        self._fetched: dict[str, tuple[str, int, str]] = {}
+        self._fetched: dict[str, tuple[str, int, str, str]] = {}
 
     def path(self, url: str) -> Path:
         return self.folder / relative_path(url)
@@ -108,7 +128,12 @@ class Downloads:
         """The cached file, downloaded first if need be."""
         url, path = https_url(url), self.path(url)
         digest = self._cached_digest(url, sha256) if path.exists() else self._download(url, sha256)
-        self._fetched[url] = (relative_path(url).as_posix(), path.stat().st_size, digest)
+        self._fetched[url] = (
+            relative_path(url).as_posix(),
+            path.stat().st_size,
+            digest,
+            _mirror_of(path, digest),
+        )
         return path
 
     def fetch_first(self, *urls: str) -> Path:
@@ -130,9 +155,9 @@ class Downloads:
         raise type(failure)(f"{failure}{''.join(cures)}")
 
     def record(self) -> pd.DataFrame:
-        """`url`, `file` (within the folder), `bytes` and `sha256` of everything this object has fetched."""
+        """`url`, `file` (within the folder), `bytes`, `sha256` and any `mirror` of all that this object has fetched."""
         rows = [(url, *facts) for url, facts in sorted(self._fetched.items())]
-        return pd.DataFrame(rows, columns=["url", "file", "bytes", "sha256"])
+        return pd.DataFrame(rows, columns=["url", "file", "bytes", "sha256", "mirror"])
 
     def _note(self, path: Path) -> tuple[Path, list[int]]:
         """Where the outcome of a file's check is kept, and the state of the file to which it applies."""
@@ -179,6 +204,7 @@ class Downloads:
                 with bar, written_whole(path) as partial:
                     transfer(source, partial, None)
                     digest = _sound_digest(partial, sha256)
+                    _note_mirror(path, digest, self.mirror)
                 return self._remember(path, digest)
             except requests.HTTPError as error:
                 status = error.response.status_code

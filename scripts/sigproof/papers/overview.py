@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from sigproof.config import Config
+from sigproof.config import RECORDS, Config
+from sigproof.data.download import mirrors_in
 from sigproof.data.files import write_table
 from sigproof.figures.pages import write_page
 from sigproof.papers.ledger import STATUSES, ledger, read_published, summary
@@ -37,10 +38,11 @@ def write_overview(
     counts = (
         pd.crosstab(claims["paper"], claims["status"]).reindex(columns=STATUSES, fill_value=0).reset_index()
     )
+    mirrors = mirrors_in(results.parent / RECORDS)
     write_page(
         "papers.html",
         results / "papers.html",
-        {"papers": sections, "counts": counts, "mirror": config.mirror, "zip": zip},
+        {"papers": sections, "counts": counts, "mirrors": mirrors, "zip": zip},
     )
     mentioned = claims["paper"].isin(papers) | ~claims["paper"].isin(config.papers)
     return f"{summary(claims[mentioned])}\nOpen {results / 'papers.html'}"
