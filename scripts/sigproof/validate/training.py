@@ -96,11 +96,13 @@ class Training:
         if isinstance(study, PaperStudy) and study.prepare_on == "everyone":
             self.features = self.preparation.fit_transform(expression, batch)[chosen]
         else:
-            self.features = self.preparation.fit_transform(expression[chosen], batch)
+            self.features = self.preparation.fit_transform(expression, batch, rows=chosen)
         self.y = _outcome(study, cohort.samples[chosen])
 
     def prepare(self, chosen: NDArray[np.bool_]) -> pd.DataFrame:
-        return self.preparation.transform(self.cohort.expression[chosen], self.cohort.samples.get("batch"))
+        return self.preparation.transform(
+            self.cohort.expression, self.cohort.samples.get("batch"), rows=chosen
+        )
 
     def inputs(self, estimator: Any, features: pd.DataFrame) -> pd.DataFrame:
         """The features, with the covariates beside them if the estimator reads any."""
