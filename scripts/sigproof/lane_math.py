@@ -58,10 +58,16 @@ def exp(x: Any) -> Any:
 
 
 @kernel(forceinline=True)
+def mantissa_and_exponent(x: Any) -> tuple[Any, Any]:
+    """m between √½ and √2, and e, such that x is m × 2^e. For x within 1e-300 … 1e300."""
+    doublings = _binary_exponent(x * math.sqrt(2.0))
+    return x * _power_of_two(_ROUNDER - doublings), doublings
+
+
+@kernel(forceinline=True)
 def log(x: Any) -> Any:
     """NaN outside 1e-300 … 1e300."""
-    doublings = _binary_exponent(x * math.sqrt(2.0))
-    near_one = x * _power_of_two(_ROUNDER - doublings)
+    near_one, doublings = mantissa_and_exponent(x)
     ratio = (near_one - 1.0) / (near_one + 1.0)
     series = spread(0.0)
     for term in _ATANH_SERIES:

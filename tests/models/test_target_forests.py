@@ -17,7 +17,7 @@ from sigproof.models.forest.splits import SORT_FROM
 from sigproof.models.forest.targets import CRITERIA
 from sigproof.models.forest.vote import forest_vote
 
-SIZES = st.sampled_from([12, 50, 2 * SORT_FROM])
+SIZES = st.sampled_from([12, 50, 150, 8 * SORT_FROM])
 
 
 def child_impurity(stump):
@@ -29,10 +29,10 @@ def whole_tree(X, target, weight, rules):
     return grow_forest(data, rules._replace(bag=len(X)), 1, 0, 1), data
 
 
-@given(st.integers(0, 10**6), SIZES, st.integers(1, 5))
-def test_a_regression_tree_equals_scikit_learns(seed, samples, leaf):
+@given(st.integers(0, 10**6), SIZES, st.integers(1, 5), st.sampled_from([12, 49, 90]))
+def test_a_regression_tree_equals_scikit_learns(seed, samples, leaf, values):
     rng = np.random.default_rng(seed)
-    X, weight = rng.integers(0, 12, (samples, 2)), rng.uniform(0.1, 1, samples)
+    X, weight = rng.integers(-4, values - 4, (samples, 2)), rng.uniform(0.1, 1, samples)
     y = X[:, 0] * X[:, 1] + rng.normal(size=samples)
     tree, data = whole_tree(X, y, weight, Rules(VARIANCE, 2, 0, samples // 3, leaf))
     peer = DecisionTreeRegressor(min_samples_split=samples // 3, min_samples_leaf=leaf).fit(X, y, weight)

@@ -65,22 +65,24 @@ class ForestVote:
         return self.forest.decision_function(values) - 0.5
 
 
+def _radial_kernel(values: Floats, vectors: Floats) -> Floats:
+    exponents = cdist(values, vectors, "sqeuclidean")
+    exponents /= -values.shape[1]
+    return np.exp(exponents, out=exponents)
+
+
 class RadialMachine:
     """scikit-learn's SVM with gamma = 1 / genes, kept as plain arrays."""
 
-    def __init__(self, values: Floats, labels: Labels, cost: float) -> None:
+    def __init__(self, values: Floats, similarity: Floats, labels: Labels, cost: float) -> None:
         from sklearn.svm import SVC
 
-        machine = SVC(C=cost, kernel="precomputed").fit(self._kernel(values, values), labels)
+        machine = SVC(C=cost, kernel="precomputed").fit(similarity, labels)
         self.vectors, self.weights = values[machine.support_], machine.dual_coef_[0]
         self.intercept = machine.intercept_[0]
 
-    @staticmethod
-    def _kernel(values: Floats, vectors: Floats) -> Floats:
-        return np.exp(-cdist(values, vectors, "sqeuclidean") / values.shape[1])
-
     def score(self, values: Floats) -> Floats:
-        return (self._kernel(values, self.vectors) * self.weights).sum(axis=1) + self.intercept
+        return (_radial_kernel(values, self.vectors) * self.weights).sum(axis=1) + self.intercept
 
 
 class LabelClassifier(Estimator):
@@ -138,25 +140,29 @@ class LabelClassifier(Estimator):
             raise InputError(f"costs must list numbers above 0; got {self.costs!r}.")
 
     def _learn(
-        self, learner: str, values: Floats, labels: Labels, cost: float, trees: int, seed: int
-    ) -> NearestMean | ForestVote | RadialMachine:
+        self, learner: str, values: Floats, labels: Labels, costs: Sequence[float], trees: int, seed: int
+    ) -> Sequence[NearestMean | ForestVote | RadialMachine]:
+        """One fit for each cost if the learner has one."""
+        if learner == "svm":
+            similarity = _radial_kernel(values, values)
+            return [RadialMachine(values, similarity, labels, cost) for cost in costs]
         if learner == "rf":
-            return ForestVote(values, labels, trees, seed, self.n_jobs)
-        return RadialMachine(values, labels, cost) if learner == "svm" else NearestMean(values, labels)
+            return [ForestVote(values, labels, trees, seed, self.n_jobs)]
+        return [NearestMean(values, labels)]
 
     def _tune(self, learner: str, values: Floats, labels: Labels, seed: int) -> pd.DataFrame:
         """Each setting's cross-validated accuracy. A labelling gets the same folds whatever the learner."""
         folds = stratified_folds(labels.astype(np.int64), FOLDS, np.random.default_rng(seed), 1)[0]
         training = folds != np.arange(FOLDS)[:, None]
         rankings, trees = _ranked_genes(values, labels, training), min(self.n_estimators, TUNING_TREES)
-        rows = []
+        rows, costs = [], sorted(self.costs) if learner == "svm" else [np.nan]
         for count in sorted({min(count, values.shape[1]) for count in self.gene_counts}):
-            for cost in sorted(self.costs) if learner == "svm" else [np.nan]:
-                right = np.empty(len(labels), bool)
-                for seen, ranking in zip(training, rankings, strict=True):
-                    chosen = values[:, ranking[:count]]
-                    fit = self._learn(learner, chosen[seen], labels[seen], cost, trees, seed)
-                    right[~seen] = (fit.score(chosen[~seen]) > 0) == labels[~seen]
+            calls = np.empty((len(costs), len(labels)), bool)
+            for seen, ranking in zip(training, rankings, strict=True):
+                chosen = values[:, ranking[:count]]
+                fits = self._learn(learner, chosen[seen], labels[seen], costs, trees, seed)
+                calls[:, ~seen] = [fit.score(chosen[~seen]) > 0 for fit in fits]
+            for cost, right in zip(costs, calls == labels, strict=True):
                 rows.append((count, cost, right.mean(), (right[labels].mean() + right[~labels].mean()) / 2))
         table = pd.DataFrame(rows, columns=["genes", "cost", "accuracy", "balanced_accuracy"])
         return table.assign(chosen=table.index == table["balanced_accuracy"].idxmax())
@@ -194,8 +200,8 @@ class LabelClassifier(Estimator):
             self.used_features_ = self.feature_names_in_[genes]
             chosen = np.array(values[:, genes], order="C")
             self.classifier_ = self._learn(
-                self.learner, chosen, labels, best["cost"], self.n_estimators, seed
-            )
+                self.learner, chosen, labels, [best["cost"]], self.n_estimators, seed
+            )[0]
         return self
 
     def decision_function(self, X: Any) -> Floats:

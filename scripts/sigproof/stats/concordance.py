@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from sigproof.compiled import kernel
 from sigproof.data.outcomes import check_survival
-from sigproof.stats.arrays import Floats
+from sigproof.stats.arrays import Floats, Integers
 from sigproof.stats.curves import per_patient
 
 
@@ -26,14 +26,17 @@ def _insert(tree: NDArray[np.int64], rank: int) -> None:
 
 
 @kernel
-def concordance(time: Floats, event: NDArray[np.bool_], risk: Floats, forest_ties: bool) -> float:
-    """`c_index` for other kernels, on contiguous arrays that it does not check."""
+def _concordance(
+    time: Floats,
+    event: NDArray[np.bool_],
+    by_time: Integers,
+    risk: Floats,
+    by_risk: Integers,
+    forest_ties: bool,
+) -> float:
     count = len(time)
-    for value in risk:
-        if np.isnan(value):
-            return np.nan
-    # Merge sort has no slow case.
-    by_risk, by_time = np.argsort(risk, kind="mergesort"), np.argsort(time, kind="mergesort")
+    if count and np.isnan(risk[by_risk[-1]]):
+        return np.nan
     rank = np.empty(count, np.int64)
     ranks = 0
     for position in range(count):
@@ -74,6 +77,12 @@ def concordance(time: Floats, event: NDArray[np.bool_], risk: Floats, forest_tie
     return half_points / (2 * pairs) if pairs else np.nan
 
 
+def c_indices(time: Floats, event: NDArray[np.bool_], risks: Floats, forest_ties: bool) -> Floats:
+    """`c_index` for each row of `risks`, on contiguous arrays that it does not check."""
+    by_time = time.argsort()
+    return np.array([_concordance(time, event, by_time, risk, risk.argsort(), forest_ties) for risk in risks])
+
+
 def c_index(time: ArrayLike, event: ArrayLike, risk: ArrayLike, forest_ties: bool = False) -> float:
     """The share of comparable pairs in which the earlier event has the higher risk, as survival::concordance.
 
@@ -82,4 +91,4 @@ def c_index(time: ArrayLike, event: ArrayLike, risk: ArrayLike, forest_ties: boo
     NaN if no pair is comparable or a risk is missing.
     """
     time, event = check_survival(time, event)
-    return concordance(time, event, per_patient(risk, time, "risk"), bool(forest_ties))
+    return float(c_indices(time, event, per_patient(risk, time, "risk")[None], bool(forest_ties))[0])

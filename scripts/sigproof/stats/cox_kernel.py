@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sigproof.compiled import kernel
-from sigproof.lane_math import absolute, exp, log
+from sigproof.lane_math import absolute, exp, log, mantissa_and_exponent
 from sigproof.lanes import WIDTH, any_lane, fused, load, spread, store, where
 from sigproof.stats.arrays import Floats, Integers
 
@@ -74,6 +74,7 @@ def _bounded(predictor: Any) -> Any:
 def _derivatives_of_one(x: Floats, groups: Integers, weight: Floats, beta: Any, out: Floats) -> Any:
     """`_derivatives` for one covariate, whose sums fit in the processor's registers."""
     loglik = score = information = at_risk = first = second = zero = spread(0.0)
+    product = spread(1.0)  # of the risk sets' sums, less powers of two, which saves a logarithm for each
     for group in range(len(groups)):
         first_event, stop = groups[group, 2], groups[group, 3]
         if groups[group, 0]:
@@ -93,12 +94,13 @@ def _derivatives_of_one(x: Floats, groups: Integers, weight: Floats, beta: Any, 
         for row in range(first_event, stop):
             at_risk = fused(tied, part, at_risk)
             first, second = fused(tied_first, part, first), fused(tied_second, part, second)
-            inverse, loglik = 1.0 / at_risk, loglik - log(at_risk)
+            product, doublings = mantissa_and_exponent(product * at_risk)
+            inverse, loglik = 1.0 / at_risk, fused(doublings, -np.log(2.0), loglik)
             score = fused(first * inverse, -weight[row], score)
             information = fused((second - first * inverse * first) * inverse, weight[row], information)
     store(out, 0, score)
     store(out, WIDTH, information)
-    return loglik
+    return loglik - log(product)
 
 
 @kernel

@@ -56,6 +56,14 @@ def fit_weights(
 
 
 @kernel
+def linear_value(weights: NDArray, query: NDArray, signs_only: bool) -> float:
+    value = weights[-1]
+    for feature in range(len(query)):
+        value += weights[feature] * (1.0 * (query[feature] > 0) if signs_only else query[feature])
+    return value if abs(value) > TIE else 0.0
+
+
+@kernel
 def decision_value(
     learner: int, weights: NDArray, z: NDArray, labels: NDArray, seed: int, query: NDArray
 ) -> float:
@@ -65,9 +73,7 @@ def decision_value(
     elif learner == PERCEPTRON:
         value = perceptron_log_odds(weights, query)
     else:
-        value = weights[-1]
-        for feature in range(len(query)):
-            value += weights[feature] * (1.0 * (query[feature] > 0) if learner == BAYES else query[feature])
+        return linear_value(weights, query, learner == BAYES)
     return value if abs(value) > TIE else 0.0
 
 

@@ -8,8 +8,17 @@ from numpy.typing import NDArray
 from sigproof.errors import check_choice
 from sigproof.models.base import seed_from
 from sigproof.models.flowps.grid import untrimmed_scores
-from sigproof.models.flowps.kernels import FOREST, LEARNERS, decision_value, fit_weights, standardise
+from sigproof.models.flowps.kernels import (
+    FOREST,
+    LEARNERS,
+    RIDGE,
+    decision_value,
+    fit_weights,
+    linear_value,
+    standardise,
+)
 from sigproof.models.flowps.learners import learner_for
+from sigproof.models.flowps.linear import fit_ridge
 from sigproof.models.response import SelectingClassifier
 
 
@@ -44,11 +53,17 @@ class MarkerClassifier(SelectingClassifier):
     def _learn(self, values: NDArray, labels: NDArray) -> NDArray:
         code, self.seed_ = LEARNERS.index(self.learner), seed_from(self.random_state)
         z, self.means_, self.scales_ = standardise(np.ascontiguousarray(values.T), len(values))
-        self.weights_ = fit_weights(code, z, labels, labels.sum(), self.seed_, np.empty(0))
+        if code == RIDGE:  # the default, which need not wait for the other learners to compile
+            self.weights_ = fit_ridge(z, labels)
+        else:
+            self.weights_ = fit_weights(code, z, labels, labels.sum(), self.seed_, np.empty(0))
         stored = len(labels) if code == FOREST else 0  # only the forest needs the training patients later
         self.standardised_, self.labels_ = z[:, :stored].copy(), labels[:stored].copy()
         return untrimmed_scores(learner_for(self.learner), values, labels, self.seed_, self.n_jobs)
 
     def _score(self, values: NDArray) -> NDArray:
+        queries = (values - self.means_) / self.scales_
+        if self.learner == LEARNERS[RIDGE]:
+            return np.array([linear_value(self.weights_, query, False) for query in queries])
         fitted = (LEARNERS.index(self.learner), self.weights_, self.standardised_, self.labels_, self.seed_)
-        return np.array([decision_value(*fitted, query) for query in (values - self.means_) / self.scales_])
+        return np.array([decision_value(*fitted, query) for query in queries])

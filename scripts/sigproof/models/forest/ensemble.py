@@ -34,7 +34,7 @@ class Trees(NamedTuple):
 
 
 @inlined_kernel
-def in_bag(bags: NDArray[np.uint8], tree: int, sample: int) -> bool:
+def _in_bag(bags: NDArray[np.uint8], tree: int, sample: int) -> bool:
     return (bags[tree, sample >> 3] >> (sample & 7)) & 1 != 0
 
 
@@ -136,7 +136,7 @@ def _average(
         nodes, count = trees.nodes[trees.roots[tree] :], np.int64(0)
         for sample in range(start, stop):
             walks[count, SAMPLE] = sample
-            count += not (out_of_bag and in_bag(trees.bags, tree, sample))
+            count += not (out_of_bag and _in_bag(trees.bags, tree, sample))
         descend(nodes, values, np.int64(LEAF), walks, count)
         for walk in range(count):
             sample, leaf = walks[walk, SAMPLE], nodes[walks[walk, REACHED]]

@@ -12,6 +12,7 @@ LOG_RANK, VARIANCE, GINI, ENTROPY = range(4)
 BOOTSTRAP = 0
 LEAF = -1
 MAX_LEVELS = 62  # a set of levels is the bits of one integer
+DIGITS = 256  # of the radix sort
 
 NODE = np.dtype(
     [
@@ -57,6 +58,8 @@ class Work(NamedTuple):
     counts: NDArray[np.int32]  # how often the tree drew each sample
     rows: NDArray[np.int32]
     spare: NDArray[np.int32]
+    ranked: NDArray[np.int32]
+    tallies: NDArray[np.int32]
     features: NDArray[np.int32]
     pending: NDArray[np.int32]
     nodes: NDArray[np.void]
@@ -73,14 +76,16 @@ class Work(NamedTuple):
 @kernel
 def workspace(features: int, samples: int) -> Work:
     length = samples + WIDTH
-    integers = np.zeros(5 * length + features, np.int32)
+    integers = np.zeros(6 * length + DIGITS + features, np.int32)
     floats = np.zeros(7 * length + 2 * WIDTH, np.float32)
     return Work(
         np.empty(1, np.uint64),
         integers[:samples],
         integers[length : 2 * length],
         integers[2 * length : 3 * length],
-        integers[5 * length :],
+        integers[5 * length : 6 * length],
+        integers[6 * length : 6 * length + DIGITS],
+        integers[6 * length + DIGITS :],
         integers[3 * length : 5 * length],
         np.empty(2 * samples, NODE),
         floats[:length],

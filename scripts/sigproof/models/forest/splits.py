@@ -12,10 +12,20 @@ from numpy.typing import NDArray
 from sigproof.lanes import WIDTH, any_lane, gather, lane_max, lane_min, load, padded, spread, store, where
 from sigproof.models.forest.criteria import NOT_ALLOWED, gains_at, gains_from_sums
 from sigproof.models.forest.draws import below, draw_next, random_bits
-from sigproof.models.forest.layout import LEAF, LOG_RANK, Data, Rules, Work, inlined_kernel, lean_kernel
+from sigproof.models.forest.layout import (
+    DIGITS,
+    LEAF,
+    LOG_RANK,
+    Data,
+    Rules,
+    Work,
+    inlined_kernel,
+    lean_kernel,
+)
 
-SORT_FROM = 1000  # below this many rows, trying every cut on every row beats sorting
+SORT_FROM = 250  # below this many rows, trying every cut on every row beats sorting
 _SMALL_NODE = 512
+_FEW_CUTS = 3 * WIDTH
 _LANE = np.arange(WIDTH, dtype=np.int32)
 
 
@@ -113,26 +123,34 @@ def _draw_cuts(work: Work, size: int, highest: float, wanted: int) -> int:
     return count
 
 
-@inlined_kernel
-def _sift(heap: NDArray[np.int32], keys: NDArray[np.float32], parent: int, size: int) -> None:
-    while 2 * parent + 1 < size:
-        child = 2 * parent + 1
-        child += child + 1 < size and keys[heap[child + 1]] > keys[heap[child]]
-        if keys[heap[parent]] >= keys[heap[child]]:
-            return
-        heap[parent], heap[child] = heap[child], heap[parent]
-        parent = child
+@intrinsic
+def _sort_key(_: Any, value: Any) -> Any:
+    """The bits of a float32, as an unsigned number that sorts as it does."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        bits = builder.bitcast(arguments[0], ir.IntType(32))
+        return builder.xor(bits, builder.or_(builder.ashr(bits, bits.type(31)), bits.type(-(2**31))))
+
+    return types.uint32(types.float32), emit
 
 
 @lean_kernel
 def _sum_in_order(work: Work, size: int) -> None:
-    """Heap-sort the values into `work.cuts`, with the three sums left of each cut in `work.sums`."""
-    order, stride = work.spare, len(work.x)
-    for parent in range(size // 2, -1, -1):
-        _sift(order, work.x, parent, size)
-    for last in range(size - 1, 0, -1):
-        order[0], order[last] = order[last], order[0]
-        _sift(order, work.x, np.int64(0), last)
+    """Radix-sort the values into `work.cuts`, with the three sums left of each cut in `work.sums`."""
+    order, other, tallies, stride = work.spare, work.ranked, work.tallies, len(work.x)
+    for shift in range(0, 32, 8):
+        for digit in range(DIGITS):
+            tallies[digit] = 0
+        for position in range(size):
+            tallies[np.uint8(_sort_key(work.x[position]) >> shift)] += 1
+        before = 0
+        for digit in range(DIGITS):
+            before, tallies[digit] = before + tallies[digit], before
+        for position in range(size):
+            byte = np.uint8(_sort_key(work.x[np.uint32(order[position])]) >> shift)
+            other[np.uint32(tallies[byte])] = order[position]
+            tallies[byte] += 1
+        order, other = other, order
     first, second = 0.0, 0.0
     for rank in range(size):
         first += work.first[order[rank]]
@@ -146,14 +164,18 @@ def _sum_in_order(work: Work, size: int) -> None:
 @inlined_kernel
 def _best_cut(rules: Rules, work: Work, size: int, highest: float, best: float) -> tuple[Any, Any]:
     """The gain and place of the best cut in `work.x`, if it beats `best`. The lowest cut wins a tie."""
-    in_order = rules.nsplit == 0 and size >= SORT_FROM and rules.criterion != LOG_RANK
-    cuts, count, cut, stride = work.cuts, size, NOT_ALLOWED, len(work.x)
-    if in_order:
-        _sum_in_order(work, size)
-    elif 0 < rules.nsplit < size:
+    cuts, count, cut, stride, in_order = work.cuts, size, NOT_ALLOWED, len(work.x), False
+    if 0 < rules.nsplit < size:
         count = _draw_cuts(work, size, highest, rules.nsplit)
     else:
-        cuts = work.x
+        if size > _FEW_CUTS and _occurs_earlier(work.x, size, size - 1):
+            count = _list_other_cuts(work.x, size, highest, cuts, np.int64(0), np.int64(_FEW_CUTS))
+        if count > _FEW_CUTS or count == size:
+            count, in_order = size, rules.nsplit == 0 and size >= SORT_FROM and rules.criterion != LOG_RANK
+            if in_order:
+                _sum_in_order(work, size)
+            else:
+                cuts = work.x
     for block in range(0, count, WIDTH):
         if in_order:
             first, second = load(work.sums, stride + block), load(work.sums, 2 * stride + block)
