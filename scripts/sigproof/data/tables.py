@@ -24,7 +24,7 @@ Row = tuple[int, list[str]]  # the line number, and the stripped cells
 
 _Item = TypeVar("_Item")
 
-GZIP_ERRORS = (EOFError, igzip.BadGzipFile, isal_zlib.error)
+GZIP_ERRORS: tuple[Any, ...] = (EOFError, igzip.BadGzipFile, isal_zlib.error)  # isal mistypes its error
 _PREVIEW_ROWS = 40
 _PREVIEW_SIZE = 200_000
 _TELLING_CELLS = 1_000
