@@ -14,7 +14,8 @@ from sigproof.config import Config, load_config
 from sigproof.data.study import PaperStudy
 from sigproof.models.registry import MODELS
 from support.studies import simulated_tables, write_study
-from support.workflow import PROJECT
+from support.system import SIGPROOF, call
+from support.workflow import PROJECT, copy_of_project, snakemake
 
 PAGES = sorted([*PROJECT.glob("*.md"), *PROJECT.glob("docs/**/*.md"), PROJECT / "config/README.md"])
 
@@ -58,3 +59,17 @@ def test_the_manual_runs_from_two_tables_to_new_patients(tmp_path):
     assert "Expression predicts survival." in (tmp_path / "results/study/report.html").read_text()
     samples.to_csv(tmp_path / "samples.tsv", sep="\t")
     assert "raw_score" in run(sys.executable, "-c", "".join(blocks("docs/python.md", "python")))
+
+
+@pytest.mark.slow
+def test_one_file_and_one_entry_add_a_model(tmp_path):
+    project, (source, entry) = copy_of_project(tmp_path / "project"), blocks("docs/architecture.md", "python")
+    (project / "scripts/sigproof/models/mean_level.py").write_text(source)
+    with (project / "scripts/sigproof/models/registry.py").open("a") as registry:
+        registry.write(entry)
+    study = write_study(tmp_path, "survival", models=["mean_level"], folds=2)
+    snakemake(tmp_path, config={"studies": {"mine": study}}, project=project)
+    assert "the mean of all features" in (tmp_path / "results/mine/report.html").read_text()
+    command = ["predict", "results/mine/signatures/mean_level.zip", "expression.tsv", "--times", "12"]
+    environment = os.environ | {"PYTHONPATH": str(project / "scripts")}
+    assert "survival_at_12" in call([*SIGPROOF, *command], tmp_path, env=environment)

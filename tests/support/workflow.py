@@ -1,6 +1,7 @@
 """Running the workflow as a user would."""
 
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -24,6 +25,15 @@ def snakemake(folder, *arguments, config=None, cores=1, succeeds=True, project=P
     )
     assert (done.returncode == 0) == succeeds, done.stdout
     return done.stdout
+
+
+def copy_of_project(folder):
+    """One whose code a test may edit."""
+    for part in ("workflow", "config", "scripts", "envs"):
+        shutil.copytree(PROJECT / part, folder / part)
+    (folder / "resources").mkdir()
+    shutil.copy(PROJECT / "resources/published.tsv", folder / "resources")
+    return folder
 
 
 def read_tsv(path, **options):

@@ -10,7 +10,7 @@ from sigproof import load_signature
 from support.geo_tree import build_tree
 from support.loopback import Loopback
 from support.studies import simulated_tables, write_study
-from support.workflow import PROJECT, read_tsv, snakemake
+from support.workflow import copy_of_project, read_tsv, snakemake
 
 pytestmark = pytest.mark.slow
 
@@ -24,12 +24,7 @@ def planned(folder, config, **options):
 
 @pytest.fixture(scope="module")
 def finished(tmp_path_factory):
-    """A run from a copy of the project, whose code the tests may edit."""
-    folder, project = tmp_path_factory.mktemp("run"), tmp_path_factory.mktemp("project")
-    for part in ("workflow", "config", "scripts", "envs"):
-        shutil.copytree(PROJECT / part, project / part)
-    (project / "resources").mkdir()
-    shutil.copy(PROJECT / "resources/published.tsv", project / "resources")
+    folder, project = tmp_path_factory.mktemp("run"), copy_of_project(tmp_path_factory.mktemp("project"))
     study = write_study(folder / "data", "benefit", permutations=19, folds=2)
     study |= {"expression": "data/expression.tsv"}  # relative to --directory
     return folder, project, study, snakemake(folder, config={"studies": {"trial": study}}, project=project)

@@ -9,6 +9,7 @@ import pandas as pd
 from sigproof.figures.style import COLOURS, GREY, Plot, new_figure, short
 
 MARKERS = "os^D"
+_MOST_LABELS = 40
 
 
 def network_plot(
@@ -16,8 +17,6 @@ def network_plot(
     sizes: Mapping[str, float] | None = None,
     groups: Mapping[str, str] | None = None,
     title: str = "",
-    most_labels: int = 40,
-    seed: int = 1,
 ) -> Plot:
     """Nodes with an area that grows with `sizes` (default: degree), coloured by `groups`; the largest are named.
 
@@ -26,7 +25,7 @@ def network_plot(
     groups = groups or {}
     # The order of nodes shapes the layout, and a subgraph's order can change from one process to the next.
     graph = nx.compose(nx.empty_graph(sorted(graph, key=str)), nx.Graph(graph))
-    places = nx.spring_layout(graph, seed=seed, iterations=150, method="energy", gravity=3)
+    places = nx.spring_layout(graph, seed=1, iterations=150, method="energy", gravity=3)
     table = pd.DataFrame(
         [
             (
@@ -65,7 +64,7 @@ def network_plot(
             label=short(name, 64),
             zorder=2,
         )
-    for row in _apart(table, most_labels):
+    for row in _apart(table):
         axes.annotate(
             short(row["node"], 16),
             row[["x", "y"]],
@@ -80,12 +79,12 @@ def network_plot(
     return Plot(figure, table)
 
 
-def _apart(table: pd.DataFrame, most: int) -> list[pd.Series]:
+def _apart(table: pd.DataFrame) -> list[pd.Series]:
     """The largest nodes, without those whose name would cover another's."""
     room = np.ptp(table[["x", "y"]].to_numpy(), axis=0) * (0.07, 0.02)
     named: list[pd.Series] = []
     for _, row in table.sort_values("size", ascending=False, kind="stable").iterrows():
-        if len(named) < most and all(
+        if len(named) < _MOST_LABELS and all(
             (abs(row[["x", "y"]] - other[["x", "y"]]) >= room).any() for other in named
         ):
             named.append(row)

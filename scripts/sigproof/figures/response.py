@@ -36,24 +36,13 @@ def roc_curves(models: Mapping[str, pd.DataFrame]) -> Plot:
 
 
 def rates_by_balance(table: pd.DataFrame) -> Plot:
-    """A panel for each `model`: its rates against `balance`. An optional `variant` gets its own line style."""
+    """A panel for each `model`: its rates against `balance`."""
     models = dict(list(table.groupby("model", sort=False)))
     figure, grid = panel_grid(len(models), (2.7, 2.6), extra_width=1.6)
     for axes, (model, rows) in zip(grid, models.items(), strict=True):
-        variants = rows.groupby(rows.get("variant", np.full(len(rows), "")), sort=False)
-        for (variant, points), style in zip(variants, cycle(("-", "--", ":"))):
-            for (rate, name), colour, shape in zip(_RATES.items(), COLOURS, "os^vD", strict=False):
-                if rate in points:
-                    label = f"{name}, {variant}" if variant else name
-                    axes.plot(
-                        points["balance"],
-                        points[rate],
-                        marker=shape,
-                        ms=3,
-                        color=colour,
-                        ls=style,
-                        label=label,
-                    )
+        for (rate, name), colour, shape in zip(_RATES.items(), COLOURS, "os^vD", strict=False):
+            if rate in rows:
+                axes.plot(rows["balance"], rows[rate], marker=shape, ms=3, color=colour, label=name)
         axes.set(title=model, xscale="log", ylim=(-0.03, 1.03), xlabel="B: cost of a false positive")
         axes.set_xticks(rows["balance"].unique(), [f"{balance:g}" for balance in rows["balance"].unique()])
         axes.minorticks_off()
