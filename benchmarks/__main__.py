@@ -9,8 +9,17 @@ import pandas as pd
 
 from benchmarks.harness import RESULTS
 
-SPEED = ("gesture", "series_matrix", "mas5", "prepare", "survival", "forest", "flowps", "power_speed")
-OTHERS = ("overhead", "scaling", "calibration", "power")
+SPEED = (
+    *("gesture", "survival", "forest", "flowps", "sweep"),
+    *("series_matrix", "readers", "mas5", "prepare"),
+    *("overhead", "interfaces", "scaling"),
+)
+LONG = ("papers", "calibration", "power")
+# Tables in the docs that join several results.
+JOINED = {
+    "methods": ("gesture", "survival", "forest", "flowps", "power_speed"),
+    "inputs": ("series_matrix", "readers", "mas5", "prepare"),
+}
 DOCS = Path(__file__).parents[1] / "docs"
 _TABLE = re.compile(r"(<!-- table: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
 
@@ -21,19 +30,19 @@ def _figure(value: object) -> str:
     return str(value)
 
 
-def _speed() -> pd.DataFrame:
-    table = pd.concat(
-        pd.read_csv(path, sep="\t") for name in SPEED if (path := RESULTS / f"{name}.tsv").exists()
-    )
-    table["target"] = table["target"].map(_figure) + (table["ratio"] < table["target"]).map(
-        {True: " **missed**", False: ""}
-    )
-    return table.rename(columns={"seconds": "ours (s)", "peer_seconds": "peer (s)"})
+def _results(name: str) -> pd.DataFrame:
+    table = pd.concat(pd.read_csv(RESULTS / f"{part}.tsv", sep="\t") for part in JOINED.get(name, [name]))
+    if "ratio" in table:
+        missed = (table["ratio"] < table["target"]).map({True: " **missed**", False: ""})
+        table["target"] = table["target"].map(_figure) + missed
+        table = table.rename(columns={"seconds": "ours (s)", "peer_seconds": "peer (s)"})
+    return table
 
 
 def _markdown(name: str) -> str:
-    table = _speed() if name == "speed" else pd.read_csv(RESULTS / f"{name}.tsv", sep="\t")
-    rows = [[title.replace("_", " ").capitalize() for title in table], ["---"] * table.shape[1]]
+    table = _results(name)
+    titles = [re.sub("^cpu", "CPU", title).replace("_", " ") for title in table]
+    rows = [[title[0].upper() + title[1:] for title in titles], ["---"] * table.shape[1]]
     return "".join(f"| {' | '.join(row)} |\n" for row in rows + table.map(_figure).to_numpy().tolist())
 
 
@@ -42,12 +51,12 @@ def with_current_tables(page: str) -> str:
 
 
 def main() -> None:
-    runnable = [name for name in (*SPEED, *OTHERS) if Path(__file__).with_name(f"{name}.py").exists()]
     parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
-    parser.add_argument("names", nargs="*", help=f"from {', '.join(runnable)}; by default all")
+    parser.add_argument("names", nargs="*", help=f"from {', '.join(SPEED + LONG)}; by default all")
+    parser.add_argument("--speed", action="store_true", help=f"all but {', '.join(LONG)}, which take hours")
     parser.add_argument("--tables-only", action="store_true", help="run nothing")
     options = parser.parse_args()
-    for name in () if options.tables_only else options.names or runnable:
+    for name in () if options.tables_only else options.names or (SPEED if options.speed else SPEED + LONG):
         import_module(f"benchmarks.{name}").main()
     for page in DOCS.rglob("*.md"):
         text = page.read_text(encoding="utf-8")

@@ -138,7 +138,7 @@ def main() -> None:
             "the authors' R program",
             cpu,
             per_fit * SETS * SPLITS,
-            20_000,
+            50_000,
             f"{sampled}; ours includes preparation, the ensemble and prediction",
         ),
         Timing(

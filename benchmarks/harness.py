@@ -12,10 +12,11 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from sigproof.data.files import write_table
+from sigproof.startup import ONE_BLAS_THREAD
 
 RESULTS = Path(__file__).parent / "results"
 SHARED = Path(os.environ.get("SIGPROOF_SHARED", Path(__file__).parents[2] / "shared"))
-ONE_CORE = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "RF_CORES"), "1")
+ONE_CORE = ONE_BLAS_THREAD | {"RF_CORES": "1"}
 
 
 @dataclass(frozen=True)
