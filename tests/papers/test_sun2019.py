@@ -98,7 +98,7 @@ def test_enriched_processes_name_the_networks_clusters(monkeypatch, study):
         "importance": pd.DataFrame({"gene": genes}),
     }
     results = SimpleNamespace(
-        study=study, cohort=SimpleNamespace(expression=pd.DataFrame(values, columns=genes))
+        study=study, cohort=SimpleNamespace(expression=pd.DataFrame(values, columns=genes), samples={})
     )
     inputs = SimpleNamespace(
         studies={"gse24080": results}, table=lambda name, **_: tables[name], downloads=None

@@ -67,6 +67,10 @@ class Inputs:
     def table(self, name: str, **options: Any) -> pd.DataFrame:
         return pd.read_csv(self.table_files[name], sep="\t", keep_default_na=False, na_values="", **options)
 
+    def all_rows(self) -> pd.DataFrame:
+        """The tables of the items that it needs, one below the other."""
+        return pd.concat(map(self.table, self.table_files), ignore_index=True)
+
     def source(self, study: str) -> str:
         """Where a study's data came from, for a claim's `data`."""
         return self.datasets[str(self.studies[study].study.dataset)].source

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from sigproof.prepare.pipeline import Preparation
+from sigproof.papers.prepared import prepared_together
 from sigproof.stats.markers import column_aucs, core_markers
 from sigproof.validate.results import StudyResults
 
@@ -38,7 +38,7 @@ class WholeCohort:
 
     @cached_property
     def values(self) -> pd.DataFrame:
-        return Preparation(self.results.study.normalize).fit_transform(self.results.cohort.expression)
+        return prepared_together(self.results)
 
     @property
     def response(self) -> pd.Series:

@@ -12,7 +12,7 @@ from sigproof.stats.enrichment import enrichment
 def build(inputs: Inputs) -> Output:
     processes = gene_ontology(inputs.downloads).query("ontology == 'BP'")
     tables, claims = {}, []
-    for name, genes in pd.concat(map(inputs.table, inputs.table_files)).groupby("cohort", sort=False):
+    for name, genes in inputs.all_rows().groupby("cohort", sort=False):
         chosen = genes["gene"][genes["differential"]]
         tables[label(name)] = terms = enrichment(chosen, genes["gene"], processes["genes"].to_dict())
         found = (terms["q"] < LARGEST_Q).sum()

@@ -13,7 +13,7 @@ from sigproof.papers.item import Inputs, Output
 def _log_scale(axes: Axes, counts: pd.Series) -> None:
     """On a linear axis, one high count flattens the rest. log(1 + count) keeps the zeros."""
     low, high = np.log1p([counts.min(), counts.max()])
-    axes.set_ylim(np.expm1([low - 0.05 * (high - low), high + 0.05 * (high - low)]))
+    axes.set_ylim(*np.expm1([low - 0.05 * (high - low), high + 0.05 * (high - low)]))
     axes.set_yscale("function", functions=(np.log1p, np.expm1))
     axes.set_yticks(sorted({round(float(f"{tick:.1g}")) for tick in np.expm1(np.linspace(low, high, 4))}))
 

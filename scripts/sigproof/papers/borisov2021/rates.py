@@ -11,7 +11,7 @@ _LINES = {(AS_PUBLISHED, WITH): WITH, (AS_PUBLISHED, WITHOUT): WITHOUT, (NESTED,
 
 
 def build(inputs: Inputs) -> Output:
-    (rows,) = map(inputs.table, inputs.table_files)
+    rows = inputs.all_rows()
     rows = rows[rows["seed"] == rows["seed"].min()].set_index(["protocol", "variant"])
     rows = rows.assign(model=rows["learner"].map(LEARNERS), line=rows.index.map(_LINES)).dropna(subset="line")
     rows = rows.sort_values("line", key=lambda line: line.map(list(_LINES.values()).index), kind="stable")

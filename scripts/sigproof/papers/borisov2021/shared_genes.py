@@ -37,7 +37,7 @@ def _common_claims(common: pd.DataFrame) -> Iterator[Claim]:
 
 
 def build(inputs: Inputs) -> Output:
-    table = pd.concat(map(inputs.table, inputs.table_files), ignore_index=True)
+    table = inputs.all_rows()
     changes = changes_by_cohort(table)
     lists = {label(name): genes.index for name, genes in changes.items() if name not in SUBSETS}
     measured = {label(name): genes for name, genes in table.groupby("cohort")["gene"]}

@@ -7,12 +7,12 @@ from sigproof.data.annotation import symbols_of
 from sigproof.papers.item import Claim, Inputs, Output
 from sigproof.papers.mosquera2020.selection import Selection
 from sigproof.papers.mosquera2020.variables import GEP_SETS, OUTCOME, TRAINING
-from sigproof.prepare.pipeline import Preparation
+from sigproof.papers.prepared import prepared_together
 
 
 def build(inputs: Inputs) -> Output:
     results, source = inputs.studies[TRAINING], inputs.source(TRAINING)
-    probes = Preparation(results.study.normalize).fit_transform(results.cohort.expression)
+    probes = prepared_together(results)
     patients = results.cohort.samples[OUTCOME].join(results.cohort.covariates)
     selection = Selection(probes, patients[OUTCOME], results.study.models["mixture"], inputs.n_jobs)
     symbols = symbols_of(probes.columns, inputs.downloads, results.study.platform)

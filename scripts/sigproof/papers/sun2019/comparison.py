@@ -19,7 +19,7 @@ def cohort_counts(folds: pd.DataFrame, metric: str) -> dict[str, int]:
 
 
 def build(inputs: Inputs) -> Output:
-    folds = pd.concat(map(inputs.table, inputs.table_files), ignore_index=True)
+    folds = inputs.all_rows()
     figures = {}
     for figure, models in (("fig2", LEARNERS), ("fig3", STACKING)):
         shown = pd.concat(

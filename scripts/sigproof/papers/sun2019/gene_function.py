@@ -9,8 +9,8 @@ from sigproof.figures.network import network_plot
 from sigproof.figures.notice import notice
 from sigproof.figures.style import Plot
 from sigproof.papers.item import Claim, Inputs, Output
+from sigproof.papers.prepared import prepared_together
 from sigproof.papers.sun2019.names import COHORTS
-from sigproof.prepare.pipeline import Preparation
 from sigproof.stats.coexpression import coexpression_graph, communities
 from sigproof.stats.enrichment import enrichment
 
@@ -30,10 +30,7 @@ def _bars(processes: pd.DataFrame) -> Plot:
 
 def _ranks_within_cohorts(inputs: Inputs, genes: pd.Index) -> pd.DataFrame:
     """Ranked apart, so that differences between cohorts do not pass for co-expression."""
-    prepared = (
-        Preparation(results.study.normalize).fit_transform(results.cohort.expression)
-        for results in inputs.studies.values()
-    )
+    prepared = map(prepared_together, inputs.studies.values())
     return pd.concat([table.reindex(columns=genes).rank(pct=True) for table in prepared], ignore_index=True)
 
 

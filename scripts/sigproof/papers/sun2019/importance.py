@@ -6,8 +6,8 @@ import pandas as pd
 
 from sigproof.models.forest import RegressionForest
 from sigproof.papers.item import Claim, Inputs, Output, yes_or_no
+from sigproof.papers.prepared import prepared_together
 from sigproof.papers.sun2019.names import COHORTS
-from sigproof.prepare.pipeline import Preparation
 from sigproof.stats.guanrank import guan_rank
 
 _NAMED_IN_TEXT = ("TPX2", "UBE2C")
@@ -23,7 +23,7 @@ def combined(importance: Mapping[str, pd.Series], patients: Mapping[str, int]) -
 def build(inputs: Inputs) -> Output:
     importance, patients = {}, {}
     for name, results in inputs.studies.items():
-        genes = Preparation(results.study.normalize).fit_transform(results.cohort.expression)
+        genes = prepared_together(results)
         samples = results.cohort.samples
         forest = RegressionForest(
             **inputs.settings["forest"], random_state=results.study.seed, n_jobs=inputs.n_jobs

@@ -8,8 +8,8 @@ import pandas as pd
 
 from sigproof.data.gene_sets import FEWEST_FEATURES
 from sigproof.papers.item import Claim, Inputs, Output
+from sigproof.papers.prepared import prepared_together
 from sigproof.papers.ubels2018.hazards import of_gesture
-from sigproof.prepare.pipeline import Preparation
 from sigproof.stats.over_representation import over_represented
 
 ALPHA, LEAST_CORRELATION, LARGEST_LINKING_SET = 0.05, 0.3, 20
@@ -37,9 +37,7 @@ def _listed(genes: pd.Series) -> str:
 def build(inputs: Inputs) -> Output:
     ((name, results),) = inputs.studies.items()
     cohort, chosen = results.cohort, of_gesture(results.tables["gene_sets"])
-    values = Preparation(results.study.normalize).fit_transform(
-        cohort.expression, cohort.samples.get("batch")
-    )
+    values = prepared_together(results)
     kept, names = set(values.columns), set(chosen["set"])
     sets = {key: [one for one in members if one in kept] for key, members in cohort.gene_sets.items()}
     sets = {key: members for key, members in sets.items() if len(members) >= FEWEST_FEATURES or key in names}
