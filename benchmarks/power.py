@@ -61,6 +61,19 @@ def summary(fits: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(tables)
 
 
+def record_overviews(table: pd.DataFrame) -> None:
+    """The two tables of docs/methods/interaction.md, from the `summary`."""
+    cells = table.assign(cell=table["log_hr"].map("{:.2f} / ".format) + table["rmst"].map("{:.2f}".format))
+    cells["prognostic"] = cells["prognostic"].astype(str).replace({"False": "no", "True": "yes"})
+    overall = (cells["matrix"] == "all") & ((cells["scenario"] == "all") == (cells["prognostic"] == "all"))
+    for name, rows, keys in [
+        ("power_by_scenario", overall, ["scenario", "prognostic"]),
+        ("power_by_size", cells["matrix"] != "all", ["matrix", "patients"]),
+    ]:
+        wide = cells[rows].pivot_table("cell", keys, "method", "first", sort=False)
+        record(name, wide.reset_index().rename(columns={"prognostic": "prognostic_genes"}))
+
+
 def draw_curves(table: pd.DataFrame) -> None:
     figure, axes = new_figure(1, 2, (8, 3.6), sharey=True)
     sizes = SIZES["generated"]
@@ -138,6 +151,7 @@ def main(refit: Sequence[str] = tuple(METHODS)) -> None:
     fits = pd.concat(map(fits_of, METHODS), ignore_index=True)
     record("power_fits", fits)
     record("power", table := summary(fits))
+    record_overviews(table)
     draw_curves(table)
     record("power_speed", timings(fits))
 

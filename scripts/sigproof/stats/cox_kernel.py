@@ -122,9 +122,9 @@ def _derivatives(
             for j in range(p):
                 predictor = fused(_get(x, row * p + j), _get(beta, j), predictor)
             predictor = _bounded(predictor)
-            risk, base = exp(predictor), np.int64(0)
+            risk, base = exp(predictor), size * (row >= first_event)
             if row >= first_event:
-                loglik, base = loglik + predictor, size
+                loglik += predictor
                 for j in range(p):
                     _add(out, j, _get(x, row * p + j), weight[row])
             _add(work, base, risk, 1.0)

@@ -110,7 +110,7 @@ def _draw_cuts(work: Work, size: int, highest: float, wanted: int) -> int:
     """Distinct values, the largest excepted, each as likely: only a value's first row may put it forward."""
     count = 0
     for drawn in range(size):
-        position = draw_next(work.state, work.spare, drawn, size)
+        position = np.int64(draw_next(work.state, work.spare, drawn, size))
         if work.x[position] < highest and not _occurs_earlier(work.x, size, position):
             work.cuts[count] = work.x[position]
             count += 1
