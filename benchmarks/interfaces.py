@@ -13,7 +13,7 @@ import pandas as pd
 import yaml
 
 from benchmarks.harness import SHARED, clock_seconds, record
-from sigproof.cli import project_folder
+from sigproof.config import project_folder
 from sigproof.data.bundled import survset_cohort
 from sigproof.data.simulate import simulate_trial
 

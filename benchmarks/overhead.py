@@ -8,8 +8,7 @@ import pandas as pd
 
 from benchmarks.harness import clock_seconds, cpu_seconds, record
 from benchmarks.whole_study import run_study
-from sigproof.cli import project_folder
-from sigproof.config import DATASETS, load_config
+from sigproof.config import DATASETS, load_config, project_folder
 from sigproof.data.bundled import store_bundled
 
 

@@ -19,8 +19,7 @@ from tempfile import TemporaryDirectory
 import pandas as pd
 
 from benchmarks.harness import ONE_CORE, RESULTS, SHARED, record
-from sigproof.cli import project_folder
-from sigproof.config import load_config
+from sigproof.config import load_config, project_folder
 
 PROBES = 54_675  # all of GPL570
 TESTS = Path(__file__).parents[1] / "tests"

@@ -9,7 +9,7 @@ PACKAGE = Path(sigproof.__file__).parent
 TREES = {module_of(path): ast.parse(path.read_text()) for path in PACKAGE.rglob("*.py")}
 # A part may import those in lower layers, and itself.
 LAYERS = [
-    {"errors", "fingerprint", "startup"},
+    {"arrays", "errors", "fingerprint", "startup"},
     {"compiled", "parallel", "failures", "run_folder", "warm_start"},
     {"lanes"},
     {"lane_math"},

@@ -10,12 +10,6 @@ from sigproof.errors import MISTAKE_MARK, InputError
 from sigproof.startup import collect_garbage_rarely
 
 
-def project_folder() -> Path:
-    """Where workflow/ and config/ are: inside an installed package, or at the top of a checkout."""
-    package = Path(__file__).parent
-    return package / "project" if (package / "project").is_dir() else package.parents[1]
-
-
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="sigproof", description="Train gene-expression signatures, and say how well they really predict."

@@ -13,15 +13,11 @@ from sigproof.fingerprint import fingerprint, with_imports
 
 @cache
 def _kernel_sources(file: Path) -> str:
-    def holds_kernels(source: Path) -> bool:
-        text = source.read_text(encoding="utf-8")
-        return "@kernel" in text or "@intrinsic" in text
-
-    return fingerprint(filter(holds_kernels, with_imports([file])))
+    return fingerprint(with_imports([file]))
 
 
 class _StampedWithImports:
-    """numba watches only a kernel's own file, so editing a kernel would leave its callers elsewhere stale."""
+    """numba watches only a kernel's own file, though it compiles in kernels and constants from others."""
 
     _py_file: str
     _lineno: int

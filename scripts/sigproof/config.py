@@ -61,6 +61,12 @@ class Config(Strict):
         return self.example | of_papers | self.studies
 
 
+def project_folder() -> Path:
+    """Where workflow/ and config/ are: inside an installed package, or at the top of a checkout."""
+    package = Path(__file__).parent
+    return package / "project" if (package / "project").is_dir() else package.parents[1]
+
+
 def _merged(defaults: Any, given: Any) -> Any:
     if not (isinstance(defaults, Mapping) and isinstance(given, Mapping)):
         return given

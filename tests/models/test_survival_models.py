@@ -22,7 +22,9 @@ from sigproof.stats.guanrank import guan_rank
 from sigproof.stats.joint_mixture import JointMixture
 from support.survival import lymphoma, simulated
 
-NAMES = ["guanrank_gp", "gp", "lasso_cox", "mixture", "clinical", "stack"]
+NAMES = [
+    name for name, model in MODELS.items() if model.task == "survival" and name != "forest"
+]  # tested apart
 every_model = pytest.mark.parametrize("name", NAMES)
 
 

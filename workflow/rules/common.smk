@@ -3,8 +3,7 @@ import sys
 from functools import cache
 from pathlib import Path
 
-from sigproof.cli import project_folder
-from sigproof.config import BUNDLED, DATASETS, DOWNLOADS, check_files, load_config, study_files
+from sigproof.config import BUNDLED, DATASETS, DOWNLOADS, check_files, load_config, project_folder, study_files
 from sigproof.errors import MISTAKE_MARK, InputError
 from sigproof.fingerprint import fingerprint, source_of, with_imports
 from sigproof.models.registry import MODELS, models_of

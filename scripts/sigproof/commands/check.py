@@ -3,8 +3,7 @@
 from contextlib import chdir
 from pathlib import Path
 
-from sigproof.cli import project_folder
-from sigproof.config import DOWNLOADS, check_files, load_config, read_yaml, study_files
+from sigproof.config import DOWNLOADS, check_files, load_config, project_folder, read_yaml, study_files
 from sigproof.data.cohort import Cohort
 from sigproof.data.download import Downloads
 from sigproof.data.study import Study

@@ -6,8 +6,7 @@ from pathlib import Path
 
 import snakemake.cli
 
-from sigproof.cli import project_folder
-from sigproof.config import read_yaml
+from sigproof.config import project_folder, read_yaml
 from sigproof.errors import InputError
 from sigproof.failures import no_room
 

@@ -6,9 +6,9 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from sigproof.arrays import Floats
 from sigproof.models.covariates import CovariateEncoder, covariate_names
 from sigproof.models.risk import RiskModel
-from sigproof.stats.arrays import Floats
 from sigproof.stats.scaling import standardized
 
 

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from sigproof.arrays import Floats
 from sigproof.models.base import finite_matrix
 from sigproof.models.risk import RiskModel, importance_table
-from sigproof.stats.arrays import Floats
 from sigproof.stats.gaussian_process import GaussianProcess
 
 

@@ -10,12 +10,12 @@ from numpy.typing import NDArray
 from scipy.spatial.distance import cdist
 from sklearn.utils._param_validation import Interval, StrOptions
 
+from sigproof.arrays import Floats
 from sigproof.data.outcomes import benefit_outcome
 from sigproof.errors import InputError, whole_number
 from sigproof.models.base import Estimator, finite_matrix, seed_from
 from sigproof.models.forest.targets import ClassificationForest
 from sigproof.stats.arm_cox import group_hazards, risk_order
-from sigproof.stats.arrays import Floats
 from sigproof.stats.class_summary import summarise_classes
 from sigproof.stats.folds import stratified_folds
 

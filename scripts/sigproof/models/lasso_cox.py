@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from sigproof.arrays import Floats
 from sigproof.errors import InputError
 from sigproof.models.base import finite_matrix, seed_from
 from sigproof.models.risk import RiskModel, importance_table
-from sigproof.stats.arrays import Floats
 from sigproof.stats.lasso_path import LassoPaths, LongLassoPaths
 from sigproof.stats.scaling import standardized
 

@@ -5,10 +5,10 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from sigproof.arrays import Floats
 from sigproof.errors import InputError
 from sigproof.models.base import finite_matrix
 from sigproof.models.risk import RiskModel
-from sigproof.stats.arrays import Floats
 from sigproof.stats.curves import nelson_aalen
 from sigproof.stats.joint_mixture import JointMixture, joint_mixture
 from sigproof.stats.mixture import mixture_screen

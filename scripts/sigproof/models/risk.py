@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
+from sigproof.arrays import Floats
 from sigproof.data.outcomes import survival_outcome
 from sigproof.models.base import Estimator
-from sigproof.stats.arrays import Floats
 from sigproof.stats.concordance import c_index
 from sigproof.stats.cox import cox_fit
 from sigproof.stats.curves import StepFunction, breslow_baseline

@@ -5,10 +5,10 @@ from typing import Any, Self
 
 import pandas as pd
 
+from sigproof.arrays import Floats
 from sigproof.models.clinical import ClinicalModel
 from sigproof.models.gaussian_process import GuanRankGP
 from sigproof.models.risk import RiskModel
-from sigproof.stats.arrays import Floats
 
 
 class StackedModel(RiskModel):

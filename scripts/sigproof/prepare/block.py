@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
+from sigproof.arrays import Floats
+
 Positions = NDArray[np.intp]
 
 _CACHE_CELLS = 40_000

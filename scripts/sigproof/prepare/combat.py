@@ -6,9 +6,10 @@ and posterior estimators run on those, and not on the whole matrix at each itera
 
 import numpy as np
 
+from sigproof.arrays import Floats
 from sigproof.data.cells import counted
 from sigproof.errors import InputError, some, suggest
-from sigproof.prepare.block import Block, Floats, Step
+from sigproof.prepare.block import Block, Step
 
 _NEARLY_CONSTANT = 1e-8  # standard deviation in a batch, relative to the size of the values
 _TOLERANCE = 1e-8

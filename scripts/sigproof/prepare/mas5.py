@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from sigproof.arrays import Floats
 from sigproof.compiled import kernel
 from sigproof.data.affymetrix.cdf import Layout, read_cdf
 from sigproof.data.affymetrix.cel import read_cel
@@ -14,7 +15,6 @@ from sigproof.data.affymetrix.collection import cel_files
 from sigproof.errors import InputError
 from sigproof.parallel import thread_map
 
-Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
 
 TARGET = 500.0

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from sigproof.prepare.block import Floats, Positions
+from sigproof.arrays import Floats
+from sigproof.prepare.block import Positions
 
 
 def _in_order(values: Floats) -> tuple[Positions, Floats]:

@@ -3,8 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from sigproof.arrays import Floats
 from sigproof.errors import InputError, some
-from sigproof.prepare.block import Block, Floats, Positions, moments, present_means, standard_deviation
+from sigproof.prepare.block import Block, Positions, moments, present_means, standard_deviation
 
 COUNTS, LINEAR, LOG, CENTRED = "raw counts", "linear values", "log values", "log ratios or centred values"
 UNLOGGED = (COUNTS, LINEAR)

@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from sigproof.arrays import Floats
 from sigproof.data.cells import counted
 from sigproof.errors import InputError
-from sigproof.prepare.block import Block, Floats, Positions, Step, count_above, parts, present_means
+from sigproof.prepare.block import Block, Positions, Step, count_above, parts, present_means
 from sigproof.prepare.ranks import replace_by_rank, with_halves
 from sigproof.prepare.scales import UNLOGGED, detect_scale
 

@@ -5,8 +5,8 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
+from sigproof.arrays import Floats
 from sigproof.compiled import kernel
-from sigproof.stats.arrays import Floats
 
 
 @kernel

@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from sigproof.arrays import Floats, Integers
 from sigproof.compiled import kernel
 from sigproof.data.outcomes import check_survival
-from sigproof.stats.arrays import Floats, Integers
 from sigproof.stats.curves import per_patient
 
 

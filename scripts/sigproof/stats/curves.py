@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
+from sigproof.arrays import Floats
 from sigproof.compiled import kernel
 from sigproof.data.outcomes import check_survival
 from sigproof.errors import InputError
-from sigproof.stats.arrays import Floats
 
 
 @dataclass(frozen=True, eq=False)

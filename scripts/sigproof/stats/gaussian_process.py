@@ -5,10 +5,10 @@ from typing import Self
 import numpy as np
 from scipy.linalg import blas, cho_solve_banded, cholesky_banded, lapack
 
+from sigproof.arrays import Floats
 from sigproof.compiled import kernel
 from sigproof.errors import check_choice
 from sigproof.parallel import blocks
-from sigproof.stats.arrays import Floats
 from sigproof.stats.scaling import standardized
 
 KERNELS = ("rbf", "linear")

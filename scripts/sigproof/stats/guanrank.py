@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from sigproof.arrays import Floats
 from sigproof.data.outcomes import check_survival
 from sigproof.errors import InputError
-from sigproof.stats.arrays import Floats
 from sigproof.stats.curves import kaplan_meier
 
 

@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from sigproof.arrays import Floats
 from sigproof.errors import InputError
 from sigproof.stats.agglomerate import starting_clusters
-from sigproof.stats.arrays import Floats
 from sigproof.stats.mixture import MAX_ITERATIONS, MIN_VARIANCE, MIN_WEIGHT, TOLERANCE, probe_mixtures
 
 COVARIANCE_MODELS = ("EII", "VII", "EEI", "VEI", "EVI", "VVI", "EEE", "VEE", "EEV", "VEV", "EVV", "VVV")

@@ -7,8 +7,8 @@ import math
 
 import numpy as np
 
+from sigproof.arrays import Floats, Integers
 from sigproof.compiled import kernel
-from sigproof.stats.arrays import Floats, Integers
 
 _MAX_SWEEPS = 2000
 

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from sigproof.arrays import Floats, Integers
 from sigproof.compiled import kernel
-from sigproof.stats.arrays import Floats, Integers
 from sigproof.stats.cox import risk_sets
 from sigproof.stats.lasso_newton import information, newton_step
 

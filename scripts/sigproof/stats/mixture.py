@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
+from sigproof.arrays import Floats
 from sigproof.compiled import kernel
 from sigproof.lane_math import absolute, exp, log
 from sigproof.lanes import WIDTH, fused, load, padded, spread, store, where
 from sigproof.parallel import blocks, thread_map
-from sigproof.stats.arrays import Floats
 from sigproof.stats.cox import cox_screen
 
 # Mclust's limits. The tolerance is loose, and a tighter one would give other clusters.

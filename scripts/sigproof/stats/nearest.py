@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from sigproof.arrays import Floats
 from sigproof.compiled import kernel
 from sigproof.lanes import WIDTH, fused, load, spread, store, where
-from sigproof.stats.arrays import Floats
 
 
 @kernel

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from sigproof.arrays import Floats
 from sigproof.parallel import blocks
-from sigproof.stats.arrays import Floats
 
 _FEATURES_PER_BLOCK = 128  # stays in the processor's cache
 

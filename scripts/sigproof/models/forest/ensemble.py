@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from sigproof.arrays import Floats
 from sigproof.compiled import kernel
 from sigproof.models.forest.layout import (
     LEAF,
@@ -20,7 +21,6 @@ from sigproof.models.forest.layout import (
 )
 from sigproof.models.forest.tree import REACHED, SAMPLE, WALK_COLUMNS, descend, grow_tree
 from sigproof.parallel import blocks, thread_map
-from sigproof.stats.arrays import Floats
 
 _TREES_PER_BLOCK = 25
 _SAMPLES_PER_BLOCK = 1024

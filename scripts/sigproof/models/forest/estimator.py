@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from sigproof.arrays import Floats
 from sigproof.models.base import Estimator
 from sigproof.models.forest.encoding import encode
 from sigproof.models.forest.ensemble import Trees, mean_values
 from sigproof.models.forest.layout import LEAF
-from sigproof.stats.arrays import Floats
 
 
 class Forest(Estimator):

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
+from sigproof.arrays import Floats
 from sigproof.data.outcomes import survival_outcome
 from sigproof.errors import InputError, some, whole_number
 from sigproof.models.base import seed_from
@@ -25,7 +26,6 @@ from sigproof.models.forest.tuning import (
     tune_nsplit,
     tune_size,
 )
-from sigproof.stats.arrays import Floats
 from sigproof.stats.concordance import c_index
 
 _PROPORTIONAL_HAZARDS_P = 0.05

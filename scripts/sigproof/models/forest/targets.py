@@ -7,13 +7,13 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import ClassifierMixin, RegressorMixin
 
+from sigproof.arrays import Floats
 from sigproof.errors import InputError, some, suggest, whole_number
 from sigproof.models.base import seed_from
 from sigproof.models.forest.encoding import find_levels, forest_data
 from sigproof.models.forest.ensemble import grow_forest
 from sigproof.models.forest.estimator import Forest, importance_table
 from sigproof.models.forest.layout import ENTROPY, GINI, LEAF, VARIANCE, Rules
-from sigproof.stats.arrays import Floats
 
 CRITERIA = {"entropy": ENTROPY, "gini": GINI}
 

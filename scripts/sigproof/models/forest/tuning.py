@@ -10,11 +10,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from sigproof.arrays import Floats
 from sigproof.models.forest.encoding import with_features
 from sigproof.models.forest.ensemble import Trees, grow_forest, mean_values
 from sigproof.models.forest.importance import permutation_importance
 from sigproof.models.forest.layout import LOG_RANK, Data, Rules
-from sigproof.stats.arrays import Floats
 from sigproof.stats.concordance import c_index
 
 NODESIZES = (*range(1, 10), *range(10, 101, 5))

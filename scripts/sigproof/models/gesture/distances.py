@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from sigproof.arrays import Singles
 from sigproof.compiled import kernel
 from sigproof.lanes import WIDTH, fused, get_row, load, padded, set_row, spread, store
-from sigproof.stats.arrays import Singles
 
 _GENES_IN_CACHE = 64
 

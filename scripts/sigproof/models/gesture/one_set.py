@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from sigproof.arrays import Singles
 from sigproof.compiled import kernel
 from sigproof.lanes import WIDTH, get_row, load, padded, spread, store, where
 from sigproof.models.gesture.candidates import NestedClasses, fit_roughly, lowest_hazard
@@ -21,7 +22,6 @@ from sigproof.models.gesture.splits import (
     Layout,
 )
 from sigproof.stats.arm_cox import ARM, PATIENT, exact_hazard
-from sigproof.stats.arrays import Singles
 
 CHOICE = ("k", "radius_rank", "hr_b", "p_b", "share_b", "hr_c", "p_c", "share_c")
 LARGEST_SHARE = 0.9

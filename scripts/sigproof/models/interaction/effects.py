@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from sigproof.stats.arrays import Floats, Singles
+from sigproof.arrays import Floats, Singles
 
 EFFECTS = 10
 EFFECT_SD = 0.3  # the prior's, of a log hazard ratio per standard deviation of a term

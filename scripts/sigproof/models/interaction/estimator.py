@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from sigproof.arrays import Floats
 from sigproof.data.outcomes import benefit_outcome
 from sigproof.models.base import Estimator, finite_matrix, seed_from
 from sigproof.models.covariates import CovariateEncoder
@@ -16,7 +17,6 @@ from sigproof.models.interaction.effects import SingleEffects
 from sigproof.models.interaction.importance import importance_table
 from sigproof.models.interaction.search import Found, search
 from sigproof.models.interaction.terms import Terms
-from sigproof.stats.arrays import Floats
 from sigproof.stats.propensity import propensity
 from sigproof.stats.scaling import standardized
 

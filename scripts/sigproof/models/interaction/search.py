@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from sigproof.arrays import Floats, Singles
 from sigproof.models.interaction.candidates import Candidates
 from sigproof.models.interaction.effects import SingleEffects
 from sigproof.models.interaction.terms import CURVE_PRIOR, curves_of
-from sigproof.stats.arrays import Floats, Singles
 
 ROUNDS, CANDIDATES_PER_ROUND, TERMS_PER_ROUND = 2, 200, 250
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from sigproof.stats.arrays import Floats
+from sigproof.arrays import Floats
 
 # Each is bounded, so that no outlier dominates, and has a variance near 1 for a normal z.
 CURVES = (
