@@ -7,7 +7,7 @@ from sigproof.data.annotation import gene_ontology
 from sigproof.figures.estimates import ranked_bars
 from sigproof.figures.network import network_plot
 from sigproof.figures.notice import notice
-from sigproof.figures.style import Plot
+from sigproof.figures.style import Plot, short
 from sigproof.papers.item import Claim, Inputs, Output
 from sigproof.papers.prepared import prepared_together
 from sigproof.papers.sun2019.names import COHORTS
@@ -24,6 +24,8 @@ def _bars(processes: pd.DataFrame) -> Plot:
     named = processes.set_index("name")
     significance = -np.log10(named["p"].clip(lower=np.finfo(float).tiny))
     figure = ranked_bars({"−log10 p": significance, "Genes": named["count"]}, "").figure
+    figure.set_figwidth(figure.get_figwidth() + 2)  # the end of a long name is often what sets it apart
+    figure.axes[0].set_yticklabels([short(name, 84) for name in named.index], fontsize=8)
     figure.axes[1].tick_params(labelleft=False)
     return Plot(figure, processes)
 
