@@ -185,7 +185,7 @@ def test_the_training_cohort_is_no_external_cohort(tmp_path, expression):
         with_external(tmp_path, (expression, Y.set_axis(expression.index), SETS))
 
 
-@pytest.mark.parametrize("same_patients", [False, True])
+@pytest.mark.parametrize("same_patients", [0, 12, 40])
 def test_shared_ids_and_responses_alone_do_not_make_a_training_patient(tmp_path, same_patients):
     def numbered(seed):
         expression, samples, sets = simulated_tables(seed)
@@ -197,7 +197,8 @@ def test_shared_ids_and_responses_alone_do_not_make_a_training_patient(tmp_path,
             sets,
         )
 
-    expression, samples, sets = numbered(0 if same_patients else 1)
+    expression, samples, sets = numbered(1)
+    expression.iloc[:same_patients] = numbered(0)[0].iloc[:same_patients]
     remeasured = expression + np.random.default_rng(0).normal(0, 0.6, expression.shape)
     files = write_study(tmp_path / "external", "response", (remeasured, samples, sets))
     external = {key: files[key] for key in ("expression", "samples")}

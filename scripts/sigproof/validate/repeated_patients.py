@@ -5,12 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+from scipy.special import gammainc
 
 from sigproof.data.cohort import Cohort
 from sigproof.errors import some
 from sigproof.stats.duplicates import closest_samples, duplicate_pairs
 
-_AGREEING_SHARE = 0.9
+_AGREEING_SHARE, _LEVEL = 0.9, 0.01
 
 
 def _namesakes(external: Cohort, cohort: Cohort) -> Iterator[pd.Series]:
@@ -27,10 +28,12 @@ def _namesakes(external: Cohort, cohort: Cohort) -> Iterator[pd.Series]:
 
 
 def _look_alike(twin: pd.Series, external: Cohort, cohort: Cohort) -> bool:
-    """Whether most are closer to their namesake than to any other training patient."""
+    """Whether more are closest to their namesake than would be, were it any patient with their response."""
     closest = closest_samples(external.expression, cohort.expression)[twin.index]
     patient = cohort.samples["patient"]
-    return (patient[closest].to_numpy() == patient[twin].to_numpy()).mean() >= 0.5
+    matched = np.sum(patient[closest].to_numpy() == patient[twin].to_numpy())
+    by_chance = (1 / patient.groupby(cohort.samples["response"]).transform("nunique")[twin]).sum()
+    return bool(matched == len(twin) or gammainc(matched, by_chance) < _LEVEL)  # a Poisson tail
 
 
 def without_training_patients(external: Cohort, cohort: Cohort) -> Cohort:

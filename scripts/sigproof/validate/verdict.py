@@ -154,7 +154,10 @@ def verdict(
     model = _reported(inside, outside)
     best, added = inside.loc[model], _added_value(model, metrics)
 
-    lead = f"The best signature is {model}. Its" if tried > 1 else f"For {model}, the"
+    rank = (
+        "best signature" if model == inside.index[0] else "best signature that the external cohort confirms"
+    )
+    lead = f"The {rank} is {model}. Its" if tried > 1 else f"For {model}, the"
     sentences = [f"{lead} {name} in patients that it was not trained on is {_value(best)}; {scale}."]
     if study.permutations:
         sentences += _on_permutations(study, best, tried, has_cells)
