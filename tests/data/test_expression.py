@@ -86,6 +86,13 @@ def test_binary_formats_are_told_by_content(saved, tmp_path, table):
         assert_frame_equal(read_expression(saved(content)), EXPECTED)
 
 
+def test_parquet_with_numbers_as_names_and_one_missing(saved):
+    table = pd.DataFrame(
+        {"gene": pd.array([7157, None, 4609], "int64[pyarrow]"), "P1": [1.0, 2, 3], "P2": 4.0}
+    )
+    assert read_expression(saved(table.to_parquet())).columns.tolist() == ["7157", "4609"]
+
+
 def test_old_and_packed_workbooks(saved):
     book, old, new = xlwt.Workbook(), io.BytesIO(), io.BytesIO()
     sheet = book.add_sheet("values")

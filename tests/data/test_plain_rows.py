@@ -40,7 +40,7 @@ def test_long_numbers_are_accepted_and_rounded_as_python_does(form):
     np.testing.assert_array_equal(scanned(cells), list(map(float, cells)))
 
 
-@pytest.mark.parametrize("cell", ["1e999", "1e", "1,5", '"1', "1\t2", "inf"])
+@pytest.mark.parametrize("cell", ["1e999", "1e", "1,5", '"1', "1\t2", "inf", "\0\0"])
 def test_faults_are_declined(cell):
     assert scanned([cell]) is None
 
@@ -55,6 +55,10 @@ def test_halfway_and_very_long_numbers_are_never_misrounded(cell):
 def test_fractions_are_declined_until_the_mark_is_known():
     assert scanned(["1.234"], None) is scanned(["1,234"], None) is scanned(["1.234"], ",") is None
     assert scanned(["1234"], None) == 1234
+
+
+def test_a_lone_comma_is_no_missing_value():
+    assert scanned([","], ",") is None
 
 
 def test_the_scan_is_compiled_once(monkeypatch):

@@ -99,7 +99,7 @@ def read_parquet_matrix(path: Path) -> Matrix:
     )  # a slice is no copy
     return Matrix(
         numbers.to_numpy(np.float64),
-        [str(name).strip() for name in table.iloc[:, label].to_numpy(object, na_value="")],
+        [str(name).strip() for name in table.iloc[:, label].astype(object).to_numpy(na_value="")],
         list(range(2, len(table) + 2)),
         [names[position] for position in wanted],
         names[label],

@@ -61,6 +61,8 @@ def _missing_word(text: Bytes, at: Place, end: int) -> Place:
                 if word == known:
                     return at
             break
+        if letter == 0:  # it would leave no trace in the word
+            break
         word = word << 8 | (letter + _LOWER_CASE if _UPPER_A <= letter <= _UPPER_Z else letter)
         at += _ONE
     return _DECLINED

@@ -21,8 +21,7 @@ def worth_scanning(cells: int) -> bool:
     return cells > _CELLS_THAT_REPAY_NUMBA or "numba" in sys.modules
 
 
-def _floats(cells: pa.Array) -> NDArray[np.float64] | None:
-    missing = compute.is_in(cells, _MISSING)
+def _floats(cells: pa.Array, missing: pa.Array) -> NDArray[np.float64] | None:
     try:
         numbers = (compute.if_else(missing, "nan", cells) if missing.true_count else cells).cast(pa.float64())
     except pa.ArrowInvalid:
@@ -86,8 +85,11 @@ class PlainRows:
             return pieces.take(2 * np.add.outer(np.arange(len(values)) * self.width, columns).ravel())
 
         # Arrow knows only the decimal point, so any other point must not pass for one.
-        pointed = text if mark == "." else text.translate(bytes.maketrans(b".,", b",." if mark else b",,"))
-        if (numbers := _floats(cells(pointed, pa.large_string(), self.wanted))) is None:
+        written = pointed = cells(text, pa.large_string(), self.wanted)
+        if mark != ".":
+            swapped = text.translate(bytes.maketrans(b".,", b",." if mark else b",,"))
+            pointed = cells(swapped, pa.large_string(), self.wanted)
+        if (numbers := _floats(pointed, compute.is_in(written, _MISSING))) is None:
             return None
         values[:] = numbers.reshape(values.shape)
         return b"\n".join([*cells(text, pa.large_binary(), self.label).to_numpy(False), b""])

@@ -108,12 +108,11 @@ class Study(Source):
 
     def label(self) -> str:
         """What every figure of this study must say."""
-        warnings = {
-            "Simulated data.": self.simulated,
-            "The arms were not randomised, so an effect may be confounded.": self.confounded,
-            self.caveat: True,
-        }
-        return " ".join(warning for warning, holds in warnings.items() if holds).strip()
+        simulated = "Simulated data." if self.simulated else ""
+        confounded = (
+            "The arms were not randomised, so an effect may be confounded." if self.confounded else ""
+        )
+        return " ".join(filter(None, [simulated, confounded, self.caveat])).strip()
 
 
 class PaperStudy(Study):

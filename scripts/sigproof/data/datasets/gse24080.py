@@ -1,12 +1,12 @@
 """GSE24080's clinical spreadsheet. It holds birth dates and hospital ids, which never leave this module."""
 
-import gzip
 import io
 
 import numpy as np
 import pandas as pd
 
 from sigproof.data.download import Downloads, geo_url
+from sigproof.data.tables import open_unpacked
 from sigproof.errors import InputError, some
 
 SHEET = geo_url("GSE24080", "suppl", "GSE24080_MM_UAMS565_ClinInfo_27Jun2008_LS_clean.xls.gz")
@@ -33,7 +33,8 @@ def _iss(beta2: pd.Series, albumin: pd.Series) -> np.ndarray:
 def clinical_table(downloads: Downloads) -> pd.DataFrame:
     """Protocol, outcomes and the derived `ISS`, by the sample's `title` in GEO."""
     path = downloads.fetch(SHEET)
-    workbook = io.BytesIO(gzip.decompress(path.read_bytes()))
+    with open_unpacked(path) as file:
+        workbook = io.BytesIO(file.read())
     sheet = pd.read_excel(workbook, "ClinInfo", usecols=lambda name: name in _READ, engine="calamine")
     if lacking := [name for name in _READ if name not in sheet]:
         raise InputError(f"{path} lacks the columns {some(lacking)}. Delete it, so that it is fetched again.")
