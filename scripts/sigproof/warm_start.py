@@ -59,9 +59,10 @@ def hand_over() -> None:
         server.recv()
     except (OSError, EOFError):
         return
-    status = 1  # if the warm process ends first
-    with suppress(OSError, EOFError):
+    try:
         status = server.recv()
+    except (OSError, EOFError):
+        sys.exit("The process that started this job ended before it did. Run the same command again.")
     if status < 0:  # killed, as when memory runs out
         signal.raise_signal(-status)
     sys.exit(status)
@@ -75,7 +76,8 @@ def _run_script(
     os.chdir(folder)
     os.environ.update(environment)
     runpy.run_path(sys.argv[0], run_name="__main__")
-    report.send(list(sys.modules))
+    with suppress(OSError):
+        report.send(list(sys.modules))
     if not active_children():  # only they need the interpreter's slow, orderly end
         sys.stdout.flush()
         os._exit(0)
@@ -103,7 +105,7 @@ class _Fork(NamedTuple):
 
 def _keep(modules: Iterable[str]) -> None:
     for name in modules:
-        with suppress(ImportError):  # aliases, and what only the script's own path leads to
+        with suppress(Exception):  # aliases, and whatever loads only within its script
             import_module(name)
     gc.freeze()  # a fork that scanned these objects would have to copy them
 

@@ -4,7 +4,7 @@ from hypothesis import given
 from numpy.testing import assert_allclose
 
 from sigproof.errors import InputError
-from sigproof.stats.brier import brier_score, running_crps
+from sigproof.stats.brier import brier_score, crps, running_crps
 from sigproof.stats.curves import kaplan_meier
 from support.survival import EIGHT_EVENTS, EIGHT_TIMES, tied_patients
 
@@ -13,9 +13,7 @@ def test_forest_weights_match_r():
     survival = [[0, 0, 0, 0]] + 7 * [[1, 5 / 7, 15 / 28, 15 / 56]]
     data = EIGHT_TIMES, EIGHT_EVENTS, survival, [1, 2, 4, 6]
     assert_allclose(brier_score(*data, forest_weights=True), [0, 0.178571, 0.214296, 0.158394], atol=1e-6)
-    assert running_crps(data[-1], brier_score(*data, forest_weights=True))[-1] == pytest.approx(
-        0.854844 / 5, abs=1e-6
-    )
+    assert crps(*data, forest_weights=True) == pytest.approx(0.854844 / 5, abs=1e-6)
 
 
 @given(tied_patients())

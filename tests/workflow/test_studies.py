@@ -96,6 +96,30 @@ def test_a_file_replaced_by_an_older_one_is_read_again(tmp_path):
     assert read_tsv(tmp_path / target)["sample"].nunique() == 100
 
 
+def test_only_the_scans_of_a_folder_of_cel_files_start_a_rerun(shared, tmp_path):
+    ids, affy = [f"copy{number}" for number in range(8)], shared / "data/affy"
+    for number, name in enumerate(ids):
+        shutil.copy(affy / f"Test3-{number % 2 + 1}.v4.CEL", tmp_path / f"{name}.CEL")
+    rows = [(name, number % 2, number // 4) for number, name in enumerate(ids)]
+    (tmp_path / "samples.csv").write_text(
+        "sample,response\n" + "".join(f"{name},{y}\n" for name, y, _ in rows)
+    )
+    splits = "".join(f"{fold},validation,1,{name},D\n" for name, _, fold in rows)
+    (tmp_path / "splits.csv").write_text("outer,stage,repeat,sample,fold\n" + splits)
+    study = {"task": "response", "expression": ".", "samples": "samples.csv", "splits": "splits.csv"}
+    study |= {"cdf": str(affy / "Test3.xda.CDF"), "normalize": ["mas5"]}
+
+    def reads_again():
+        return "Nothing to be done" not in snakemake(
+            tmp_path, "results/scans/splits.tsv", config={"studies": {"scans": study}}
+        )
+
+    assert reads_again()
+    assert not reads_again()
+    os.utime(tmp_path / "copy0.CEL", (1e9, 1e9))
+    assert reads_again()
+
+
 def test_an_external_cohort_on_another_scale(tmp_path):
     expression, samples, sets = simulated_tables(seed=1)
     files = write_study(tmp_path / "second", "response", (2**expression, samples, sets))

@@ -3,7 +3,7 @@ import sys
 from functools import cache
 from pathlib import Path
 
-from sigproof.config import BUNDLED, DATASETS, DOWNLOADS, check_files, load_config, project_folder, study_files
+from sigproof.config import BUNDLED, DATASETS, DOWNLOADS, RECORDS, check_files, load_config, project_folder, study_files
 from sigproof.errors import MISTAKE_MARK, InputError
 from sigproof.fingerprint import fingerprint, source_of, with_imports
 from sigproof.models.registry import MODELS, models_of
@@ -102,14 +102,19 @@ def dataset_files(folder):
     return {key: str(DATASETS / folder / name) for key, name in files.items()}
 
 
+def annotation_record(platform):
+    return f"{RECORDS}/annotation/{platform}.tsv"
+
+
 def files_of(source):
     return {key: str(path) for key, path in study_files(source).items()}
 
 
 def stamps(paths):
-    """Snakemake misses a file that was replaced by an older one, as `mv` or `unzip` may do, and edits inside a folder."""
+    """Snakemake misses a file that was replaced by an older one, as `mv` or `unzip` may do, and any edit of a CEL file."""
     own = [Path(path) for path in paths if DATASETS not in Path(path).parents]
-    files = [file for path in own for file in (sorted(path.rglob("*")) if path.is_dir() else [path]) if file.is_file()]
+    scans = [scan for path in own for scan in sorted(path.glob("*.[cC][eE][lL]*"))]  # its folder may hold the run too
+    files = [file for file in own + scans if file.is_file()]
     return [f"{file.stat().st_size} {file.stat().st_mtime:.0f}" for file in files]
 
 
@@ -123,7 +128,7 @@ def cohort_inputs(wildcards):
     if study.dataset:
         inputs["about"] = dataset_files(study.dataset)["about"]
     if study.task == "benefit" and study.gene_sets == "go":
-        inputs["annotation"] = f"resources/records/annotation/{study.platform or 'genes'}.tsv"
+        inputs["annotation"] = annotation_record(study.platform or "genes")
     return inputs
 
 
@@ -214,7 +219,7 @@ def item_inputs(paper, name):
         "signatures": [path for study in item.signatures for path in signature_files(f"{paper}/{study}")],
         "datasets": [dataset_files(dataset)["about"] for dataset in item.datasets],
         "tables": [f"results/{paper}/{table}.tsv" for other in others for table in other.tables],
-        "annotation": [f"resources/records/annotation/{platform}.tsv" for platform in item.annotation],
+        "annotation": list(map(annotation_record, item.annotation)),
     }
 
 

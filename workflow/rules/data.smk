@@ -2,7 +2,7 @@ rule download:
     """Fetch a dataset's files. It stays on the submitting machine, since compute nodes are often offline."""
     localrule: True
     output:
-        record="resources/records/{dataset}.tsv",
+        record=str(RECORDS / "{dataset}.tsv"),
     params:
         dataset=dataset_settings,
     log:
@@ -22,7 +22,7 @@ rule annotation:
     """Fetch the Gene Ontology, gene ids and a platform's probes."""
     localrule: True
     output:
-        record="resources/records/annotation/{platform}.tsv",
+        record=annotation_record("{platform}"),
     params:
         platform=lambda wildcards: None if wildcards.platform == "genes" else wildcards.platform,
     log:

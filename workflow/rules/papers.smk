@@ -45,7 +45,7 @@ for paper, about in SETTINGS.papers.items():
             published=str(PUBLISHED),
         params:
             papers=[paper],
-            config=SETTINGS.model_dump(mode="json", include={"datasets", "papers"}),
+            config=SETTINGS.model_dump(mode="json", include={"datasets", "papers", "mirror"}),
         log:
             f"logs/{paper}/claims.log",
         threads: 1
@@ -69,7 +69,7 @@ rule claims:
         report("results/papers.html", category="papers"),
     params:
         papers=list(SETTINGS.papers),
-        config=SETTINGS.model_dump(mode="json", include={"datasets", "papers"}),
+        config=SETTINGS.model_dump(mode="json", include={"datasets", "papers", "mirror"}),
         code=code("claims"),
     log:
         "logs/claims.log",

@@ -38,7 +38,7 @@ def write_overview(
     counts = (
         pd.crosstab(claims["paper"], claims["status"]).reindex(columns=STATUSES, fill_value=0).reset_index()
     )
-    mirrors = mirrors_in(results.parent / RECORDS)
+    mirrors = mirrors_in(results.parent / RECORDS) or list(filter(None, [config.mirror]))
     write_page(
         "papers.html",
         results / "papers.html",

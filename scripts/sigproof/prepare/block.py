@@ -26,7 +26,8 @@ def gathered(source: NDArray, rows: Positions, columns: Positions) -> Floats:
     transposed = abs(source.strides[0]) < abs(source.strides[1])
     if transposed:
         source, target, rows, columns = source.T, values.T, columns, rows
-    all_rows, all_columns = map(np.array_equal, (rows, columns), map(np.arange, source.shape))
+    all_rows = np.array_equal(rows, np.arange(source.shape[0]))
+    all_columns = np.array_equal(columns, np.arange(source.shape[1]))
     for part in parts(len(rows), source.shape[1], 32 if transposed else 1):
         piece = source[part if all_rows else rows[part]]
         target[part] = piece if all_columns else piece.take(columns, axis=1)

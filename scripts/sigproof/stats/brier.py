@@ -44,6 +44,8 @@ def running_crps(times: ArrayLike, brier: ArrayLike) -> Floats:
     return np.divide(areas, times - times[0], out=brier.copy(), where=times > times[0])
 
 
-def crps(time: ArrayLike, event: ArrayLike, survival: ArrayLike, times: ArrayLike) -> float:
+def crps(
+    time: ArrayLike, event: ArrayLike, survival: ArrayLike, times: ArrayLike, forest_weights: bool = False
+) -> float:
     """The continuous ranked probability score, or integrated Brier score: its mean over the span of `times`."""
-    return float(running_crps(times, brier_score(time, event, survival, times))[-1])
+    return float(running_crps(times, brier_score(time, event, survival, times, forest_weights))[-1])

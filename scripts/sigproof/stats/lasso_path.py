@@ -218,7 +218,7 @@ class LongLassoPaths(LassoPaths):
         best, error, loglik = np.inf, np.inf, self._logliks[subset]
         for step in range(1, _MAX_STEPS):
             objective = penalty * np.abs(beta).sum() - loglik
-            if -np.inf < objective <= best + 1e-12 * abs(best):
+            if -np.inf < objective <= best + 1e-12 * abs(best) and np.isfinite(residual).all():
                 best, accepted[:], self._logliks[subset] = objective, beta, loglik
                 if subset not in self._information or step % _STEPS_PER_INFORMATION == 0:
                     self._information[subset] = information(x, predictor, *rows)

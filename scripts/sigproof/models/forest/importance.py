@@ -76,7 +76,7 @@ def _losses(trees: Trees, data: Data, block: slice, seed: int) -> Floats:
     splits_on[
         trees.nodes["feature"][roots[0] : roots[-1]], np.arange(len(outside)).repeat(np.diff(roots))
     ] = True
-    used, state = np.flatnonzero(splits_on[:LEAF].any(axis=1)), np.empty(1, np.uint64)
+    used, state = np.flatnonzero(splits_on[:-1].any(axis=1)), np.empty(1, np.uint64)
     start_stream(state, seed, -1 - block.start)  # the trees themselves use the streams from 0 up
     (unshuffled,) = concordances(risk[None])
     shuffled = np.full(len(data.levels), unshuffled)
