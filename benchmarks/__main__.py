@@ -9,10 +9,18 @@ import pandas as pd
 
 from benchmarks.harness import RESULTS
 
+BY_THE_CLOCK = ("overhead", "interfaces", "gesture")  # first, while the machine is still idle
 SPEED = (
-    *("gesture", "survival", "forest", "flowps", "sweep"),
-    *("series_matrix", "readers", "mas5", "prepare"),
-    *("overhead", "interfaces", "scaling"),
+    *BY_THE_CLOCK,
+    "survival",
+    "forest",
+    "flowps",
+    "sweep",
+    "series_matrix",
+    "readers",
+    "mas5",
+    "prepare",
+    "scaling",
 )
 LONG = ("papers", "calibration", "power")
 # Tables in the docs that join several results.
