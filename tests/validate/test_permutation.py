@@ -86,7 +86,7 @@ def test_a_model_that_is_nearly_always_constant_does_not_cancel_a_strong_one():
     assert p_values(observed, null, names)["p_adjusted"][0] == 0.05
 
 
-@given(st.integers(1, 300))
+@given(st.integers(1, 300) | st.sampled_from([999, 1000, 9_999, 100_000]))
 def test_blocks_hold_each_permutation_once(permutations):
     blocks = blocks_of(Study(task="survival", dataset="any", permutations=permutations))
     numbers = [number for block in blocks for number in numbers_in(block, permutations)]
@@ -97,7 +97,7 @@ def test_blocks_stop_early_and_give_what_one_job_would(tmp_path):
     study, cohort = ready(tmp_path, "response", folds=2, repeats=1)
     observed = statistics_of(study, cohort, cross_validate(study, cohort), "plain") * 0 + 0.52
     blocks = []
-    for block in range(4):
+    for block in range(8):
         earlier = {number: draw for other in earlier_blocks(block) for number, draw in blocks[other].items()}
         blocks.append(permute(study, cohort, "plain", observed, numbers_in(block, 79), earlier))
     joined = {number: draw for block in blocks for number, draw in block.items()}

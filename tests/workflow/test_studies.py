@@ -82,7 +82,7 @@ def test_only_what_a_change_touches_is_run_again(finished):
     assert after("models/registry.py").keys() == {"metrics", "study_report"}
     assert after(caveat="Reworded.").keys() == {"signatures_trial", "metrics", "study_report"}
     assert after("figures/curves.py") == {"study_report": 1}
-    assert after(permutations=59) == {"permute": 2, "metrics": 1, "study_report": 1}
+    assert after(permutations=59) == {"permute": 4, "metrics": 1, "study_report": 1}
     assert after("models/gesture/one_set.py")["fold"] == 2
     assert after(models={"gesture": {"repeats": 3}})["fold"] == 2
 

@@ -73,12 +73,15 @@ def note_start():
         forgo_recovery()
     elif not workflow.deployment_settings.deployment_method:  # jobs use this Python
         keep_warm("sigproof.validate.warm_up")
-    jobs = [(job.name, job.wildcards.get("study")) for job in workflow.dag.needrun_jobs()]
-    for study, blocks in Counter(study for kind, study in jobs if kind == "permute").items():
-        if ("predictions", study) in jobs:
+    jobs, reruns = list(workflow.dag.needrun_jobs()), Counter()
+    for job in jobs:
+        if job.name == "permute":
+            reruns[job.wildcards.study] += len(range(*permutation_numbers(job.wildcards)))
+    for study, count in reruns.items():
+        if any(job.name == "predictions" and job.wildcards.study == study for job in jobs):
             print(f"{study}: the permutations' expected time follows as soon as the folds are timed.", file=sys.stderr)
         elif (timing := Path(f"results/{study}/work/seconds.txt")).exists():
-            print(permutation_jobs.forecast(study, blocks * permutation_jobs.BLOCK, timing, CORES), file=sys.stderr)
+            print(permutation_jobs.forecast(study, count, timing, CORES), file=sys.stderr)
 
 
 def say_where_results_are():

@@ -84,7 +84,7 @@ for name in STUDIES:
             code=code_with_models("signatures", [name]),
         log:
             f"logs/{name}/signatures.log",
-        threads: shared_threads(2)
+        threads: shared_threads(1)  # with fewer, it would hold up a last fold that waits for every core
         resources:
             mem_mb=memory(8),
             runtime=minutes(30, 240),

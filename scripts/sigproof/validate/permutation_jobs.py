@@ -1,11 +1,19 @@
 """How a study's reruns are cut into jobs. The Snakefile loads this, so it stays light."""
 
+from bisect import bisect_right
 from datetime import timedelta
 from pathlib import Path
 
 from sigproof.data.study import Study
 
-BLOCK = 20  # blocks end at 19, 39, …, so the usual counts of 19, 99 and 999 fill theirs
+# Blocks end at 9, 19, …, so the usual counts of 19, 99 and 999 fill theirs. Later ones grow, to keep the jobs few.
+_STARTS = (
+    1,
+    *range(10, 100, 10),
+    *range(100, 1_000, 20),
+    *range(1_000, 10_000, 200),
+    *range(10_000, 104_000, 2_000),
+)
 OTHER_SEEDS = 3
 
 
@@ -22,11 +30,11 @@ def schemes_of(study: Study) -> list[str]:
 
 
 def blocks_of(study: Study) -> range:
-    return range(study.permutations // BLOCK + 1)
+    return range(bisect_right(_STARTS, study.permutations))
 
 
 def numbers_in(block: int, permutations: int) -> range:
-    return range(max(block * BLOCK, 1), min((block + 1) * BLOCK, permutations + 1))
+    return range(_STARTS[block], min(_STARTS[block + 1], permutations + 1))
 
 
 def earlier_blocks(block: int) -> range:
