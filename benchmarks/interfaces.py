@@ -34,11 +34,11 @@ def _shared(cohort: str) -> dict[str, str]:
 def studies() -> Iterator[tuple[str, dict[str, Any]]]:
     yield "Response: GSE91061, 49 × 22,187 raw counts", {"task": "response", **_shared("GSE91061")}
     yield "Survival: SurvSet's DBCD, 295 × 4,919", {"task": "survival", **_written(*survset_cohort("DBCD"))}
-    expression, samples, _ = simulate_trial(seed=7, patients=1500, genes=20_000)
+    expression, samples, _ = simulate_trial(seed=7, patients=1000, genes=20_000)
     end = samples["time"][samples["event"] == 1].quantile(0.2)
     samples = samples.assign(event=samples["event"] * (samples["time"] <= end), time=samples["time"].round())
     large = _written(expression.round(1), samples) | {"treatment": "treated", "gene_sets": "random"}
-    size = f"simulated, 1,500 × 20,000, tied, {1 - samples['event'].mean():.0%} censored"
+    size = f"simulated, 1,000 × 20,000, tied, {1 - samples['event'].mean():.0%} censored"
     yield f"Benefit: {size}", {"task": "benefit", **large}
     yield (
         f"Survival: {size}",
