@@ -2,7 +2,8 @@
 
 import argparse
 import re
-from importlib import import_module
+import subprocess
+import sys
 from pathlib import Path
 
 import pandas as pd
@@ -65,7 +66,8 @@ def main() -> None:
     parser.add_argument("--tables-only", action="store_true", help="run nothing")
     options = parser.parse_args()
     for name in () if options.tables_only else options.names or (SPEED if options.speed else SPEED + LONG):
-        import_module(f"benchmarks.{name}").main()
+        # Each in a process of its own, since a child starts with its parent's peak memory.
+        subprocess.run([sys.executable, "-m", f"benchmarks.{name}"], check=True)
     for page in DOCS.rglob("*.md"):
         text = page.read_text(encoding="utf-8")
         if (current := with_current_tables(text)) != text:
