@@ -33,9 +33,8 @@ def keep_warm(*modules: str) -> None:
     if sys.platform != "linux":  # macOS's system libraries do not survive a fork
         return
     with suppress(OSError), socket.socket(socket.AF_UNIX) as listener:
-        private = TemporaryDirectory(
-            prefix="sigproof-"
-        )  # whoever reaches the socket can run code as this user
+        # Whoever reaches the socket can run code as this user.
+        private = TemporaryDirectory(prefix="sigproof-")
         atexit.register(private.cleanup)
         listener.bind(str(Path(private.name, "socket")))
         listener.listen(socket.SOMAXCONN)

@@ -223,11 +223,15 @@ def item_inputs(paper, name):
     }
 
 
+def figures_and_tables(paper, item):
+    figures = [f"{figure}.{suffix}" for figure in item.figures for suffix in ("pdf", "png", "tsv")]
+    return [f"results/{paper}/{file}" for file in (*figures, *(f"{table}.tsv" for table in item.tables))]
+
+
 def paper_files(paper):
     """Every output is asked for, since Snakemake ignores a change to a job while one that it never made is absent."""
     files = []
     for name, item in SETTINGS.papers[paper].items.items():
         if not blocked(SETTINGS, paper, name):
-            files += [f"{figure}.{suffix}" for figure in item.figures for suffix in ("pdf", "png", "tsv")]
-            files += [*(f"{table}.tsv" for table in item.tables), f"work/{name}.zip"]
-    return [f"results/{paper}/{file}" for file in files]
+            files += [*figures_and_tables(paper, item), f"results/{paper}/work/{name}.zip"]
+    return files

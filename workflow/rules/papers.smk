@@ -11,9 +11,7 @@ for paper, about in SETTINGS.papers.items():
             input:
                 **item_inputs(paper, name),
             output:
-                [f"results/{paper}/{figure}.{suffix}" for figure in item.figures for suffix in ("pdf", "tsv")],
-                [report(f"results/{paper}/{figure}.png", category=paper) for figure in item.figures],
-                [f"results/{paper}/{table}.tsv" for table in item.tables],
+                [report(file, category=paper) if file.endswith(".png") else file for file in figures_and_tables(paper, item)],
                 claims=f"results/{paper}/work/{name}.zip",
             params:
                 module=item_module,

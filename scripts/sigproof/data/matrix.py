@@ -94,9 +94,8 @@ def read_parquet_matrix(path: Path) -> Matrix:
     others = range(label + 1, len(names))
     annotation = matching(_ANNOTATION, names)
     wanted = [p for p in others if kinds[p] in "fiu" and not annotation[p]]
-    numbers = (
-        table.iloc[:, label + 1 :] if len(wanted) == len(others) else table.iloc[:, wanted]
-    )  # a slice is no copy
+    # A slice is no copy.
+    numbers = table.iloc[:, label + 1 :] if len(wanted) == len(others) else table.iloc[:, wanted]
     return Matrix(
         numbers.to_numpy(np.float64),
         [str(name).strip() for name in table.iloc[:, label].astype(object).to_numpy(na_value="")],

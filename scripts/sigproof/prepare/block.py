@@ -8,16 +8,16 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from sigproof.arrays import Floats
+from sigproof.parallel import blocks
 
 Positions = NDArray[np.intp]
 
 _CACHE_CELLS = 40_000
 
 
-def parts(count: int, width: int, fewest: int = 1) -> Iterator[slice]:
+def parts(count: int, width: int, fewest: int = 1) -> list[slice]:
     """Runs of rows that stay in the processor's cache, so that several passes cost little more than one."""
-    size = max(fewest, _CACHE_CELLS // max(width, 1))
-    return (slice(start, start + size) for start in range(0, count, size))
+    return blocks(count, max(fewest, _CACHE_CELLS // max(width, 1)))
 
 
 def gathered(source: NDArray, rows: Positions, columns: Positions) -> Floats:
@@ -153,6 +153,6 @@ def present_means(values: Floats, rows: Positions | None = None) -> Floats:
 def count_above(values: Floats, floor: Floats | float) -> NDArray[np.int32]:
     """How many values of each column exceed `floor`."""
     count = np.zeros(values.shape[1], np.int32)
-    for start in range(0, len(values), 255):  # counting in bytes is far quicker
-        count += (values[start : start + 255] > floor).view(np.uint8).sum(axis=0, dtype=np.uint8)
+    for part in blocks(len(values), 255):  # counting in bytes is far quicker
+        count += (values[part] > floor).view(np.uint8).sum(axis=0, dtype=np.uint8)
     return count
