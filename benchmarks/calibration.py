@@ -16,13 +16,13 @@ from sigproof.data.cohort import Cohort
 from sigproof.data.study import Study
 from sigproof.models.registry import models_of
 from sigproof.stats.hazard_ratio import quick_hazard_ratio
-from sigproof.validate.cross_validation import training_without
-from sigproof.validate.fold_tables import Tables, join_tables, survival_table
-from sigproof.validate.horizon import evaluation_times
-from sigproof.validate.metrics import MEASURES, TEST, metrics_table, statistics_of
-from sigproof.validate.permutation import permute
-from sigproof.validate.permutation_jobs import schemes_of
-from sigproof.validate.splits import draw_splits, folds_of
+from sigproof.study.cross_validation import training_without
+from sigproof.study.fold_tables import Tables, join_tables, survival_table
+from sigproof.study.horizon import evaluation_times
+from sigproof.study.metrics import MEASURES, TEST, metrics_table, statistics_of
+from sigproof.study.permutation import permute
+from sigproof.study.permutation_jobs import schemes_of
+from sigproof.study.splits import draw_splits, folds_of
 
 PERMUTATIONS, GENES, FACTORS = 19, 120, 6
 FRESH_PER_PATIENT = 20  # the truth is each fold's model on this many times as many new patients

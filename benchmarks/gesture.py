@@ -17,10 +17,10 @@ import pandas as pd
 import yaml
 
 from benchmarks.harness import ONE_CORE, SHARED, Timing, record, run_r
-from sigproof.data.datasets.ubels import REPOSITORY, folds_file, published_splits
-from sigproof.data.download import Downloads
 from sigproof.data.files import write_table
 from sigproof.data.gene_sets import random_gene_sets, read_gmt
+from sigproof.datasets.download import Downloads
+from sigproof.datasets.ubels import REPOSITORY, folds_file, published_splits
 
 FEATURES, SETS, SPLITS = 20_000, 10_581, 72
 SETS_FOR_R, REPEATS_FOR_R = 4, 2
@@ -32,9 +32,9 @@ import sys, time
 from pathlib import Path
 from sigproof import Gesture
 from sigproof.config import load_config, read_yaml
-from sigproof.data.download import Downloads
-from sigproof.validate.cross_validation import cross_validate
-from sigproof.validate.setup import set_up
+from sigproof.datasets.download import Downloads
+from sigproof.study.cross_validation import cross_validate
+from sigproof.study.setup import set_up
 
 study = load_config(read_yaml(Path("study.yaml"))).studies["paper_size"]
 cohort = set_up(study, Downloads("unused", offline=True))

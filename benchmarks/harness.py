@@ -12,7 +12,7 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from sigproof.data.files import write_table
-from sigproof.startup import ONE_BLAS_THREAD
+from sigproof.runtime.startup import ONE_BLAS_THREAD
 
 RESULTS = Path(__file__).parent / "results"
 SHARED = Path(os.environ.get("SIGPROOF_SHARED", Path(__file__).parents[2] / "shared"))

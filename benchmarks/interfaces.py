@@ -14,8 +14,8 @@ import yaml
 
 from benchmarks.harness import SHARED, clock_seconds, record
 from sigproof.config import project_folder
-from sigproof.data.bundled import survset_cohort
 from sigproof.data.simulate import simulate_trial
+from sigproof.datasets.bundled import survset_cohort
 
 RUN = ("--cores", 2, "--configfile", "study.yaml")
 

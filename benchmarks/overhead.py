@@ -9,8 +9,8 @@ import pandas as pd
 from benchmarks.harness import clock_seconds, cpu_seconds, record
 from benchmarks.whole_study import run_study
 from sigproof.config import DATASETS, load_config, project_folder
-from sigproof.data.bundled import store_bundled
-from sigproof.startup import collect_garbage_rarely
+from sigproof.datasets.bundled import store_bundled
+from sigproof.runtime.startup import collect_garbage_rarely
 
 ROUNDS = 2
 

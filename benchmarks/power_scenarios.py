@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from benchmarks.harness import SHARED
 from sigproof import read_expression
-from sigproof.data.bundled import survset_cohort
+from sigproof.datasets.bundled import survset_cohort
 
 Floats = NDArray[np.float64]
 

@@ -13,8 +13,8 @@ from benchmarks.harness import record
 from sigproof.data.cohort import Cohort
 from sigproof.data.simulate import simulate_trial
 from sigproof.data.study import TASKS, Study
-from sigproof.validate.cross_validation import validate_fold
-from sigproof.validate.splits import draw_splits, folds_of
+from sigproof.study.cross_validation import validate_fold
+from sigproof.study.splits import draw_splits, folds_of
 
 USUAL = {"patients": 300, "genes": 15_000, "sets": 2_000}
 

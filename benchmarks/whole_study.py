@@ -4,16 +4,16 @@ import sys
 from pathlib import Path
 
 from sigproof.config import load_config, read_yaml
-from sigproof.data.download import Downloads
 from sigproof.data.study import Study
-from sigproof.figures.report import write_report
-from sigproof.validate.cross_validation import cross_validate
-from sigproof.validate.evaluation import evaluate
-from sigproof.validate.metrics import statistics_of
-from sigproof.validate.permutation import permute, under_other_seeds
-from sigproof.validate.permutation_jobs import schemes_of
-from sigproof.validate.setup import set_up
-from sigproof.validate.training import fit_on_everyone
+from sigproof.datasets.download import Downloads
+from sigproof.report.page import write_report
+from sigproof.study.cross_validation import cross_validate
+from sigproof.study.evaluation import evaluate
+from sigproof.study.metrics import statistics_of
+from sigproof.study.permutation import permute, under_other_seeds
+from sigproof.study.permutation_jobs import schemes_of
+from sigproof.study.setup import set_up
+from sigproof.study.training import fit_on_everyone
 
 
 def run_study(name: str, study: Study, n_jobs: int = 1) -> None:

@@ -3,24 +3,25 @@ from collections import Counter
 from pathlib import Path
 
 import sigproof
-from sigproof.fingerprint import module_of
+from sigproof.runtime.fingerprint import module_of
 
 PACKAGE = Path(sigproof.__file__).parent
 TREES = {module_of(path): ast.parse(path.read_text()) for path in PACKAGE.rglob("*.py")}
 # A part may import those in lower layers, and itself.
 LAYERS = [
-    {"arrays", "errors", "fingerprint", "startup"},
-    {"compiled", "parallel", "failures", "run_folder", "warm_start"},
-    {"lanes"},
-    {"lane_math"},
+    {"arrays", "errors"},
+    {"runtime"},
+    {"kernels"},
     {"data"},
-    {"stats", "prepare"},
+    {"stats", "prepare", "datasets"},
+    {"figures"},
     {"models"},
-    {"config"},
-    {"figures", "validate"},
+    {"signature"},
+    {"config", "study"},
+    {"report"},
     {"papers"},
-    {"cli"},
-    {"commands", "__main__"},
+    {"commands"},
+    {"__main__"},
 ]
 LAYER_OF = {part: layer for layer, parts in enumerate(LAYERS) for part in parts}
 

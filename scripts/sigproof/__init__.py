@@ -12,7 +12,7 @@ _HOMES = {
     "Interaction": "sigproof.models.interaction",
     "SurvivalForest": "sigproof.models.forest",
     "guan_rank": "sigproof.stats.guanrank",
-    "load_signature": "sigproof.validate.signature_file",
+    "load_signature": "sigproof.signature.file",
     "read_expression": "sigproof.data.expression",
 }
 __all__ = list(_HOMES)

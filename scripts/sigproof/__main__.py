@@ -2,6 +2,6 @@
 
 import sys
 
-from sigproof.cli import main
+from sigproof.commands.cli import main
 
 sys.exit(main())

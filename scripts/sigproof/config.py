@@ -7,8 +7,9 @@ from typing import Annotated, Any, get_args
 import yaml
 from pydantic import BaseModel, Field, ValidationError
 
-from sigproof.data.datasets.spec import Dataset
-from sigproof.data.study import PaperStudy, Source, Strict, Study
+from sigproof.data.source import Source, Strict
+from sigproof.data.study import PaperStudy, Study
+from sigproof.datasets.spec import Dataset
 from sigproof.errors import InputError, suggest
 from sigproof.models.registry import MODELS
 from sigproof.prepare.names import check_steps

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from job import running
 
-from sigproof.data.bundled import store_bundled
+from sigproof.datasets.bundled import store_bundled
 
 with running(globals()) as snakemake:
     store_bundled(Path(snakemake.output.sets).parents[1])

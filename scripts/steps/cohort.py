@@ -4,11 +4,11 @@ from pathlib import Path
 
 from job import running
 
-from sigproof.data.download import Downloads
 from sigproof.data.files import write_table
-from sigproof.data.stored_dataset import StoredDataset
 from sigproof.data.study import study_from
-from sigproof.validate.setup import set_up
+from sigproof.datasets.download import Downloads
+from sigproof.datasets.stored import StoredDataset
+from sigproof.study.setup import set_up
 
 with running(globals()) as snakemake:
     study = study_from(snakemake.params.study)

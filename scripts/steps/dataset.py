@@ -5,10 +5,10 @@ from pathlib import Path
 
 from job import running
 
-from sigproof.data.datasets.build import build_dataset
-from sigproof.data.datasets.spec import Dataset
-from sigproof.data.download import Downloads
-from sigproof.data.stored_dataset import store_dataset
+from sigproof.datasets.build import build_dataset
+from sigproof.datasets.download import Downloads
+from sigproof.datasets.spec import Dataset
+from sigproof.datasets.stored import store_dataset
 from sigproof.prepare.mas5 import mas5_table
 
 with running(globals()) as snakemake:

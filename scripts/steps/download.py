@@ -2,11 +2,11 @@
 
 from job import running
 
-from sigproof.data.annotation import prefetch
-from sigproof.data.datasets.build import download_dataset
-from sigproof.data.datasets.spec import Dataset
-from sigproof.data.download import Downloads
 from sigproof.data.files import write_table
+from sigproof.datasets.annotation import prefetch
+from sigproof.datasets.build import download_dataset
+from sigproof.datasets.download import Downloads
+from sigproof.datasets.spec import Dataset
 
 with running(globals()) as snakemake:
     downloads = Downloads(**snakemake.config["downloads"])

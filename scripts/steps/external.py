@@ -4,7 +4,7 @@ from job import running
 
 from sigproof.data.cohort import Cohort
 from sigproof.data.study import study_from
-from sigproof.validate.setup import set_up_external
+from sigproof.study.setup import set_up_external
 
 with running(globals()) as snakemake:
     study, training = study_from(snakemake.params.study), Cohort.load(snakemake.input.training)

@@ -8,8 +8,8 @@ from sigproof.data.archive import read_archive, write_archive
 from sigproof.data.cohort import Cohort
 from sigproof.data.study import study_from
 from sigproof.models.registry import MODELS, models_of
-from sigproof.validate.cross_validation import folds_of_job, validate_fold
-from sigproof.validate.fold_tables import join_tables
+from sigproof.study.cross_validation import folds_of_job, validate_fold
+from sigproof.study.fold_tables import join_tables
 
 with running(globals()) as snakemake:
     study, cohort = study_from(snakemake.params.study), Cohort.load(snakemake.input.cohort)

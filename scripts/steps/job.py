@@ -13,10 +13,10 @@ from typing import Any
 sys.path.append(str(Path(__file__).parents[1]))
 
 from sigproof.errors import MISTAKE_MARK, InputError
-from sigproof.failures import MISTAKE_STATUS, NO_ROOM_STATUS, no_room, says_no_room
-from sigproof.run_folder import job_in_folder
-from sigproof.startup import ONE_BLAS_THREAD, collect_garbage_rarely
-from sigproof.warm_start import hand_over
+from sigproof.runtime.failures import MISTAKE_STATUS, NO_ROOM_STATUS, no_room, says_no_room
+from sigproof.runtime.run_folder import job_in_folder
+from sigproof.runtime.startup import ONE_BLAS_THREAD, collect_garbage_rarely
+from sigproof.runtime.warm_start import hand_over
 
 
 def _traceback_unless_interrupted(kind: type[BaseException], *details: Any) -> None:

@@ -10,11 +10,11 @@ from sigproof.data.archive import read_archive, write_archive
 from sigproof.data.cohort import Cohort
 from sigproof.data.files import write_table
 from sigproof.data.study import study_from
-from sigproof.validate.evaluation import evaluate
-from sigproof.validate.external import score_external
-from sigproof.validate.metrics import COLUMNS
-from sigproof.validate.permutation import Draws
-from sigproof.validate.signature_file import load_signature, save_signature
+from sigproof.signature.file import load_signature, save_signature
+from sigproof.study.evaluation import evaluate
+from sigproof.study.external import score_external
+from sigproof.study.metrics import COLUMNS
+from sigproof.study.permutation import Draws
 
 with running(globals()) as snakemake:
     inputs, study = snakemake.input, study_from(snakemake.params.study)

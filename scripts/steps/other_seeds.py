@@ -5,7 +5,7 @@ from job import running
 from sigproof.data.archive import write_archive
 from sigproof.data.cohort import Cohort
 from sigproof.data.study import study_from
-from sigproof.validate.permutation import under_other_seeds
+from sigproof.study.permutation import under_other_seeds
 
 with running(globals()) as snakemake:
     study, cohort = study_from(snakemake.params.study), Cohort.load(snakemake.input.cohort)

@@ -7,13 +7,13 @@ from pathlib import Path
 from job import running
 
 from sigproof.data.archive import write_archive
-from sigproof.data.download import Downloads
 from sigproof.data.files import write_table
-from sigproof.data.stored_dataset import StoredDataset
 from sigproof.data.study import study_from
+from sigproof.datasets.download import Downloads
+from sigproof.datasets.stored import StoredDataset
 from sigproof.errors import InputError, some
 from sigproof.papers.item import Inputs
-from sigproof.validate.results import StudyResults
+from sigproof.study.results import StudyResults
 
 with running(globals()) as snakemake:
     params, folder = snakemake.params, Path(snakemake.output.claims).parents[1]

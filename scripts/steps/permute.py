@@ -5,8 +5,8 @@ from job import running
 from sigproof.data.archive import read_archive, write_archive
 from sigproof.data.cohort import Cohort
 from sigproof.data.study import study_from
-from sigproof.validate.metrics import statistics_of
-from sigproof.validate.permutation import permute
+from sigproof.study.metrics import statistics_of
+from sigproof.study.permutation import permute
 
 with running(globals()) as snakemake:
     study, cohort = study_from(snakemake.params.study), Cohort.load(snakemake.input.cohort)

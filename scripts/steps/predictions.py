@@ -7,8 +7,8 @@ from job import running
 
 from sigproof.data.archive import read_archive, write_archive
 from sigproof.data.files import write_table
-from sigproof.validate.fold_tables import PREDICTION_COLUMNS, join_tables
-from sigproof.validate.permutation_jobs import forecast
+from sigproof.study.fold_tables import PREDICTION_COLUMNS, join_tables
+from sigproof.study.permutation_jobs import forecast
 
 with running(globals()) as snakemake:
     folds = [read_archive(path) for path in snakemake.input]

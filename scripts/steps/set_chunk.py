@@ -5,7 +5,7 @@ from job import running
 from sigproof.data.archive import write_archive
 from sigproof.data.cohort import Cohort
 from sigproof.data.study import study_from
-from sigproof.validate.cross_validation import fit_chunk, folds_of_job
+from sigproof.study.cross_validation import fit_chunk, folds_of_job
 
 with running(globals()) as snakemake:
     study, cohort = study_from(snakemake.params.study), Cohort.load(snakemake.input.cohort)

@@ -7,8 +7,8 @@ from job import running
 from sigproof.data.archive import read_archive
 from sigproof.data.cohort import Cohort
 from sigproof.data.study import study_from
-from sigproof.validate.signature_file import save_signature
-from sigproof.validate.training import fit_on_everyone
+from sigproof.signature.file import save_signature
+from sigproof.study.training import fit_on_everyone
 
 with running(globals()) as snakemake:
     study, cohort = study_from(snakemake.params.study), Cohort.load(snakemake.input.cohort)

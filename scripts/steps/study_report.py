@@ -7,7 +7,7 @@ from job import running
 from sigproof.data.archive import read_archive
 from sigproof.data.cohort import Cohort
 from sigproof.data.study import study_from
-from sigproof.figures.report import write_report
+from sigproof.report.page import write_report
 
 with running(globals()) as snakemake:
     study, cohort = study_from(snakemake.params.study), Cohort.load(snakemake.input.cohort)

@@ -7,9 +7,9 @@ import pytest
 import yaml
 
 from sigproof import load_signature
-from sigproof.cli import main
-from sigproof.validate.signature_file import save_signature
-from sigproof.validate.training import fit_on_everyone
+from sigproof.commands.cli import main
+from sigproof.signature.file import save_signature
+from sigproof.study.training import fit_on_everyone
 from support.studies import ready, simulated_tables, write_study
 
 X, Y, SETS = simulated_tables()
@@ -28,7 +28,7 @@ def sigproof(tmp_path, monkeypatch, capsys):
 
 
 def test_help_imports_nothing_heavy():
-    script = "import sys, sigproof.cli; print({'numpy', 'pydantic', 'snakemake'} & set(sys.modules))"
+    script = "import sys, sigproof.commands.cli; print({'numpy', 'pydantic', 'snakemake'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
 
 

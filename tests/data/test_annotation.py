@@ -4,8 +4,8 @@ import shutil
 import pandas as pd
 import pytest
 
-from sigproof.data.annotation import GENE_INFO, gene_ontology, prefetch, symbols_of
-from sigproof.data.download import Downloads, geo_record_url, geo_url
+from sigproof.datasets.annotation import GENE_INFO, gene_ontology, prefetch, symbols_of
+from sigproof.datasets.download import Downloads, geo_record_url, geo_url
 from sigproof.errors import InputError
 from support import geo_files
 from support.loopback import Loopback

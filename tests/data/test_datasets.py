@@ -10,14 +10,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import ValidationError
 
-from sigproof.data.datasets import arrayexpress, gse24080
-from sigproof.data.datasets.arrayexpress import read_sdrf
-from sigproof.data.datasets.build import build_dataset, download_dataset
-from sigproof.data.datasets.columns import named_columns
-from sigproof.data.datasets.emc92 import emc92_weights
-from sigproof.data.datasets.matching import samples_by_name
-from sigproof.data.datasets.spec import Column, Dataset
-from sigproof.data.download import Downloads, NotFound
+from sigproof.datasets import arrayexpress, gse24080
+from sigproof.datasets.arrayexpress import read_sdrf
+from sigproof.datasets.build import build_dataset, download_dataset
+from sigproof.datasets.columns import named_columns
+from sigproof.datasets.download import Downloads, NotFound
+from sigproof.datasets.emc92 import emc92_weights
+from sigproof.datasets.matching import samples_by_name
+from sigproof.datasets.spec import Column, Dataset
 from sigproof.errors import InputError
 from support.geo_cohorts import DUPLICATES
 from support.geo_files import place
@@ -272,7 +272,7 @@ def test_the_spec_is_strict_and_light():
     for wrong in ({"geo": "GSE1", "colums": {}}, {"geo": "10846"}, {"columns": {"age": {"number": True}}}):
         with pytest.raises(ValidationError):
             Dataset(**wrong)
-    code = "import sys, sigproof.data.datasets.spec; sys.exit('numpy' in sys.modules)"
+    code = "import sys, sigproof.datasets.spec; sys.exit('numpy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
 

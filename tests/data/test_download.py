@@ -8,7 +8,8 @@ import tarfile
 import numpy as np
 import pytest
 
-from sigproof.data.download import (
+from sigproof.data.files import write_table
+from sigproof.datasets.download import (
     ATTEMPTS,
     DownloadError,
     Downloads,
@@ -17,7 +18,6 @@ from sigproof.data.download import (
     https_url,
     mirrors_in,
 )
-from sigproof.data.files import write_table
 from sigproof.errors import InputError
 from support.geo_files import place
 from support.loopback import PAGE, Loopback
@@ -85,7 +85,7 @@ def test_passing_faults_are_retried_and_lasting_ones_leave_no_file(downloads, se
 
 def test_pauses_grow(downloads, server, monkeypatch):
     pauses = []
-    monkeypatch.setattr("sigproof.data.download.time.sleep", pauses.append)
+    monkeypatch.setattr("sigproof.datasets.download.time.sleep", pauses.append)
     server.fail("values", 503, times=3)
     Downloads(downloads.folder, server.url).fetch(URL)
     assert pauses == [0, 1, 2, 4]
@@ -152,7 +152,7 @@ def test_a_cut_archive_is_refused(downloads):
 
 
 def test_two_processes_may_want_the_same_file(downloads, server):
-    code = "import sys; from sigproof.data.download import Downloads; Downloads(*sys.argv[1:3]).fetch(sys.argv[3])"
+    code = "import sys; from sigproof.datasets.download import Downloads; Downloads(*sys.argv[1:3]).fetch(sys.argv[3])"
     jobs = [
         subprocess.Popen([sys.executable, "-c", code, downloads.folder, server.url, URL]) for _ in range(2)
     ]

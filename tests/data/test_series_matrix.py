@@ -66,7 +66,7 @@ def test_real_headers(raw):
     ].tolist() == ["22", "49"]
     ragged = read_series_matrix(raw / "GSE195525_series_matrix.txt")
     assert ragged.samples["treatment"].fillna("").tolist() == ["", "metoprolol"]
-    assert ragged.sample_files["GSM5839945"][0].startswith("https://ftp.ncbi.nlm.nih.gov/geo/samples/")
+    assert ragged.sample_files["GSM5839945"][0].startswith("ftp://ftp.ncbi.nlm.nih.gov/geo/samples/")
     assert not any(read_series_matrix(raw / "GSE99709_series_matrix.txt.gz").sample_files.values())
     assert not any(is_series_matrix(path) for path in raw.iterdir() if "series_matrix" not in path.name)
 

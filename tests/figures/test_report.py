@@ -10,8 +10,8 @@ import subprocess
 import pytest
 
 from sigproof.config import load_config
-from sigproof.figures.report import write_report
 from sigproof.papers.overview import write_overview
+from sigproof.report.page import write_report
 from support.studies import evaluated, ready, simulated_tables
 from support.workflow import PROJECT
 

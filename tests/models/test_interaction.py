@@ -13,9 +13,9 @@ from sigproof.data.simulate import simulate_trial
 from sigproof.models.interaction.candidates import set_members
 from sigproof.models.interaction.effects import RiskSets, SingleEffects
 from sigproof.models.interaction.estimator import MIN_SHARE, class_threshold
+from sigproof.signature.file import stored_classes
 from sigproof.stats.cox import cox_fit
 from sigproof.stats.curves import breslow_baseline
-from sigproof.validate.signature_file import stored_classes
 
 
 def noise(rng, patients=600, genes=100):

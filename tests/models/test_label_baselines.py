@@ -11,8 +11,8 @@ from sigproof.data.outcomes import benefit_outcome
 from sigproof.errors import InputError
 from sigproof.models.label_baselines import LabelClassifier, searched_labels, survival_labels
 from sigproof.models.registry import MODELS
+from sigproof.signature.file import stored_classes
 from sigproof.stats.cox import cox_fit
-from sigproof.validate.signature_file import stored_classes
 
 QUICK = {"gene_counts": (3, 20), "n_estimators": 40, "tries": 200, "random_state": 1}
 NAMES = [name for name, model in MODELS.items() if model.module == "label_baselines"]

@@ -63,9 +63,9 @@ def test_a_long_table_gives_the_fit_of_plain_coordinate_descent(monkeypatch, tie
     X["rare"], X["never_fails"] = X.index < 2, (y.event == 0) & (X.g5 > 9)
     if ties:
         y["time"] = np.ceil(y.time * 2)
-    monkeypatch.setattr("sigproof.models.lasso_cox._SEARCH_TOLERANCE", 1e-6)
+    monkeypatch.setattr("sigproof.models.lasso_cox.estimator._SEARCH_TOLERANCE", 1e-6)
     long = LassoCox(random_state=0).fit(X, y)
-    monkeypatch.setattr("sigproof.models.lasso_cox._LONG_FROM", np.inf)
+    monkeypatch.setattr("sigproof.models.lasso_cox.estimator._LONG_FROM", np.inf)
     plain = LassoCox(random_state=0).fit(X, y)
     assert (long.penalty_, long.used_features_) == (plain.penalty_, plain.used_features_)
     assert_allclose(long.search_["loglik"], plain.search_["loglik"], rtol=1e-5)

@@ -14,12 +14,12 @@ from sklearn.preprocessing import FunctionTransformer
 from sigproof.data.archive import read_archive, write_archive
 from sigproof.errors import InputError
 from sigproof.models.covariates import CovariateEncoder
+from sigproof.models.gaussian_process.solver import GaussianProcess
+from sigproof.models.mixture.joint import JointMixture
 from sigproof.models.registry import MODELS
 from sigproof.stats.brier import crps
 from sigproof.stats.curves import kaplan_meier
-from sigproof.stats.gaussian_process import GaussianProcess
 from sigproof.stats.guanrank import guan_rank
-from sigproof.stats.joint_mixture import JointMixture
 from support.survival import lymphoma, simulated
 
 NAMES = [

@@ -7,7 +7,7 @@ import pytest
 from sigproof.config import load_config
 from sigproof.data.cohort import Cohort
 from sigproof.data.files import write_table
-from sigproof.data.stored_dataset import StoredDataset, store_dataset
+from sigproof.datasets.stored import StoredDataset, store_dataset
 from sigproof.papers.borisov2021 import (
     classifiers,
     degs_arrays,
@@ -23,9 +23,9 @@ from sigproof.papers.borisov2021.patients import target_levels
 from sigproof.papers.borisov2021.responders import check_readings
 from sigproof.papers.item import Inputs
 from sigproof.papers.ledger import read_published
-from sigproof.validate.cross_validation import cross_validate
-from sigproof.validate.results import StudyResults
-from sigproof.validate.splits import draw_splits
+from sigproof.study.cross_validation import cross_validate
+from sigproof.study.results import StudyResults
+from sigproof.study.splits import draw_splits
 from support.geo_tree import build_tree
 from support.loopback import Loopback
 from support.workflow import PROJECT, read_tsv, snakemake

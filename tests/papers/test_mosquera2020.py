@@ -27,7 +27,7 @@ from sigproof.papers.mosquera2020.patients import characteristics
 from sigproof.papers.mosquera2020.variables import CLINICAL, MODELS, OUTCOME, PRUNED
 from sigproof.stats.brier import brier_score, running_crps
 from sigproof.stats.mixture import probe_mixtures
-from sigproof.validate.splits import draw_splits, folds_of
+from sigproof.study.splits import draw_splits, folds_of
 from support.geo_tree import build_tree
 from support.loopback import Loopback
 from support.workflow import PROJECT, read_tsv, snakemake

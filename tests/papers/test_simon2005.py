@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from scipy.stats import ttest_ind
 
 from sigproof.config import load_config
-from sigproof.data.bundled import survset_cohort
+from sigproof.datasets.bundled import survset_cohort
 from sigproof.papers.simon2005.null_errors import LEVELS, contenders, errors_by_level, simulate
 from sigproof.papers.simon2005.vant_veer import correlation_scores, error_table
 from sigproof.papers.simon2005.within_ipi import ALL, ipi_levels

@@ -13,16 +13,16 @@ from hypothesis.extra.numpy import arrays
 
 from sigproof.config import load_config
 from sigproof.data.cohort import Cohort
-from sigproof.data.datasets import ubels
-from sigproof.data.download import geo_url, relative_path
-from sigproof.fingerprint import module_of, source_of, with_imports
+from sigproof.datasets import ubels
+from sigproof.datasets.download import geo_url, relative_path
 from sigproof.papers.item import Inputs
 from sigproof.papers.ledger import read_published
 from sigproof.papers.ubels2018 import agreement, curves, fig2d, genes, markers, robustness, validation
 from sigproof.papers.ubels2018.hazards import class_hazards, hazard_claims
-from sigproof.validate.cross_validation import cross_validate
-from sigproof.validate.results import StudyResults
-from sigproof.validate.splits import draw_splits
+from sigproof.runtime.fingerprint import module_of, source_of, with_imports
+from sigproof.study.cross_validation import cross_validate
+from sigproof.study.results import StudyResults
+from sigproof.study.splits import draw_splits
 from support.geo_tree import build_tree, user_files
 from support.loopback import Loopback
 from support.workflow import PROJECT, read_tsv, snakemake

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from sigproof.errors import InputError
-from sigproof.stats.differential import deseq2_test, moderated_t_test
+from sigproof.papers.borisov2021.differential import deseq2_test, moderated_t_test
 
 LABELS = np.arange(12) < 5
 

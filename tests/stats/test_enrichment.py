@@ -5,9 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import fisher_exact
 
-from sigproof.figures.network import network_plot
-from sigproof.stats.coexpression import coexpression_graph, communities
-from sigproof.stats.enrichment import enrichment
+from sigproof.papers.enrichment import enrichment
+from sigproof.papers.network import network_plot
+from sigproof.papers.sun2019.coexpression import coexpression_graph, communities
 
 GENES = [f"g{number}" for number in range(30)]
 some_genes = st.sets(st.sampled_from(GENES))

@@ -9,7 +9,7 @@ from sklearn.gaussian_process.kernels import RBF
 from sklearn.metrics.pairwise import rbf_kernel
 
 from sigproof.errors import InputError
-from sigproof.stats.gaussian_process import KERNELS, NOISES, WIDTHS, GaussianProcess, evidence_costs
+from sigproof.models.gaussian_process.solver import KERNELS, NOISES, WIDTHS, GaussianProcess, evidence_costs
 from support.survival import simulated
 
 
@@ -97,7 +97,7 @@ def test_an_unknown_kernel_is_refused():
 
 @pytest.mark.parametrize("n", [100, 128, 129, 300, 384])
 def test_the_banded_evidence_follows_its_definition(monkeypatch, n):
-    monkeypatch.setattr("sigproof.stats.gaussian_process._BANDED_FROM", 0)
+    monkeypatch.setattr("sigproof.models.gaussian_process.solver._BANDED_FROM", 0)
     values, residual = example(n=n)
     similarity, noises = rbf_kernel(values.round()), NOISES[::10]
     given, expected = similarity.copy(), []

@@ -2,8 +2,8 @@ import numba
 import numpy as np
 from numpy.testing import assert_allclose
 
-from sigproof.lane_math import exp, log
-from sigproof.lanes import WIDTH, load, store
+from sigproof.kernels.lane_math import exp, log
+from sigproof.kernels.lanes import WIDTH, load, store
 
 
 @numba.njit

@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.stats import norm
 
-from sigproof.stats.agglomerate import starting_clusters
-from sigproof.stats.joint_mixture import COVARIANCE_MODELS, joint_mixture
+from sigproof.models.mixture.agglomerate import starting_clusters
+from sigproof.models.mixture.joint import COVARIANCE_MODELS, joint_mixture
 from sigproof.stats.mixture import mixture_screen, probe_mixtures
 from support.survival import lymphoma, r_json, r_table, simulated
 

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy.spatial.distance import cdist
 
-from sigproof.stats.nearest import nearest_distances
+from sigproof.models.nearest import nearest_distances
 
 
 @given(st.integers(0, 40), st.integers(1, 20), st.integers(1, 5))

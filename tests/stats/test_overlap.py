@@ -4,8 +4,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.stats import hypergeom
 
-from sigproof.figures.overlap import upset_plot
-from sigproof.stats.overlap import pairwise_overlaps, random_overlap_test
+from sigproof.papers.borisov2021.overlap import pairwise_overlaps, random_overlap_test
+from sigproof.papers.borisov2021.overlap_figures import upset_plot
 
 GENES = [f"g{number}" for number in range(200)]
 

@@ -2,8 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from sigproof.figures.structure import dendrogram_with_reads
-from sigproof.stats.structure import form_a_branch, principal_components, ward_tree
+from sigproof.papers.borisov2021.structure import form_a_branch, principal_components, ward_tree
+from sigproof.papers.borisov2021.structure_figures import dendrogram_with_reads
 
 APART = np.arange(12) % 3 == 0
 VALUES = pd.DataFrame(np.random.default_rng(0).normal(size=(12, 30)) + 4 * APART[:, None])

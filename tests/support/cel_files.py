@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sigproof.data.datasets.spec import Dataset
+from sigproof.datasets.spec import Dataset
 from support.geo_files import place, write_lines
 
 PAIRS = 4

@@ -5,8 +5,8 @@ from tempfile import TemporaryDirectory
 
 from sigproof.data.files import write_table
 from sigproof.models.registry import MODELS
-from sigproof.validate.signature_file import FORMAT, save_signature
-from sigproof.validate.training import fit_on_everyone
+from sigproof.signature.file import FORMAT, save_signature
+from sigproof.study.training import fit_on_everyone
 from support.studies import ready, simulated_tables
 
 FROZEN = Path(__file__).parents[1] / "frozen"

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 import xlwt
 
-from sigproof.data.datasets import arrayexpress, gse24080, ubels
-from sigproof.data.download import geo_record_url, geo_url
+from sigproof.datasets import arrayexpress, gse24080, ubels
+from sigproof.datasets.download import geo_record_url, geo_url
 from support import r_files
 from support.cel_files import write_arrays
 from support.geo_files import (

@@ -7,8 +7,8 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import csv
 
-from sigproof.data import annotation
-from sigproof.data.download import geo_url, relative_path
+from sigproof.datasets import annotation
+from sigproof.datasets.download import geo_url, relative_path
 
 
 def place(folder, url):

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 import yaml
 
-from sigproof.data.datasets.spec import Dataset
+from sigproof.datasets.spec import Dataset
 from support import geo_cohorts, geo_files, r_files
 from support.planted import Chip
 

@@ -5,7 +5,7 @@ import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
-from sigproof.data.download import relative_path
+from sigproof.datasets.download import relative_path
 
 PAGE = b"<!DOCTYPE html>\n<html><body>The service is busy.</body></html>"
 

@@ -6,7 +6,7 @@ from rdata.conversion import to_r
 from rdata.parser import RObjectType
 from rdata.unparser import unparse_file
 
-from sigproof.data.datasets import emc92, ubels
+from sigproof.datasets import emc92, ubels
 from support.geo_files import place
 
 

@@ -4,16 +4,16 @@ import numpy as np
 import pandas as pd
 
 from sigproof.config import load_config
-from sigproof.data.download import Downloads
 from sigproof.data.simulate import simulate_trial
-from sigproof.validate.cross_validation import cross_validate
-from sigproof.validate.evaluation import evaluate
-from sigproof.validate.external import score_external
-from sigproof.validate.metrics import statistics_of
-from sigproof.validate.permutation import permute, under_other_seeds
-from sigproof.validate.permutation_jobs import schemes_of
-from sigproof.validate.setup import set_up, set_up_external
-from sigproof.validate.training import fit_on_everyone
+from sigproof.datasets.download import Downloads
+from sigproof.study.cross_validation import cross_validate
+from sigproof.study.evaluation import evaluate
+from sigproof.study.external import score_external
+from sigproof.study.metrics import statistics_of
+from sigproof.study.permutation import permute, under_other_seeds
+from sigproof.study.permutation_jobs import schemes_of
+from sigproof.study.setup import set_up, set_up_external
+from sigproof.study.training import fit_on_everyone
 
 QUICK_MODELS = {
     "benefit": {"gesture": {"repeats": 2}},

@@ -10,7 +10,7 @@ import yaml
 
 from sigproof.data.simulate import simulate_trial
 
-SIGPROOF = [sys.executable, "-c", "from sigproof.cli import main; raise SystemExit(main())"]
+SIGPROOF = [sys.executable, "-c", "from sigproof.commands.cli import main; raise SystemExit(main())"]
 RUN = ["--cores", "1", "--configfile", "study.yaml"]
 NO_NETWORK = {"mirror": "http://127.0.0.1:9"}
 TINY = {

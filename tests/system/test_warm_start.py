@@ -13,7 +13,7 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="jobs start warm
 SCRIPT = """
 import json, os, signal, sys, time
 from pathlib import Path
-from sigproof.warm_start import hand_over
+from sigproof.runtime.warm_start import hand_over
 
 hand_over()
 state = {"warm": "colorsys" in sys.modules, "pid": os.getpid(), "parent": os.getppid(), "mark": os.getenv("MARK")}
@@ -27,7 +27,7 @@ exec(sys.argv[1])
 RUN = """
 import json, os, psutil, subprocess, sys, time
 from pathlib import Path
-from sigproof.warm_start import keep_warm
+from sigproof.runtime.warm_start import keep_warm
 
 def start(action="", **options):
     Path("state.json").unlink(missing_ok=True)

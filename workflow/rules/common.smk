@@ -5,10 +5,10 @@ from pathlib import Path
 
 from sigproof.config import BUNDLED, DATASETS, DOWNLOADS, RECORDS, check_files, load_config, project_folder, study_files
 from sigproof.errors import MISTAKE_MARK, InputError
-from sigproof.fingerprint import fingerprint, source_of, with_imports
+from sigproof.runtime.fingerprint import fingerprint, source_of, with_imports
 from sigproof.models.registry import MODELS, models_of
 from sigproof.papers.plan import available, blocked, check_papers, missing_needs, module_of_item, studies_of
-from sigproof.validate import permutation_jobs
+from sigproof.study import permutation_jobs
 
 PROJECT = Path(str(workflow.current_basedir)).parents[1]
 if not (PROJECT / "config").is_dir():  # a module given by its address

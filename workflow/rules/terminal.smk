@@ -6,9 +6,9 @@ from collections import Counter
 
 from snakemake_interface_logger_plugins.common import LogEvent
 
-from sigproof.failures import MISTAKE_STATUS, NO_ROOM_STATUS, mistake_in, no_room, says_no_room
-from sigproof.run_folder import claim_folder, forgo_recovery
-from sigproof.warm_start import keep_warm
+from sigproof.runtime.failures import MISTAKE_STATUS, NO_ROOM_STATUS, mistake_in, no_room, says_no_room
+from sigproof.runtime.run_folder import claim_folder, forgo_recovery
+from sigproof.runtime.warm_start import keep_warm
 
 STARTED = time.time()
 NO_ROOM = no_room(Path())
@@ -72,7 +72,7 @@ def note_start():
     if not workflow.local_exec:
         forgo_recovery()
     elif not workflow.deployment_settings.deployment_method:  # jobs use this Python
-        keep_warm("sigproof.validate.warm_up")
+        keep_warm("sigproof.study.warm_up")
     jobs, reruns = list(workflow.dag.needrun_jobs()), Counter()
     for job in jobs:
         if job.name == "permute":

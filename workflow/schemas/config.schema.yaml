@@ -506,6 +506,15 @@ $defs:
         - response
         title: Task
         type: string
+      endpoint:
+        anyOf:
+        - enum:
+          - survival
+          - response
+          type: string
+        - type: 'null'
+        default: null
+        title: Endpoint
       models:
         additionalProperties:
           type:
@@ -531,6 +540,14 @@ $defs:
         - type: string
         default: []
         title: Covariates
+      reference_genes:
+        anyOf:
+        - items:
+            type: string
+          type: array
+        - type: string
+        default: []
+        title: Reference Genes
       normalize:
         anyOf:
         - items:
@@ -921,6 +938,15 @@ $defs:
         - response
         title: Task
         type: string
+      endpoint:
+        anyOf:
+        - enum:
+          - survival
+          - response
+          type: string
+        - type: 'null'
+        default: null
+        title: Endpoint
       models:
         additionalProperties:
           type:
@@ -946,6 +972,14 @@ $defs:
         - type: string
         default: []
         title: Covariates
+      reference_genes:
+        anyOf:
+        - items:
+            type: string
+          type: array
+        - type: string
+        default: []
+        title: Reference Genes
       normalize:
         anyOf:
         - items:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from sigproof.commands.new_patients import read_new_patients
 from sigproof.errors import InputError
-from sigproof.validate.signature_file import load_signature, save_signature
+from sigproof.signature.file import load_signature, save_signature
 
 
 def calibrate(

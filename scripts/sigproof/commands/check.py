@@ -5,13 +5,13 @@ from pathlib import Path
 
 from sigproof.config import DOWNLOADS, check_files, load_config, project_folder, read_yaml, study_files
 from sigproof.data.cohort import Cohort
-from sigproof.data.download import Downloads
 from sigproof.data.study import Study
+from sigproof.datasets.download import Downloads
 from sigproof.errors import InputError
 from sigproof.models.registry import models_of
-from sigproof.validate.setup import set_up, set_up_external
-from sigproof.validate.splits import folds_of
-from sigproof.validate.training import Training
+from sigproof.study.setup import set_up, set_up_external
+from sigproof.study.splits import folds_of
+from sigproof.study.training import Training
 
 
 def _outcomes(cohort: Cohort) -> list[str]:

@@ -5,7 +5,7 @@ from pathlib import Path
 import pandas as pd
 
 from sigproof.data.expression import read_expression
-from sigproof.validate.signature import Signature
+from sigproof.signature.scoring import Signature
 
 
 def read_new_patients(signature: Signature, expression: Path, cdf: Path | None) -> pd.DataFrame:

@@ -11,8 +11,8 @@ from sigproof.data.files import as_tsv
 from sigproof.data.samples import read_samples
 from sigproof.data.tables import read_table
 from sigproof.errors import InputError
-from sigproof.validate.signature import Signature
-from sigproof.validate.signature_file import load_signature
+from sigproof.signature.file import load_signature
+from sigproof.signature.scoring import Signature
 
 
 def _clinical_columns(signature: Signature, path: Path) -> pd.DataFrame:

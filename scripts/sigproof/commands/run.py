@@ -8,7 +8,7 @@ import snakemake.cli
 
 from sigproof.config import project_folder, read_yaml
 from sigproof.errors import InputError
-from sigproof.failures import no_room
+from sigproof.runtime.failures import no_room
 
 
 def run(arguments: list[str]) -> None:

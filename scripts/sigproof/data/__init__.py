@@ -1,1 +1,1 @@
-"""Reading, downloading and checking cohorts."""
+"""From files to tables: expression, samples and gene sets."""

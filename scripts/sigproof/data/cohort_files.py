@@ -6,7 +6,8 @@ from sigproof.data.characteristics import require_one_value
 from sigproof.data.cohort import Cohort
 from sigproof.data.expression import match_samples, read_expression_noted
 from sigproof.data.samples import SampleSheet, read_samples
-from sigproof.data.study import TASKS, Role, Source, Study
+from sigproof.data.source import Role, Source
+from sigproof.data.study import TASKS, Study
 from sigproof.errors import InputError, some
 
 _GROUPINGS: tuple[Role, ...] = ("stratum", "batch", "patient")

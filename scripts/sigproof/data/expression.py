@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from sigproof.data.cells import TOTAL, all_folded, counted, folded, is_number, matching
+from sigproof.data.cells import TOTAL, all_folded, counted, is_number, matching
 from sigproof.data.matrix import (
     FEATURE_HEADER,
     SAMPLE_HEADER,
@@ -16,6 +16,7 @@ from sigproof.data.matrix import (
     names_labels,
     read_parquet_matrix,
 )
+from sigproof.data.names import respelled
 from sigproof.data.series_matrix import is_series_matrix, read_series_matrix
 from sigproof.data.soft import is_family, read_family
 from sigproof.data.tables import file_format, reading
@@ -180,19 +181,6 @@ def read_expression(
 
 def match_samples(expression: pd.DataFrame, ids: Iterable[str]) -> pd.DataFrame:
     """The same rows, respelled as in `ids` where they differ only in case, spaces or R's `make.names`."""
-    ids = list(ids)
-
-    def as_r_name(sample: str) -> str:
-        return re.sub(r"^x(?=\d)", "", re.sub(r"[^\w.]", ".", folded(sample)))
-
-    labels = list(expression.index)
-    for key in (folded, as_r_name):
-        taken, given = set(labels), set(ids)
-        free = pd.Series({sample: key(sample) for sample in ids if sample not in taken}, dtype=object)
-        loose = pd.Series({label: key(label) for label in labels if label not in given}, dtype=object)
-        spelling = {form: sample for sample, form in free.drop_duplicates(keep=False).items()}
-        renamed = loose.drop_duplicates(keep=False).map(spelling).dropna().to_dict()
-        labels = [renamed.get(label, label) for label in labels]
     matched = expression.copy(deep=False)
-    matched.index = pd.Index(labels, name=expression.index.name)
+    matched.index = pd.Index(respelled(expression.index, ids), name=expression.index.name)
     return matched

@@ -5,8 +5,8 @@ from fractions import Fraction
 import numpy as np
 from numpy.typing import NDArray
 
-from sigproof.compiled import kernel
 from sigproof.data.cells import NO_VALUE
+from sigproof.kernels.compiled import kernel
 
 Bytes = NDArray[np.uint8]
 Place = np.uint64  # unsigned positions spare numba its check for negative indexes

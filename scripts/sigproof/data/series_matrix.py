@@ -15,7 +15,6 @@ import pandas as pd
 from sigproof.data.blocks import count_of
 from sigproof.data.cells import NO_VALUE
 from sigproof.data.characteristics import Entries, sample_table
-from sigproof.data.download import https_url
 from sigproof.data.matrix import check_size, too_large
 from sigproof.data.plain_rows import PlainRows
 from sigproof.data.tables import GZIP_ERRORS, open_unpacked
@@ -144,7 +143,7 @@ def _values(blocks: Iterator[bytes], samples: list[str], likely_rows: int, path:
 def file_links(entries: Entries) -> list[str]:
     """The supplementary files among a record's header fields."""
     cells = [cell for field in entries if field.startswith("supplementary_file") for cell in entries[field]]
-    return [https_url(cell) for cell in cells if "://" in cell]
+    return [cell for cell in cells if "://" in cell]
 
 
 def read_series_matrix(path: Path | str, preview: bool = False) -> SeriesMatrix:

@@ -3,16 +3,11 @@
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
-Role = Literal["sample", "time", "event", "arm", "stratum", "batch", "response", "patient"]
-Cell = bool | int | float | str
-Listed = BeforeValidator(lambda given: given if isinstance(given, list | tuple) else [given])
-Cells = Annotated[list[Cell], Listed]
+from sigproof.data.source import Listed, Role, Source
+
 Seed = Annotated[int, Field(ge=0)]
-
-DAYS_IN = {"days": 1.0, "weeks": 7.0, "months": 365.25 / 12, "years": 365.25}
-TimeUnit = Literal["days", "weeks", "months", "years"]
 
 
 class Task(NamedTuple):
@@ -36,38 +31,13 @@ def _with_settings(models: Any) -> Any:
     return {name: settings or {} for name, settings in models.items()} if isinstance(models, dict) else models
 
 
-class Strict(BaseModel):
-    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
-
-
-class Source(Strict):
-    """Where a cohort's tables are, and how to read them."""
-
-    expression: Path | None = None
-    samples: Path | None = None
-    geo: Annotated[str, Field(pattern=r"^GSE\d+$")] | None = None
-    dataset: str | None = None
-    platform: Annotated[str, Field(pattern=r"^GPL\d+$")] | None = None
-    cdf: Path | None = None
-    columns: dict[Role, str | None] = {}
-    subset: dict[str, Cells] = {}
-    treatment: Cells | None = None
-    event_value: Cells | None = None
-    positive: Cells | None = None
-    time_unit: TimeUnit | None = None
-
-    @model_validator(mode="after")
-    def _has_tables(self) -> Self:
-        if not (self.geo or self.dataset or (self.expression and self.samples)):
-            raise ValueError("give both `expression` and `samples`, or a `geo` series")
-        return self
-
-
 class Study(Source):
     task: Literal["benefit", "survival", "response"]
+    endpoint: Literal["survival", "response"] | None = None
     models: Annotated[dict[str, dict[str, Any]], BeforeValidator(_with_settings)] = {}
     gene_sets: str = "go"
     covariates: Annotated[list[str], Listed] = []
+    reference_genes: Annotated[list[str], Listed] = []
     normalize: list[str | dict[str, dict[str, Any] | None]] | None = None
     randomised: bool = False
     horizon: Annotated[float, Field(gt=0)] | None = None

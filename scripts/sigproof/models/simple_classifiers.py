@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sigproof.errors import check_choice
+from sigproof.models.nearest import nearest_distances
 from sigproof.models.response import SelectingClassifier
 from sigproof.stats.class_summary import ClassSummary, leave_one_out_summaries, summarise_classes, top_by_t
-from sigproof.stats.nearest import nearest_distances
 
 WEIGHTS: dict[str, Callable[[ClassSummary], NDArray]] = {
     "dlda": lambda genes: genes.difference / genes.variance,

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from sigproof.data.download import Downloads
-from sigproof.data.stored_dataset import StoredDataset
 from sigproof.data.study import Study
-from sigproof.validate.results import StudyResults
+from sigproof.datasets.download import Downloads
+from sigproof.datasets.stored import StoredDataset
+from sigproof.study.results import StudyResults
 
 if TYPE_CHECKING:
     from sigproof.figures.style import Plot

@@ -6,8 +6,8 @@ from pathlib import Path
 import pandas as pd
 
 from sigproof.config import RECORDS, Config
-from sigproof.data.download import mirrors_in
 from sigproof.data.files import write_table
+from sigproof.datasets.download import mirrors_in
 from sigproof.figures.pages import write_page
 from sigproof.papers.ledger import STATUSES, ledger, read_published, summary
 

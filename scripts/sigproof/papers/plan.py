@@ -4,7 +4,7 @@ from graphlib import CycleError, TopologicalSorter
 
 from sigproof.config import BUNDLED, Config, Item
 from sigproof.errors import InputError, check_choice
-from sigproof.fingerprint import source_of
+from sigproof.runtime.fingerprint import source_of
 
 
 def module_of_item(paper: str, name: str, item: Item) -> str:

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from sigproof.prepare.pipeline import Preparation
-from sigproof.validate.results import StudyResults
+from sigproof.study.results import StudyResults
 
 
 def prepared_together(results: StudyResults) -> pd.DataFrame:

@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from sigproof.arrays import Floats
-from sigproof.parallel import blocks
+from sigproof.kernels.parallel import blocks
 
 Positions = NDArray[np.intp]
 

@@ -8,12 +8,12 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from sigproof.arrays import Floats
-from sigproof.compiled import kernel
 from sigproof.data.affymetrix.cdf import Layout, read_cdf
 from sigproof.data.affymetrix.cel import read_cel
 from sigproof.data.affymetrix.collection import cel_files
 from sigproof.errors import InputError
-from sigproof.parallel import thread_map
+from sigproof.kernels.compiled import kernel
+from sigproof.kernels.parallel import thread_map
 
 Integers = NDArray[np.int64]
 

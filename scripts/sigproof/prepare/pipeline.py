@@ -86,7 +86,7 @@ class Preparation:
     that copy.
     """
 
-    def __init__(self, steps: Sequence[StepSpec] | None = None) -> None:
+    def __init__(self, steps: Sequence[StepSpec] | None = None, reference_genes: Sequence[str] = ()) -> None:
         check_steps(steps)
         self.steps = None if steps is None else list(steps)
 

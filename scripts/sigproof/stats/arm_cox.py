@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from sigproof.compiled import kernel
-from sigproof.lanes import any_lane, get_row, set_row, where
+from sigproof.kernels.compiled import kernel
+from sigproof.kernels.lanes import any_lane, get_row, set_row, where
 
 # Stand-ins for a monotone likelihood, as in the authors' GESTURE program. They order subgroups and estimate nothing.
 NO_TREATED_EVENT, NO_CONTROL_EVENT = 1e-9, 1e9

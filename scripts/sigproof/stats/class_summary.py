@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from sigproof.parallel import blocks
+from sigproof.kernels.parallel import blocks
 
 _VALUES_PER_BLOCK = 2**16  # stays in the processor's cache
 _LEAST_VARIANCE = 1e-9  # of a gene's mean square, so that a gene with no spread within classes stays finite

@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from sigproof.arrays import Floats, Integers
-from sigproof.compiled import kernel
 from sigproof.data.outcomes import check_survival
+from sigproof.kernels.compiled import kernel
 from sigproof.stats.curves import per_patient
 
 

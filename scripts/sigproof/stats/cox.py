@@ -11,7 +11,7 @@ from scipy.special import chdtrc, ndtr
 from sigproof.arrays import Floats, Integers
 from sigproof.data.outcomes import check_survival
 from sigproof.errors import InputError
-from sigproof.parallel import blocks, thread_map
+from sigproof.kernels.parallel import blocks, thread_map
 from sigproof.stats.cox_kernel import fit_models, tie_groups
 from sigproof.stats.curves import group_codes, kaplan_meier
 

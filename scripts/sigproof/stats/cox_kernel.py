@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sigproof.arrays import Floats, Integers
-from sigproof.compiled import kernel
-from sigproof.lane_math import absolute, exp, log, mantissa_and_exponent
-from sigproof.lanes import WIDTH, any_lane, fused, load, spread, store, where
+from sigproof.kernels.compiled import kernel
+from sigproof.kernels.lane_math import absolute, exp, log, mantissa_and_exponent
+from sigproof.kernels.lanes import WIDTH, any_lane, fused, load, spread, store, where
 
 _MAX_PASSES = 60
 _MAX_PREDICTOR = 600.0

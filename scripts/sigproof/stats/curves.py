@@ -8,9 +8,9 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from sigproof.arrays import Floats
-from sigproof.compiled import kernel
 from sigproof.data.outcomes import check_survival
 from sigproof.errors import InputError
+from sigproof.kernels.compiled import kernel
 
 
 @dataclass(frozen=True, eq=False)

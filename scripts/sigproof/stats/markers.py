@@ -7,8 +7,8 @@ responder is higher, less those in which it is lower. AUC = (1 + margin / pairs)
 import numpy as np
 from numpy.typing import NDArray
 
-from sigproof.compiled import kernel
-from sigproof.parallel import blocks
+from sigproof.kernels.compiled import kernel
+from sigproof.kernels.parallel import blocks
 
 GENES_PER_BLOCK = 256  # stays in the processor's cache
 _GENES_AT_ONCE = 16

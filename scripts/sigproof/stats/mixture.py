@@ -8,10 +8,10 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from sigproof.arrays import Floats
-from sigproof.compiled import kernel
-from sigproof.lane_math import absolute, exp, log
-from sigproof.lanes import WIDTH, fused, load, padded, spread, store, where
-from sigproof.parallel import blocks, thread_map
+from sigproof.kernels.compiled import kernel
+from sigproof.kernels.lane_math import absolute, exp, log
+from sigproof.kernels.lanes import WIDTH, fused, load, padded, spread, store, where
+from sigproof.kernels.parallel import blocks, thread_map
 from sigproof.stats.cox import cox_screen
 
 # Mclust's limits. The tolerance is loose, and a tighter one would give other clusters.

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sigproof.arrays import Floats
-from sigproof.parallel import blocks
+from sigproof.kernels.parallel import blocks
 
 _FEATURES_PER_BLOCK = 128  # stays in the processor's cache
 

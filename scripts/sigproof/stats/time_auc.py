@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from sigproof.arrays import Floats
-from sigproof.compiled import kernel
 from sigproof.data.outcomes import check_survival
+from sigproof.kernels.compiled import kernel
 from sigproof.stats.curves import censoring_curve, kaplan_meier, per_patient, time_grid
 
 

@@ -8,6 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from sigproof.errors import InputError, whole_number
+from sigproof.kernels.parallel import thread_map
 from sigproof.models.base import seed_from
 from sigproof.models.flowps.grid import (
     accountable,
@@ -20,7 +21,6 @@ from sigproof.models.flowps.grid import (
 )
 from sigproof.models.flowps.learners import learner_for
 from sigproof.models.response import SelectingClassifier
-from sigproof.parallel import thread_map
 from sigproof.stats.classification import balanced_threshold
 from sigproof.stats.markers import margins
 

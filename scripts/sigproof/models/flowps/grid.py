@@ -6,8 +6,8 @@ from math import isqrt
 import numpy as np
 from numpy.typing import NDArray
 
+from sigproof.kernels.parallel import thread_map
 from sigproof.models.flowps.learners import FastLearner, Learner, Windows
-from sigproof.parallel import thread_map
 from sigproof.stats.markers import leave_one_out_margins
 
 _DECIMALS = 4  # as in the authors' code; it decides which predictions tie

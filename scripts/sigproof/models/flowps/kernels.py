@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from sigproof.compiled import kernel
+from sigproof.kernels.compiled import kernel
 from sigproof.models.flowps.linear import fit_bayes, fit_ridge, fit_svm, summing_kernel
 from sigproof.models.flowps.perceptron import fit_perceptron, perceptron_log_odds
 from sigproof.models.forest.vote import forest_vote

@@ -6,7 +6,7 @@ Each gives one weight per feature, then an intercept.
 import numpy as np
 from numpy.typing import NDArray
 
-from sigproof.compiled import kernel
+from sigproof.kernels.compiled import kernel
 
 summing_kernel = kernel(fastmath={"reassoc", "contract"})  # lets the compiler vectorise sums
 

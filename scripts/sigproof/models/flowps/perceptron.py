@@ -8,8 +8,8 @@ that starts with the output bias. Units beyond UNITS stay at zero.
 import numpy as np
 from numpy.typing import NDArray
 
-from sigproof.compiled import kernel
-from sigproof.lanes import WIDTH, fused, lane_sum, load, spread, store, where
+from sigproof.kernels.compiled import kernel
+from sigproof.kernels.lanes import WIDTH, fused, lane_sum, load, spread, store, where
 
 UNITS = 30
 ALPHA = 0.001

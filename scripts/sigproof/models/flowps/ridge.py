@@ -6,7 +6,7 @@ They equal those of `fit_ridge` on each set's own z-scores, and pay off with mor
 import numpy as np
 from numpy.typing import NDArray
 
-from sigproof.compiled import kernel
+from sigproof.kernels.compiled import kernel
 from sigproof.models.flowps.linear import solve_in_place, summing_kernel
 
 _LEAST_SPREAD_LEFT = 1e-3

@@ -12,7 +12,7 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-from sigproof.lanes import WIDTH, spread, where
+from sigproof.kernels.lanes import WIDTH, spread, where
 from sigproof.models.forest.layout import (
     GINI,
     LOG_RANK,

@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sigproof.arrays import Floats
-from sigproof.compiled import kernel
+from sigproof.kernels.compiled import kernel
+from sigproof.kernels.parallel import blocks, thread_map
 from sigproof.models.forest.layout import (
     LEAF,
     LOG_RANK,
@@ -20,7 +21,6 @@ from sigproof.models.forest.layout import (
     workspace,
 )
 from sigproof.models.forest.tree import REACHED, SAMPLE, WALK_COLUMNS, descend, grow_tree
-from sigproof.parallel import blocks, thread_map
 
 _TREES_PER_BLOCK = 25
 _SAMPLES_PER_BLOCK = 1024

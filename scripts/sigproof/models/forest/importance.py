@@ -4,12 +4,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sigproof.arrays import Floats, Integers, Singles
-from sigproof.compiled import kernel
+from sigproof.kernels.compiled import kernel
+from sigproof.kernels.parallel import blocks, thread_map
 from sigproof.models.forest.draws import draw_next, start_stream
 from sigproof.models.forest.ensemble import Trees
 from sigproof.models.forest.layout import LEAF, Data
 from sigproof.models.forest.tree import REACHED, SAMPLE, STAND_IN, WALK_COLUMNS, descend
-from sigproof.parallel import blocks, thread_map
 from sigproof.stats.concordance import c_indices
 
 TREES_PER_ENSEMBLE = 10

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from sigproof.compiled import kernel
-from sigproof.lanes import WIDTH
+from sigproof.kernels.compiled import kernel
+from sigproof.kernels.lanes import WIDTH
 
 LOG_RANK, VARIANCE, GINI, ENTROPY = range(4)
 BOOTSTRAP = 0

@@ -9,7 +9,18 @@ from numba import types
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
-from sigproof.lanes import WIDTH, any_lane, gather, lane_max, lane_min, load, padded, spread, store, where
+from sigproof.kernels.lanes import (
+    WIDTH,
+    any_lane,
+    gather,
+    lane_max,
+    lane_min,
+    load,
+    padded,
+    spread,
+    store,
+    where,
+)
 from sigproof.models.forest.criteria import NOT_ALLOWED, gains_at, gains_from_sums
 from sigproof.models.forest.draws import below, draw_next, random_bits
 from sigproof.models.forest.layout import (

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from sigproof.compiled import kernel
+from sigproof.kernels.compiled import kernel
 from sigproof.models.forest.layout import BOOTSTRAP, ENTROPY, Data, Rules, workspace
 from sigproof.models.forest.tree import grow_tree
 

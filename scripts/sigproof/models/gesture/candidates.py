@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from sigproof.compiled import kernel
-from sigproof.lanes import WIDTH, load, store, where
+from sigproof.kernels.compiled import kernel
+from sigproof.kernels.lanes import WIDTH, load, store, where
 from sigproof.stats.arm_cox import RiskOrder, exact_hazard, subgroup_hazard
 
 _ROUGH_TOLERANCE = 0.02  # leaves an error under 2e-4 in a log HR, and under 2% in its information

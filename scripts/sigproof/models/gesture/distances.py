@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sigproof.arrays import Singles
-from sigproof.compiled import kernel
-from sigproof.lanes import WIDTH, fused, get_row, load, padded, set_row, spread, store
+from sigproof.kernels.compiled import kernel
+from sigproof.kernels.lanes import WIDTH, fused, get_row, load, padded, set_row, spread, store
 
 _GENES_IN_CACHE = 64
 

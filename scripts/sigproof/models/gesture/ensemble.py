@@ -5,11 +5,11 @@ import pandas as pd
 from numpy.typing import NDArray
 from skmisc.loess import loess
 
-from sigproof.compiled import kernel
+from sigproof.kernels.compiled import kernel
+from sigproof.kernels.parallel import thread_map
 from sigproof.models.gesture.candidates import NestedClasses, fit_roughly, lowest_hazard, room_for_candidates
 from sigproof.models.gesture.one_set import GridRules
 from sigproof.models.gesture.splits import A, B, C
-from sigproof.parallel import thread_map
 from sigproof.stats.arm_cox import ARM, PATIENT, RiskOrder, exact_hazard, risk_order
 
 LEAST_GAIN = 1e-4

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from sigproof.data.gene_sets import FEWEST_FEATURES, random_gene_sets
 from sigproof.data.outcomes import benefit_outcome
 from sigproof.errors import InputError, whole_number
+from sigproof.kernels.parallel import thread_map
 from sigproof.models.base import Estimator, finite_matrix, seed_from
 from sigproof.models.gene_sets import GivenSets, named_sets, no_usable_set
 from sigproof.models.gesture.distances import in_lanes
@@ -18,7 +19,6 @@ from sigproof.models.gesture.ensemble import hazards_by_size, size_curve, vote_t
 from sigproof.models.gesture.one_set import CHOICE, LARGEST_SHARE, GridRules
 from sigproof.models.gesture.search import Search, SetClassifier
 from sigproof.models.gesture.splits import Cuts, draw_cuts, given_cuts
-from sigproof.parallel import thread_map
 from sigproof.stats.arm_cox import NO_CONTROL_EVENT, is_estimate
 
 

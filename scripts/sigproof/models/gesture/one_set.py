@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sigproof.arrays import Singles
-from sigproof.compiled import kernel
-from sigproof.lanes import WIDTH, get_row, load, padded, spread, store, where
+from sigproof.kernels.compiled import kernel
+from sigproof.kernels.lanes import WIDTH, get_row, load, padded, spread, store, where
 from sigproof.models.gesture.candidates import NestedClasses, fit_roughly, lowest_hazard
 from sigproof.models.gesture.distances import distance_table, nearest, squared_distances
 from sigproof.models.gesture.splits import (

@@ -7,11 +7,11 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from sigproof.arrays import Singles
+from sigproof.kernels.parallel import blocks, thread_map
 from sigproof.models.gesture.candidates import NestedClasses, room_for_candidates
 from sigproof.models.gesture.distances import distance_table, in_lanes, squared_distances
 from sigproof.models.gesture.one_set import CHOICE, GridRules, Scratch, fit_set, room_for_a_set
 from sigproof.models.gesture.splits import lay_out
-from sigproof.parallel import blocks, thread_map
 
 _SETS_PER_TASK = 32
 

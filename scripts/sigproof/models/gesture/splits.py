@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy.special import comb
 
 from sigproof.errors import InputError, some
-from sigproof.lanes import WIDTH
+from sigproof.kernels.lanes import WIDTH
 from sigproof.stats.arm_cox import risk_order
 from sigproof.stats.folds import balanced_folds
 

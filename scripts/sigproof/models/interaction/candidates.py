@@ -10,8 +10,8 @@ from scipy import sparse
 
 from sigproof.arrays import Floats, Singles
 from sigproof.data.gene_sets import FEWEST_FEATURES
+from sigproof.kernels.parallel import blocks, thread_map
 from sigproof.models.gene_sets import no_usable_set
-from sigproof.parallel import blocks, thread_map
 
 KIND_PRIOR = (0.25, 0.3, 0.45)  # a gene, a gene set, a co-expression module
 FACTORS, MODULES = 30, 300

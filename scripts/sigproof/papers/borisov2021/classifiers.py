@@ -21,10 +21,10 @@ from sigproof.papers.borisov2021.cohorts import (
 )
 from sigproof.papers.item import Claim, Inputs, Output, yes_or_no
 from sigproof.stats.classification import auc, balanced_threshold, operating_point, pr_auc
-from sigproof.validate.cross_validation import BALANCES
-from sigproof.validate.explanation import operating_points
-from sigproof.validate.metrics import metrics_table
-from sigproof.validate.results import StudyResults
+from sigproof.study.cross_validation import BALANCES
+from sigproof.study.explanation import operating_points
+from sigproof.study.metrics import metrics_table
+from sigproof.study.results import StudyResults
 
 AREAS = {"auc": "ROC AUC", "pr_auc": "AUPR"}
 RANDOM = ("rf", "mlp")

@@ -8,7 +8,7 @@ import pandas as pd
 
 from sigproof.papers.prepared import prepared_together
 from sigproof.stats.markers import column_aucs, core_markers
-from sigproof.validate.results import StudyResults
+from sigproof.study.results import StudyResults
 
 LEARNERS = {"svm": "SVM", "rf": "RF", "ridge": "RR", "bayes": "BNB", "mlp": "MLP"}
 OWN = ("full", "vcd")  # the paper's own patients; the other cohorts are from the literature

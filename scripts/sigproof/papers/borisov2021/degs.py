@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from sigproof.stats.differential import COLUMNS
+from sigproof.papers.borisov2021.differential import COLUMNS
 
 LARGEST_Q, SMALLEST_LOG2_FOLD_CHANGE = 0.05, 0.5
 

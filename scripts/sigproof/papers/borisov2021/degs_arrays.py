@@ -2,9 +2,9 @@
 
 from sigproof.papers.borisov2021.cohorts import WholeCohort, label
 from sigproof.papers.borisov2021.degs import changes_by_cohort, joined
+from sigproof.papers.borisov2021.differential import moderated_t_test
+from sigproof.papers.borisov2021.overlap import pairwise_overlaps
 from sigproof.papers.item import Claim, Inputs, Output
-from sigproof.stats.differential import moderated_t_test
-from sigproof.stats.overlap import pairwise_overlaps
 
 
 def build(inputs: Inputs) -> Output:

@@ -1,8 +1,8 @@
 """DESeq2 on the paper's own patients: all of them, and those given VCD or PAD."""
 
 from sigproof.papers.borisov2021.degs import changes_by_cohort, joined
+from sigproof.papers.borisov2021.differential import deseq2_test
 from sigproof.papers.item import Claim, Inputs, Output
-from sigproof.stats.differential import deseq2_test
 
 
 def build(inputs: Inputs) -> Output:

@@ -2,11 +2,11 @@
 
 import pandas as pd
 
-from sigproof.data.annotation import gene_ontology
+from sigproof.datasets.annotation import gene_ontology
 from sigproof.papers.borisov2021.cohorts import label
 from sigproof.papers.borisov2021.degs import LARGEST_Q
+from sigproof.papers.enrichment import enrichment
 from sigproof.papers.item import Claim, Inputs, Output, yes_or_no
-from sigproof.stats.enrichment import enrichment
 
 
 def build(inputs: Inputs) -> Output:

@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from sigproof.figures.structure import dendrogram_with_reads, pca_plot
+from sigproof.papers.borisov2021.structure import form_a_branch, ward_tree
+from sigproof.papers.borisov2021.structure_figures import dendrogram_with_reads, pca_plot
 from sigproof.papers.item import Claim, Inputs, Output, yes_or_no
 from sigproof.prepare.pipeline import Preparation
-from sigproof.stats.structure import form_a_branch, ward_tree
 
 HEALTHY = "Healthy"
 

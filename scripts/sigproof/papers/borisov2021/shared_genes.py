@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from sigproof.figures.overlap import observed_against_random, upset_plot
 from sigproof.papers.borisov2021.cohorts import OWN, label, signed
 from sigproof.papers.borisov2021.degs import changes_by_cohort
+from sigproof.papers.borisov2021.overlap import random_overlap_test
+from sigproof.papers.borisov2021.overlap_figures import observed_against_random, upset_plot
 from sigproof.papers.item import Claim, Inputs, Output, yes_or_no
-from sigproof.stats.overlap import random_overlap_test
 
 DATA = "pydeseq2 on GSE159426; a moderated t-test, not DESeq2, on the arrays"
 SUBSETS = ("vcd", "pad")  # of the full cohort, so left out of the test

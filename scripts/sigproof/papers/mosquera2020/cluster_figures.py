@@ -2,9 +2,9 @@
 
 from sigproof.figures.curves import survival_curves
 from sigproof.figures.notice import notice
-from sigproof.figures.scatter_matrix import scatter_matrix
 from sigproof.papers.item import Inputs, Output
 from sigproof.papers.mosquera2020.cluster_effect import CLUSTERS
+from sigproof.papers.mosquera2020.scatter_matrix import scatter_matrix
 from sigproof.papers.mosquera2020.variables import NO_CLUSTER, read_variables
 
 _MOST_PROBES = 6

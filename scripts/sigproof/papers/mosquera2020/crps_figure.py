@@ -1,7 +1,7 @@
 """Fig S1: the final forest's out-of-bag error over time."""
 
-from sigproof.figures.predicted_survival import crps_curves
 from sigproof.papers.item import Inputs, Output
+from sigproof.papers.mosquera2020.predicted_survival import crps_curves
 
 
 def build(inputs: Inputs) -> Output:

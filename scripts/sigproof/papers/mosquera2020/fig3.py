@@ -1,8 +1,8 @@
 """Fig 3: each patient's survival curve from the final forest."""
 
 from sigproof.figures.notice import notice
-from sigproof.figures.predicted_survival import individual_curves
 from sigproof.papers.item import Inputs, Output
+from sigproof.papers.mosquera2020.predicted_survival import individual_curves
 from sigproof.papers.mosquera2020.variables import read_variables
 
 

@@ -11,8 +11,8 @@ from sigproof.papers.mosquera2020.forests import CRPS_YEARS, crps_by_time, fit_m
 from sigproof.papers.mosquera2020.selection import Selection
 from sigproof.papers.mosquera2020.variables import MODELS, OUTCOME, PRUNED, TRAINING
 from sigproof.stats.concordance import c_index
-from sigproof.validate.cross_validation import training_without
-from sigproof.validate.splits import Fold, folds_of
+from sigproof.study.cross_validation import training_without
+from sigproof.study.splits import Fold, folds_of
 
 
 def one_fold(fold: Fold, study: Study, cohort: Cohort, n_jobs: int) -> tuple[pd.DataFrame, ...]:

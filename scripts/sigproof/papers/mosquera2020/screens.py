@@ -3,7 +3,7 @@
 import pandas as pd
 from scipy.stats import false_discovery_control
 
-from sigproof.data.annotation import symbols_of
+from sigproof.datasets.annotation import symbols_of
 from sigproof.papers.item import Claim, Inputs, Output
 from sigproof.papers.mosquera2020.selection import Selection
 from sigproof.papers.mosquera2020.variables import GEP_SETS, OUTCOME, TRAINING

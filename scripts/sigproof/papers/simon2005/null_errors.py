@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from sigproof.kernels.parallel import thread_map
 from sigproof.models.simple_classifiers import linear_scores
 from sigproof.papers.item import Inputs, Output
-from sigproof.parallel import thread_map
 from sigproof.stats.class_summary import ClassSummary, summarise_classes, top_by_t
 
 LEVELS = ["resubstitution", "partial cross-validation", "complete cross-validation"]

@@ -7,12 +7,12 @@ import pandas as pd
 
 from sigproof.data.cohort import Cohort
 from sigproof.data.study import TASKS, Study
+from sigproof.kernels.parallel import thread_map
 from sigproof.papers.item import Claim, Inputs, Output, yes_or_no
-from sigproof.parallel import thread_map
 from sigproof.stats.hazard_ratio import hazard_ratio
-from sigproof.validate.cross_validation import cross_validate
-from sigproof.validate.permutation import ENOUGH_EXCEEDANCES, sequential_p
-from sigproof.validate.shuffle import shuffled
+from sigproof.study.cross_validation import cross_validate
+from sigproof.study.permutation import ENOUGH_EXCEEDANCES, sequential_p
+from sigproof.study.shuffle import shuffled
 
 ADVERSE_ABOVE = {"age": 60, "stage": 2, "ecog": 1, "ldh_ratio": 1, "extranodal_sites": 1}
 LEVELS = ["IPI 0-1", "IPI 2-3", "IPI 4-5"]

@@ -11,7 +11,7 @@ from sigproof.papers.item import Claim, Inputs, Output
 from sigproof.papers.sun2019.names import COHORTS, KERNEL, METRICS
 from sigproof.papers.sun2019.scoring import accuracy
 from sigproof.prepare.pipeline import Preparation
-from sigproof.validate.training import fit_on_everyone
+from sigproof.study.training import fit_on_everyone
 
 
 def transferred_scores(study: Study, training: Cohort, test: Cohort) -> tuple[pd.Series, pd.Series]:

@@ -2,8 +2,8 @@
 
 import pandas as pd
 
-from sigproof.figures.comparison import boxes_by_cohort
 from sigproof.papers.item import Claim, Inputs, Output
+from sigproof.papers.sun2019.comparison_figures import boxes_by_cohort
 from sigproof.papers.sun2019.names import KERNEL, LEARNERS, METRICS, STACKING
 
 

@@ -1,7 +1,7 @@
 """Fig 4: every available pair of cohorts."""
 
-from sigproof.figures.comparison import transfer_matrices
 from sigproof.papers.item import Inputs, Output
+from sigproof.papers.sun2019.comparison_figures import transfer_matrices
 from sigproof.papers.sun2019.names import METRICS
 
 

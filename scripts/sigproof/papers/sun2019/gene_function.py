@@ -3,16 +3,16 @@
 import numpy as np
 import pandas as pd
 
-from sigproof.data.annotation import gene_ontology
+from sigproof.datasets.annotation import gene_ontology
 from sigproof.figures.estimates import ranked_bars
-from sigproof.figures.network import network_plot
 from sigproof.figures.notice import notice
 from sigproof.figures.style import Plot, short
+from sigproof.papers.enrichment import enrichment
 from sigproof.papers.item import Claim, Inputs, Output
+from sigproof.papers.network import network_plot
 from sigproof.papers.prepared import prepared_together
+from sigproof.papers.sun2019.coexpression import coexpression_graph, communities
 from sigproof.papers.sun2019.names import COHORTS
-from sigproof.stats.coexpression import coexpression_graph, communities
-from sigproof.stats.enrichment import enrichment
 
 _MOST_Q, _LEAST_FOLD, _SHOWN = 0.01, 2, 25
 _CLUSTER_Q, _CLUSTERS_COLOURED = 0.05, 13

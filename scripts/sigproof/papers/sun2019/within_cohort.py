@@ -7,7 +7,7 @@ import pandas as pd
 from sigproof.papers.item import Claim, Inputs, Output, without_leak
 from sigproof.papers.sun2019.names import COHORTS, KERNEL, LEARNERS, METRICS
 from sigproof.papers.sun2019.scoring import accuracy
-from sigproof.validate.cross_validation import cross_validate
+from sigproof.study.cross_validation import cross_validate
 
 
 def by_fold(predictions: pd.DataFrame, samples: pd.DataFrame, months: Sequence[float]) -> pd.DataFrame:

@@ -8,8 +8,8 @@ import pandas as pd
 from sigproof.models.label_baselines import ALPHA, LabelClassifier
 from sigproof.papers.item import Claim, Inputs, Output, without_leak
 from sigproof.papers.ubels2018.hazards import AS_PUBLISHED, LEAK_FREE, hazard_row
-from sigproof.validate.cross_validation import training_without
-from sigproof.validate.splits import folds_of
+from sigproof.study.cross_validation import training_without
+from sigproof.study.splits import folds_of
 
 _LEARNERS = {"nearest_mean": "nearest mean", "rf": "random forest", "svm": "SVM"}
 _TUNED = ["genes", "cost", "accuracy", "balanced_accuracy"]

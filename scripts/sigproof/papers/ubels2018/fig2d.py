@@ -2,8 +2,8 @@
 
 import networkx as nx
 
-from sigproof.figures.network import network_plot
 from sigproof.papers.item import Inputs, Output
+from sigproof.papers.network import network_plot
 from sigproof.papers.ubels2018.genes import ALPHA, LARGEST_LINKING_SET, LEAST_CORRELATION, MOST_LINKED
 
 

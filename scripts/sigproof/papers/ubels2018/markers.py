@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from sigproof.data.datasets.emc92 import emc92_weights
+from sigproof.datasets.emc92 import emc92_weights
 from sigproof.papers.item import Inputs, Output
 from sigproof.papers.ubels2018.hazards import hazard_row
 from sigproof.stats.hazard_ratio import hr_by_class_size

@@ -9,10 +9,10 @@ from sigproof.models.gesture.ensemble import vote_threshold
 from sigproof.models.gesture.splits import B
 from sigproof.papers.item import Inputs, Output
 from sigproof.papers.ubels2018.hazards import BENEFIT, MODEL, NO_BENEFIT, class_hazards, of_gesture
-from sigproof.validate.cross_validation import training_without
-from sigproof.validate.results import StudyResults
-from sigproof.validate.splits import Fold, folds_of
-from sigproof.validate.training import new_estimator
+from sigproof.study.cross_validation import training_without
+from sigproof.study.results import StudyResults
+from sigproof.study.splits import Fold, folds_of
+from sigproof.study.training import new_estimator
 
 Shift = tuple[int, int]  # of k, and of the radius rank
 

@@ -10,9 +10,9 @@ from sigproof.papers.ubels2018.hazards import (
     hazard_claims,
     of_gesture,
 )
-from sigproof.validate.cross_validation import cross_validate
-from sigproof.validate.fold_tables import Tables
-from sigproof.validate.splits import with_seed
+from sigproof.study.cross_validation import cross_validate
+from sigproof.study.fold_tables import Tables
+from sigproof.study.splits import with_seed
 
 
 def _ensemble_sizes(tables: Tables) -> dict[str, int]:

@@ -1,0 +1,1 @@
+"""A study's answer, doubts, figures and page."""

@@ -1,0 +1,1 @@
+"""The frozen signature: scoring, its checks, and its file."""

@@ -1,0 +1,1 @@
+"""A study, stage by stage: set up, fit, permute, score other cohorts, evaluate."""

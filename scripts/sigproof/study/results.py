@@ -1,0 +1,38 @@
+"""Reading a finished study back from its folder under results/."""
+
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from sigproof.data.archive import read_archive
+from sigproof.data.cohort import Cohort
+from sigproof.data.study import Study
+from sigproof.study.fold_tables import Tables
+
+if TYPE_CHECKING:
+    from sigproof.signature.scoring import Signature
+
+
+class StudyResults:
+    def __init__(self, study: Study, folder: Path) -> None:
+        self.study, self.folder = study, folder
+
+    @cached_property
+    def cohort(self) -> Cohort:
+        return Cohort.load(self.folder / "work/cohort.zip")
+
+    @cached_property
+    def tables(self) -> Tables:
+        """`predictions`, `fits` and the models' details from every fold."""
+        return read_archive(self.folder / "work/cross_validation.zip")
+
+    def predictions(self, model: str) -> pd.DataFrame:
+        """One model's out-of-fold predictions, with each patient's outcome beside them."""
+        return self.tables["predictions"].query("model == @model").join(self.cohort.samples, on="sample")
+
+    def signature(self, model: str) -> "Signature":
+        from sigproof.signature.file import load_signature
+
+        return load_signature(self.folder / "signatures" / f"{model}.zip")

@@ -1,1 +1,0 @@
-"""Splits, cross-validation, permutation tests, metrics and frozen signatures."""

@@ -1,0 +1,135 @@
+import json
+import zipfile
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from sigproof import InputError, load_signature, read_expression
+from sigproof.models.registry import MODELS
+from sigproof.signature.file import FORMAT, save_signature
+from sigproof.study.training import fit_on_everyone
+from support.frozen import FROZEN, counts_and_samples, fit_signature
+from support.studies import ready, simulated_tables
+from support.workflow import read_tsv
+
+NEW_X, NEW_Y, _ = counts_and_samples(1, 12)
+
+
+def assert_scores_each_patient_alone(signature, path):
+    together = signature.predict(NEW_X, NEW_Y)
+    save_signature(signature, path)
+    frozen = load_signature(path)
+    pd.testing.assert_frame_equal(frozen.predict(NEW_X, NEW_Y), together, check_exact=True)
+    alone = pd.concat(
+        frozen.predict(NEW_X.loc[[sample]].iloc[:, ::-1], NEW_Y[::-1]) for sample in NEW_X.index
+    )
+    pd.testing.assert_frame_equal(alone, together, rtol=0, atol=1e-9)
+    return together
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_a_saved_model_scores_a_patient_alone_as_in_a_group(tmp_path, model):
+    signature = fit_signature(tmp_path, model)
+    scores = assert_scores_each_patient_alone(signature, tmp_path / "signature.zip")["score"]
+    assert scores.nunique() > 1
+
+
+@pytest.mark.parametrize(
+    "steps", [["log2"], ["deseq2"], ["quantile"], ["rank"], ["combat"], ["filter"], ["scale"]]
+)
+def test_so_it_does_after_each_preparation_step(tmp_path, steps):
+    signature = fit_signature(tmp_path, "dlda", steps)
+    assert assert_scores_each_patient_alone(signature, tmp_path / "signature.zip")["score"].is_unique
+
+
+def test_every_model_has_a_stored_file_of_the_current_format():
+    assert {path.stem for path in (FROZEN / f"format{FORMAT}").glob("*.zip")} == set(MODELS)
+
+
+@pytest.mark.parametrize(
+    "path", sorted(FROZEN.glob("*/*.zip")), ids=lambda path: f"{path.parent.name}-{path.stem}"
+)
+def test_stored_signatures_still_give_their_scores(path):
+    """These files stand for those that users hold. Never rewrite one: migrate on loading."""
+    expression = read_expression(path.with_name("simulated-expression.tsv"))
+    found = load_signature(path).predict(
+        expression, read_tsv(path.with_name("simulated-samples.tsv"), index_col=0)
+    )
+    pd.testing.assert_frame_equal(
+        found, read_tsv(path.with_suffix(".tsv"), index_col=0), check_dtype=False, atol=1e-6
+    )
+
+
+@pytest.fixture(scope="module")
+def saved(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("signature")
+    save_signature(fit_on_everyone(*ready(folder, "response"))["dlda"], folder / "dlda.zip")
+    return folder / "dlda.zip"
+
+
+X = simulated_tables(seed=2, patients=60)[0]
+
+
+def test_unused_genes_may_be_absent_and_used_ones_are_named(saved):
+    signature = load_signature(saved)
+    pd.testing.assert_frame_equal(signature.predict(X[signature.features]), signature.predict(X))
+    with pytest.raises(InputError, match=f"lack.*'{signature.features[0]}'"):
+        signature.predict(X.drop(columns=signature.features[0]))
+
+
+@pytest.mark.parametrize(
+    "moved", [2**X, X + np.random.default_rng(0).normal(0, 1.2, X.shape[1])], ids=["linear", "new batch"]
+)
+def test_another_scale_or_batch_is_refused_until_calibrated(saved, tmp_path, moved):
+    signature = load_signature(saved)
+    with pytest.raises(InputError, match="sigproof calibrate"):
+        signature.predict(moved)
+    save_signature(signature.calibrate(moved), tmp_path / "calibrated.zip")
+    calibrated = load_signature(tmp_path / "calibrated.zip")
+    assert (calibrated.predict(moved)["class"] == signature.predict(X)["class"]).mean() > 0.9
+    pd.testing.assert_frame_equal(calibrated.predict(moved[:1]), calibrated.predict(moved)[:1])
+
+
+def test_unseen_batches_and_covariate_levels_are_named(tmp_path):
+    signature = fit_signature(tmp_path, "stack", ["log2", "combat"])
+    for samples, message in [
+        (NEW_Y.assign(site="east"), "'east'"),
+        (NEW_Y.assign(sex="mail"), "Did you mean 'male'"),
+        (NEW_Y.drop(columns="age"), "needs 'age'"),
+        (None, "batch"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            signature.predict(NEW_X, samples)
+
+
+@given(st.floats(0, 1, exclude_max=True), st.booleans())
+def test_damage_is_refused_or_harmless(saved, place, cut):
+    content, damaged = bytearray(saved.read_bytes()), saved.with_name("damaged.zip")
+    content[int(place * len(content))] ^= 0x55
+    damaged.write_bytes(content[: int(place * len(content))] if cut else content)
+    try:
+        signature = load_signature(damaged)
+    except InputError as error:
+        assert "damaged.zip is damaged" in str(error)
+    else:  # the change hit a field of the zip that nothing reads
+        pd.testing.assert_frame_equal(signature.predict(X), load_signature(saved).predict(X))
+
+
+@pytest.mark.parametrize(
+    ("member", "old", "new", "message"),
+    [
+        ("signature.json", f'"format": {FORMAT}', f'"format": {FORMAT + 1}', "newer sigproof"),
+        ("content.json", '"LinearClassifier"', '"Path"', "not a signature"),
+    ],
+)
+def test_newer_formats_and_foreign_classes_are_refused(saved, tmp_path, member, old, new, message):
+    with zipfile.ZipFile(saved) as source, zipfile.ZipFile(tmp_path / "other.zip", "w") as copy:
+        assert json.loads(source.read("signature.json"))["caveat"] == "Simulated data."
+        for name in source.namelist():
+            content = source.read(name)
+            copy.writestr(name, content.decode().replace(old, new) if name == member else content)
+    with pytest.raises(InputError, match=message):
+        load_signature(tmp_path / "other.zip")
