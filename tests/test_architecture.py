@@ -16,7 +16,7 @@ LAYERS = [
     {"stats", "prepare", "datasets"},
     {"figures"},
     {"models"},
-    {"signature"},
+    {"signature", "paper_spec"},
     {"config", "study"},
     {"report"},
     {"papers"},

@@ -9,39 +9,11 @@ from pydantic import BaseModel, Field, ValidationError
 
 from sigproof.data.source import Source, Strict
 from sigproof.data.study import PaperStudy, Study
-from sigproof.datasets.spec import Dataset
+from sigproof.datasets.spec import BUNDLED, DATASETS, Dataset, Name
 from sigproof.errors import InputError, suggest
 from sigproof.models.registry import MODELS
+from sigproof.paper_spec import Paper
 from sigproof.prepare.names import check_steps
-
-Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][\w.-]*$")]
-DOWNLOADS, DATASETS = Path("resources/downloads"), Path("resources/datasets")
-RECORDS = Path("resources/records")  # what each download job fetched
-BUNDLED = ("survset_chop", "survset_vdv", "simulated_trial")  # need no download
-
-
-class Item(Strict):
-    """One job of a paper: `build` in sigproof.papers.<paper>.<module> turns its needs into outputs and claims."""
-
-    module: str | None = None  # by default the item's name
-    figures: list[str] = []
-    tables: list[str] = []
-    studies: list[str] = []  # their cohorts and out-of-fold results
-    cohorts: list[str] = []  # studies whose cohort alone is needed
-    signatures: list[str] = []  # studies whose models fitted on everyone are needed
-    datasets: list[str] = []
-    items: list[str] = []  # whose tables are needed
-    annotation: list[str] = []  # platforms, or "genes" for gene ids and the Gene Ontology alone
-    downloads: bool = False  # fetches a file of its own, so it runs where the network is
-    partial: bool = False  # runs with whichever of its needs the user has supplied
-    threads: int = 1
-    settings: dict[str, Any] = {}
-
-
-class Paper(Strict):
-    title: str
-    studies: dict[Name, PaperStudy] = {}
-    items: dict[Name, Item] = {}
 
 
 class Config(Strict):

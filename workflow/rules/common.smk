@@ -3,18 +3,17 @@ import sys
 from functools import cache
 from pathlib import Path
 
-from sigproof.config import BUNDLED, DATASETS, DOWNLOADS, RECORDS, check_files, load_config, project_folder, study_files
+from sigproof.config import check_files, load_config, project_folder, study_files
+from sigproof.datasets.spec import BUNDLED, DATASETS, DOWNLOADS, RECORDS
 from sigproof.errors import MISTAKE_MARK, InputError
 from sigproof.runtime.fingerprint import fingerprint, source_of, with_imports
 from sigproof.models.registry import MODELS, models_of
-from sigproof.papers.plan import available, blocked, check_papers, missing_needs, module_of_item, studies_of
 from sigproof.study import permutation_jobs
 
 PROJECT = Path(str(workflow.current_basedir)).parents[1]
 if not (PROJECT / "config").is_dir():  # a module given by its address
     PROJECT = project_folder()
 ENVIRONMENT = str(PROJECT / "envs/jobs.yaml")
-PUBLISHED = PROJECT / "resources/published.tsv"
 TEMPLATES = sorted(map(str, source_of("sigproof.figures").with_name("templates").glob("*")))
 REGISTRY = frozenset({source_of("sigproof.models.registry")})
 IS_MAIN = workflow.modifier.is_main_snakefile()  # and not a module of another workflow
@@ -33,7 +32,6 @@ def stop(mistake):
 try:
     SETTINGS = load_config(GIVEN, PROJECT / "config")
     check_files(SETTINGS)
-    check_papers(SETTINGS)
 except InputError as error:
     stop(error)
 
@@ -91,10 +89,6 @@ def training_settings(wildcards):
 
 def all_settings(wildcards):
     return STUDIES[wildcards.study].model_dump(mode="json")
-
-
-def dataset_settings(wildcards):
-    return SETTINGS.datasets[wildcards.dataset].model_dump(mode="json")
 
 
 def dataset_files(folder):
@@ -208,30 +202,3 @@ def memory(copies, base=1500):
 
 def minutes(base, per_gigabyte):
     return lambda wildcards, input, attempt: int((base + per_gigabyte * input.size_mb / 1000) * attempt)
-
-
-def item_inputs(paper, name):
-    item = available(SETTINGS, paper, name)
-    others = [SETTINGS.papers[paper].items[other] for other in item.items]
-    return {
-        "cohorts": [f"results/{paper}/{study}/work/cohort.zip" for study in studies_of(item)],
-        "studies": [f"results/{paper}/{study}/work/cross_validation.zip" for study in item.studies],
-        "signatures": [path for study in item.signatures for path in signature_files(f"{paper}/{study}")],
-        "datasets": [dataset_files(dataset)["about"] for dataset in item.datasets],
-        "tables": [f"results/{paper}/{table}.tsv" for other in others for table in other.tables],
-        "annotation": list(map(annotation_record, item.annotation)),
-    }
-
-
-def figures_and_tables(paper, item):
-    figures = [f"{figure}.{suffix}" for figure in item.figures for suffix in ("pdf", "png", "tsv")]
-    return [f"results/{paper}/{file}" for file in (*figures, *(f"{table}.tsv" for table in item.tables))]
-
-
-def paper_files(paper):
-    """Every output is asked for, since Snakemake ignores a change to a job while one that it never made is absent."""
-    files = []
-    for name, item in SETTINGS.papers[paper].items.items():
-        if not blocked(SETTINGS, paper, name):
-            files += [*figures_and_tables(paper, item), f"results/{paper}/work/{name}.zip"]
-    return files

@@ -100,12 +100,7 @@ def explain_failure():
             if message := mistake_in(log, STARTED):
                 mistakes[job.wildcards.get("dataset") or log.relative_to("logs").with_suffix("").as_posix()] = message
     LAST_WORDS.extend(mistakes.values())
-    stale = {Path(path) for job in unfinished for path in job.output}
-    papers = [paper for paper in SETTINGS.papers if stale & set(map(Path, paper_files(paper)))]
-    if papers:
-        from sigproof.papers.overview import write_overview
-
-        print(write_overview(SETTINGS, PUBLISHED, Path("results"), papers, mistakes, stale))
+    write_ledger_after_failure(mistakes, unfinished)
 
 
 if IS_MAIN and workflow.is_main_process:

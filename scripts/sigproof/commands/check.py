@@ -3,10 +3,11 @@
 from contextlib import chdir
 from pathlib import Path
 
-from sigproof.config import DOWNLOADS, check_files, load_config, project_folder, read_yaml, study_files
+from sigproof.config import check_files, load_config, project_folder, read_yaml, study_files
 from sigproof.data.cohort import Cohort
 from sigproof.data.study import Study
 from sigproof.datasets.download import Downloads
+from sigproof.datasets.spec import DOWNLOADS
 from sigproof.errors import InputError
 from sigproof.models.registry import models_of
 from sigproof.study.setup import set_up, set_up_external

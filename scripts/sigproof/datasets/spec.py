@@ -5,6 +5,11 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
+DOWNLOADS, DATASETS = Path("resources/downloads"), Path("resources/datasets")
+RECORDS = Path("resources/records")  # what each download job fetched
+BUNDLED = ("survset_chop", "survset_vdv", "simulated_trial")  # need no download
+
+Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][\w.-]*$")]  # becomes a folder
 Cell = int | float | str
 Listed = BeforeValidator(lambda given: given if isinstance(given, list | tuple) else [given])
 TableName = Literal["ubels", "emc92_arrays", "gse24080_sheet"]

@@ -5,9 +5,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from sigproof.config import RECORDS, Config
+from sigproof.config import Config
 from sigproof.data.files import write_table
 from sigproof.datasets.download import mirrors_in
+from sigproof.datasets.spec import RECORDS
 from sigproof.figures.pages import write_page
 from sigproof.papers.ledger import STATUSES, ledger, read_published, summary
 

@@ -2,8 +2,10 @@
 
 from graphlib import CycleError, TopologicalSorter
 
-from sigproof.config import BUNDLED, Config, Item
+from sigproof.config import Config
+from sigproof.datasets.spec import BUNDLED
 from sigproof.errors import InputError, check_choice
+from sigproof.paper_spec import Item
 from sigproof.runtime.fingerprint import source_of
 
 
