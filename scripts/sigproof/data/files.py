@@ -1,6 +1,7 @@
 """Writing results so that a file is either whole or absent."""
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     import pandas as pd
 
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_FORMULA = re.compile(r"'*[-=+@\t\r]")  # text that is guarded already gets a second apostrophe
 
 
 @contextmanager
@@ -27,7 +28,7 @@ def written_whole(path: Path | str) -> Iterator[Path]:
 
 def _as_text(cell: Any) -> Any:
     """A leading apostrophe stops a spreadsheet from running text as a formula."""
-    if not isinstance(cell, str) or not cell.startswith(_FORMULA_STARTS) or len(cell) == 1:
+    if not isinstance(cell, str) or not _FORMULA.match(cell) or len(cell) == 1:
         return cell
     try:
         float(cell)
@@ -36,14 +37,16 @@ def _as_text(cell: Any) -> Any:
     return cell
 
 
+def unguarded(cell: str) -> str:
+    """The text as it was before `as_tsv` put an apostrophe before it."""
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
+
+
 def as_tsv(table: "pd.DataFrame") -> str:
     """Tab-separated text without the index. Ten digits hide rounding noise between machines."""
-    text = {
-        name: table[name].astype(object).map(_as_text) for name in table.select_dtypes(["object", "category"])
-    }
     safe = table.copy()
-    for name, column in text.items():
-        safe[name] = column
+    for name in table.select_dtypes(["object", "category", "string"]):
+        safe[name] = table[name].astype(object).map(_as_text)
     return safe.rename(columns=_as_text).to_csv(
         sep="\t", index=False, float_format="%.10g", lineterminator="\n"
     )

@@ -18,6 +18,7 @@ from sigproof.data.cells import (
     is_number,
     parse_numbers,
 )
+from sigproof.data.names import named
 from sigproof.data.tables import read_cells, with_missing
 from sigproof.errors import InputError, some, suggest
 
@@ -37,10 +38,6 @@ _RESPONSES = (
     | dict.fromkeys(("non-responder", "nonresponder", "non responder", "non_responder"), 0.0)
     | dict.fromkeys(("no response", "resistant"), 0.0)
 )
-
-
-def _column_key(name: object) -> str:
-    return re.sub(r"[\s_]", "", str(name)).casefold()
 
 
 def _value_key(value: object) -> str:
@@ -71,7 +68,7 @@ class SampleSheet:
         return list(self.table.columns)
 
     def has(self, name: str) -> bool:
-        return _column_key(name) in map(_column_key, self.columns)
+        return bool(named(name, self.columns))
 
     def times(self, name: str) -> pd.Series:
         times, wrong = self._numbers(name)
@@ -169,20 +166,19 @@ class SampleSheet:
 
 
 def _find_column(columns: list[str], name: str, source: Path | str) -> int:
-    alike = [position for position, column in enumerate(columns) if _column_key(column) == _column_key(name)]
-    found = [position for position in alike if columns[position] == name] or alike
+    found = named(name, columns)
     if not found:
         raise InputError(f"{source} has no column {name!r}. {suggest(name, filter(None, columns))}")
     if len(found) > 1:
         raise InputError(f"{source} has {len(found)} columns named {name!r}. Rename or remove all but one.")
-    return found[0]
+    return columns.index(found[0])
 
 
 def read_samples(path: Path | str, sample_column: str = "sample") -> SampleSheet:
     """One row per sample. Without a `sample` column, an unnamed first column (R's row names) gives the ids."""
     cells, separator = read_cells(path)
     columns = list(cells.columns)
-    row_names = columns[0] == "" and sample_column == "sample" and "sample" not in map(_column_key, columns)
+    row_names = columns[0] == "" and sample_column == "sample" and not named("sample", columns)
     position = 0 if row_names else _find_column(columns, sample_column, path)
     if TOTAL.fullmatch(cells.iat[-1, position]):
         cells = cells.iloc[:-1]

@@ -18,6 +18,7 @@ from isal import igzip, isal_zlib
 from python_calamine import CalamineError
 
 from sigproof.data.cells import MISSING, is_number, matching
+from sigproof.data.files import unguarded
 from sigproof.errors import InputError
 
 Row = tuple[int, list[str]]  # the line number, and the stripped cells
@@ -109,7 +110,7 @@ def _sheet_rows(path: Path) -> list[Row]:
         cells = [table.columns, *table.astype(object).to_numpy()]
     else:
         cells = list(_first_table_sheet(path).to_numpy())
-    rows = ((line, [_text(cell) for cell in row]) for line, row in enumerate(cells, 1))
+    rows = ((line, [unguarded(_text(cell)) for cell in row]) for line, row in enumerate(cells, 1))
     return [row for row in rows if any(row[1])]
 
 
@@ -119,8 +120,8 @@ def split_rows(path: Path, lines: Iterable[str], separator: str, first_line: int
     try:
         for row in reader:
             cells = list(map(str.strip, row))
-            if any(cells):
-                yield line, cells
+            if text := "".join(cells):
+                yield line, list(map(unguarded, cells)) if "'" in text else cells
             line = reader.line_num + first_line
     except csv.Error:
         raise InputError(f"{path}, line {line}: a cell never ends. Close its quotation mark.") from None
@@ -245,5 +246,10 @@ def with_missing(cells: pd.DataFrame) -> pd.DataFrame:
 
 
 def read_table(path: Path | str) -> pd.DataFrame:
-    """Stripped text cells, NaN where missing, indexed by the file's line numbers."""
-    return with_missing(read_cells(path)[0])
+    """Stripped text cells, NaN where missing, indexed by the file's line numbers.
+
+    A `sample` or `feature` may be called NA, so there only an empty cell is missing.
+    """
+    cells = read_cells(path)[0]
+    ids = cells.columns.str.casefold().isin(["sample", "feature"])
+    return cells.where(with_missing(cells).notna().to_numpy() | (ids & (cells != "").to_numpy()))

@@ -13,6 +13,7 @@ from pyarrow import csv as arrow_csv
 
 from sigproof.data.blocks import count_of, line_blocks
 from sigproof.data.cells import ambiguous_number, decimal_mark, is_number, parse_numbers
+from sigproof.data.files import unguarded
 from sigproof.data.matrix import Matrix, check_size, column_roles, too_large
 from sigproof.data.plain_rows import PlainRows
 from sigproof.data.tables import Row, Table, find_table, open_unpacked, split_rows, unpacked
@@ -98,7 +99,7 @@ class _Reader:
             return False
         if "" in names and np.isnan(values[np.equal(names, "")]).all(axis=1).any():  # perhaps an empty row
             return False
-        self.names += names
+        self.names += map(unguarded, names)
         self.lines += range(line, line + count)
         return True
 
