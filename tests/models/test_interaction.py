@@ -13,7 +13,7 @@ from sigproof.data.simulate import simulate_trial
 from sigproof.models.interaction.candidates import set_members
 from sigproof.models.interaction.effects import RiskSets, SingleEffects
 from sigproof.models.interaction.estimator import MIN_SHARE, class_threshold
-from sigproof.signature.file import stored_classes
+from sigproof.signature.format import stored_class
 from sigproof.stats.cox import cox_fit
 from sigproof.stats.curves import breslow_baseline
 
@@ -196,7 +196,7 @@ def test_a_patient_scores_the_same_alone_and_after_freezing(trial, fitted, tmp_p
     scores = fitted.decision_function(new)
     assert [fitted.decision_function(new[row : row + 1])[0] for row in range(20)] == scores.tolist()
     write_archive(fitted, tmp_path / "model.zip")
-    thawed = read_archive(tmp_path / "model.zip", stored_classes("interaction").__getitem__)
+    thawed = read_archive(tmp_path / "model.zip", stored_class)
     np.testing.assert_array_equal(thawed.decision_function(new[fitted.used_features_[::-1]]), scores)
     np.testing.assert_array_equal(thawed.predict(new), fitted.predict(new))
 

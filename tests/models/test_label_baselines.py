@@ -11,7 +11,7 @@ from sigproof.data.outcomes import benefit_outcome
 from sigproof.errors import InputError
 from sigproof.models.label_baselines import LabelClassifier, searched_labels, survival_labels
 from sigproof.models.registry import MODELS
-from sigproof.signature.file import stored_classes
+from sigproof.signature.format import stored_class
 from sigproof.stats.cox import cox_fit
 
 QUICK = {"gene_counts": (3, 20), "n_estimators": 40, "tries": 200, "random_state": 1}
@@ -83,7 +83,7 @@ def test_a_frozen_model_scores_each_patient_alone_whatever_the_threads(name, tmp
         write_archive(model.set_params(n_jobs=None), tmp_path / str(threads))
     assert (tmp_path / "1").read_bytes() == (tmp_path / "2").read_bytes()
     frozen, scores = (
-        read_archive(tmp_path / "1", stored_classes(name).__getitem__),
+        read_archive(tmp_path / "1", stored_class),
         model.decision_function(X),
     )
     assert np.ptp(scores) > 0

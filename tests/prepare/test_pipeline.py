@@ -17,7 +17,7 @@ from sigproof.errors import InputError
 from sigproof.prepare import block
 from sigproof.prepare.names import check_steps
 from sigproof.prepare.pipeline import Preparation
-from sigproof.signature.file import stored_classes
+from sigproof.signature.format import stored_class
 
 NEAR_TIES = [0.0, -0.0, 5e-324, *(sign * (1 + step * 2.0**-52) for sign in (1, -1) for step in range(4)), 7.5]
 
@@ -36,7 +36,7 @@ def simulated(scale, samples=30, seed=0):
 
 def frozen(preparation, folder):
     write_archive(preparation, folder / "preparation.zip")
-    return read_archive(folder / "preparation.zip", stored_classes("dlda").__getitem__)
+    return read_archive(folder / "preparation.zip", stored_class)
 
 
 @given(

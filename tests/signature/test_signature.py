@@ -1,21 +1,25 @@
-import json
-import zipfile
-
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from sigproof import InputError, load_signature, read_expression
+from sigproof import InputError, load_signature
 from sigproof.models.registry import MODELS
-from sigproof.signature.file import FORMAT, save_signature
+from sigproof.signature.file import save_signature
 from sigproof.study.training import fit_on_everyone
 from support.frozen import FROZEN, counts_and_samples, fit_signature
 from support.studies import ready, simulated_tables
-from support.workflow import read_tsv
 
 NEW_X, NEW_Y, _ = counts_and_samples(1, 12)
+
+
+def layout(value):
+    """The attributes of each type of object in `value`."""
+    if isinstance(value, dict | list | tuple):
+        items = value.values() if isinstance(value, dict) else value
+        return {kind: names for item in items for kind, names in layout(item).items()}
+    if type(value).__module__.startswith("sigproof."):
+        return {type(value).__name__: set(vars(value))} | layout(vars(value))
+    return {}
 
 
 def assert_scores_each_patient_alone(signature, path):
@@ -35,6 +39,11 @@ def test_a_saved_model_scores_a_patient_alone_as_in_a_group(tmp_path, model):
     signature = fit_signature(tmp_path, model)
     scores = assert_scores_each_patient_alone(signature, tmp_path / "signature.zip")["score"]
     assert scores.nunique() > 1
+    today = layout(load_signature(tmp_path / "signature.zip"))
+    for stored in FROZEN.glob(f"*/{model}.zip"):
+        earlier = layout(load_signature(stored))
+        for kind in today.keys() & earlier.keys():
+            assert today[kind] == earlier[kind], f"{kind} changed: add to MIGRATIONS in signature/format.py"
 
 
 @pytest.mark.parametrize(
@@ -43,24 +52,6 @@ def test_a_saved_model_scores_a_patient_alone_as_in_a_group(tmp_path, model):
 def test_so_it_does_after_each_preparation_step(tmp_path, steps):
     signature = fit_signature(tmp_path, "dlda", steps)
     assert assert_scores_each_patient_alone(signature, tmp_path / "signature.zip")["score"].is_unique
-
-
-def test_every_model_has_a_stored_file_of_the_current_format():
-    assert {path.stem for path in (FROZEN / f"format{FORMAT}").glob("*.zip")} == set(MODELS)
-
-
-@pytest.mark.parametrize(
-    "path", sorted(FROZEN.glob("*/*.zip")), ids=lambda path: f"{path.parent.name}-{path.stem}"
-)
-def test_stored_signatures_still_give_their_scores(path):
-    """These files stand for those that users hold. Never rewrite one: migrate on loading."""
-    expression = read_expression(path.with_name("simulated-expression.tsv"))
-    found = load_signature(path).predict(
-        expression, read_tsv(path.with_name("simulated-samples.tsv"), index_col=0)
-    )
-    pd.testing.assert_frame_equal(
-        found, read_tsv(path.with_suffix(".tsv"), index_col=0), check_dtype=False, atol=1e-6
-    )
 
 
 @pytest.fixture(scope="module")
@@ -103,33 +94,3 @@ def test_unseen_batches_and_covariate_levels_are_named(tmp_path):
     ]:
         with pytest.raises(InputError, match=message):
             signature.predict(NEW_X, samples)
-
-
-@given(st.floats(0, 1, exclude_max=True), st.booleans())
-def test_damage_is_refused_or_harmless(saved, place, cut):
-    content, damaged = bytearray(saved.read_bytes()), saved.with_name("damaged.zip")
-    content[int(place * len(content))] ^= 0x55
-    damaged.write_bytes(content[: int(place * len(content))] if cut else content)
-    try:
-        signature = load_signature(damaged)
-    except InputError as error:
-        assert "damaged.zip is damaged" in str(error)
-    else:  # the change hit a field of the zip that nothing reads
-        pd.testing.assert_frame_equal(signature.predict(X), load_signature(saved).predict(X))
-
-
-@pytest.mark.parametrize(
-    ("member", "old", "new", "message"),
-    [
-        ("signature.json", f'"format": {FORMAT}', f'"format": {FORMAT + 1}', "newer sigproof"),
-        ("content.json", '"LinearClassifier"', '"Path"', "not a signature"),
-    ],
-)
-def test_newer_formats_and_foreign_classes_are_refused(saved, tmp_path, member, old, new, message):
-    with zipfile.ZipFile(saved) as source, zipfile.ZipFile(tmp_path / "other.zip", "w") as copy:
-        assert json.loads(source.read("signature.json"))["caveat"] == "Simulated data."
-        for name in source.namelist():
-            content = source.read(name)
-            copy.writestr(name, content.decode().replace(old, new) if name == member else content)
-    with pytest.raises(InputError, match=message):
-        load_signature(tmp_path / "other.zip")

@@ -5,7 +5,8 @@ from tempfile import TemporaryDirectory
 
 from sigproof.data.files import write_table
 from sigproof.models.registry import MODELS
-from sigproof.signature.file import FORMAT, save_signature
+from sigproof.signature.file import save_signature
+from sigproof.signature.format import FORMAT
 from sigproof.study.training import fit_on_everyone
 from support.studies import ready, simulated_tables
 

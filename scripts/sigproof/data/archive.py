@@ -14,9 +14,9 @@ from sigproof.data.files import written_whole
 _TREE = "content.json"
 
 
-def _encode(value: Any, archive: zipfile.ZipFile) -> Any:
+def _encode(value: Any, archive: zipfile.ZipFile, name_of: Callable[[type], str]) -> Any:
     def each(items: Any) -> list[Any]:
-        return [item if type(item) is str else _encode(item, archive) for item in items]
+        return [item if type(item) is str else _encode(item, archive, name_of) for item in items]
 
     match value:
         case np.generic():
@@ -49,32 +49,41 @@ def _encode(value: Any, archive: zipfile.ZipFile) -> Any:
                 "table": each([[column.values for _, column in value.items()], value.index, value.columns])
             }
         case _ if type(value).__module__.startswith("sigproof."):
-            names = [name for name in vars(value) if not name.startswith("_")]  # the others are caches
-            items = [_encode_attribute(value, name, archive) for name in names]
-            return {"object": [type(value).__name__, {"dict": [names, items]}]}
+            # Private attributes are caches.
+            public = {name: item for name, item in vars(value).items() if not name.startswith("_")}
+            try:
+                return {"object": each([name_of(type(value)), public])}
+            except TypeError as error:
+                error.add_note(f"It is in a {type(value).__name__}.")
+                raise
     raise TypeError(f"A {type(value).__name__} is not plain data, so it cannot be stored.")
 
 
-def _encode_attribute(owner: object, name: str, archive: zipfile.ZipFile) -> Any:
-    try:
-        return _encode(vars(owner)[name], archive)
-    except TypeError as error:
-        error.add_note(f"It is in {type(owner).__name__}.{name}.")
-        raise
-
-
-def write_archive(content: object, path: Path | str, texts: Mapping[str, str] | None = None) -> None:
+def write_archive(
+    content: object,
+    path: Path | str,
+    texts: Mapping[str, str] | None = None,
+    name_of: Callable[[type], str] = lambda kind: kind.__name__,
+) -> None:
     """Store numbers, text, containers, arrays, pandas objects and sigproof objects made of those."""
     with written_whole(path) as partial, zipfile.ZipFile(partial, "w") as archive:
-        tree = json.dumps(_encode(content, archive))
+        tree = json.dumps(_encode(content, archive, name_of))
         for name, text in {**(texts or {}), _TREE: tree}.items():
             archive.writestr(zipfile.ZipInfo(name), text)  # its fixed date makes equal content equal bytes
 
 
-def read_archive(path: Path | str, classes: Callable[[str], type] | None = None) -> Any:
-    """`classes` maps a stored class name to a class that may be rebuilt, and raises KeyError for others."""
+def read_archive(
+    path: Path | str,
+    classes: Callable[[str], type] | None = None,
+    migrate: Callable[[str, dict[str, Any]], tuple[str, dict[str, Any]]] = lambda *stored: stored,
+) -> Any:
+    """`classes` maps a stored name to a class that may be rebuilt, and raises KeyError for others.
 
-    def instance(name: str, attributes: Mapping[str, Any]) -> object:
+    `migrate` first brings each object's name and attributes up to date, from the innermost outwards.
+    """
+
+    def instance(name: str, attributes: dict[str, Any]) -> object:
+        name, attributes = migrate(name, attributes)
         if classes is None:
             raise KeyError(name)
         rebuilt: object = object.__new__(classes(name))

@@ -2,35 +2,21 @@
 
 import json
 import zipfile
-from importlib import import_module
+from functools import partial
 from pathlib import Path
 
 from sigproof.data.archive import read_archive, write_archive
 from sigproof.errors import InputError
 from sigproof.models.registry import MODELS
-from sigproof.runtime.fingerprint import module_of, source_of, with_imports
+from sigproof.signature.format import FORMAT, migrated, stored_class, stored_name
 from sigproof.signature.scoring import Signature
 
-FORMAT = 1
 _HEADER = "signature.json"
-_STORED_PACKAGES = ("sigproof.models.", "sigproof.prepare.", "sigproof.stats.")
 
 
 def save_signature(signature: Signature, path: Path | str) -> None:
     header = {"format": FORMAT, "task": signature.task, "model": signature.model, **signature.provenance}
-    write_archive(signature, path, {_HEADER: json.dumps(header, indent=2, ensure_ascii=False)})
-
-
-def stored_classes(model: str) -> dict[str, type]:
-    """The classes that a signature of this model may be made of. A file can name no others."""
-    sources = with_imports(map(source_of, (MODELS[model].module_name, Signature.__module__)))
-    modules = [import_module(name) for name in map(module_of, sources) if name.startswith(_STORED_PACKAGES)]
-    return {"Signature": Signature} | {
-        name: member
-        for module in modules
-        for name, member in vars(module).items()
-        if isinstance(member, type) and member.__module__ == module.__name__
-    }
+    write_archive(signature, path, {_HEADER: json.dumps(header, indent=2, ensure_ascii=False)}, stored_name)
 
 
 def load_signature(path: Path | str) -> Signature:
@@ -43,7 +29,7 @@ def load_signature(path: Path | str) -> Signature:
                 f"{path} is from a newer sigproof (format {header['format']}, model {header['model']!r}; this "
                 f"release reads format {FORMAT}). Upgrade sigproof."
             )
-        signature = read_archive(path, stored_classes(header["model"]).__getitem__)
+        signature = read_archive(path, stored_class, partial(migrated, header["format"]))
         if not isinstance(signature, Signature):
             raise TypeError("it holds something else")
     except InputError:
