@@ -3,26 +3,39 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.special import expit
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
+from sklearn.linear_model import LogisticRegression
+from sklearn.preprocessing import scale
 
 from sigproof import InputError, Interaction, read_expression
 from sigproof.data.archive import read_archive, write_archive
-from sigproof.data.outcomes import benefit_outcome
 from sigproof.data.simulate import simulate_trial
+from sigproof.models.benefit import benefit_gradient
 from sigproof.models.interaction.candidates import set_members
-from sigproof.models.interaction.effects import RiskSets, SingleEffects
+from sigproof.models.interaction.effects import SingleEffects
 from sigproof.models.interaction.estimator import MIN_SHARE, class_threshold
+from sigproof.models.interaction.likelihoods import CoxLikelihood, likelihood_of
+from sigproof.models.interaction.sweeps import in_lanes, paired_products
+from sigproof.models.reruns import Outcomes, Reruns
 from sigproof.signature.format import stored_class
 from sigproof.stats.cox import cox_fit
 from sigproof.stats.curves import breslow_baseline
+from sigproof.stats.propensity import propensity
+
+both_endpoints = pytest.mark.parametrize("endpoint", ["survival", "response"])
 
 
 def noise(rng, patients=600, genes=100):
     return pd.DataFrame(rng.normal(size=(patients, genes))).add_prefix("g")
 
 
-def outcomes(rng, arm, log_hazard):
+def outcomes(rng, arm, log_hazard, endpoint="survival"):
+    if endpoint == "response":
+        return pd.DataFrame(
+            {"response": rng.random(len(arm)) < expit(-0.5 - 2 * np.asarray(log_hazard)), "arm": arm}
+        )
     time, follow_up = rng.exponential(np.exp(-np.asarray(log_hazard))), rng.uniform(1, 3, len(arm))
     return pd.DataFrame({"time": np.minimum(time, follow_up), "event": time <= follow_up, "arm": arm})
 
@@ -64,10 +77,13 @@ def test_names_the_genes_and_sets_behind_the_score(fitted):
     assert details["set_importance"]["set"][:6].str.startswith("informative").all()
 
 
-def test_one_predictive_gene_is_told_from_a_stronger_prognostic_one():
+@both_endpoints
+def test_one_predictive_gene_is_told_from_a_stronger_prognostic_one(endpoint):
     rng = np.random.default_rng(0)
     X, arm = noise(rng), rng.integers(2, size=600)
-    model = Interaction(random_state=0).fit(X, outcomes(rng, arm, X["g1"] - 0.6 * (arm - 0.5) * X["g2"]))
+    model = Interaction(random_state=0).fit(
+        X, outcomes(rng, arm, X["g1"] - 0.6 * (arm - 0.5) * X["g2"], endpoint)
+    )
     assert model.details()["importance"]["feature"][0] == "g2"
     assert correlation(model.decision_function(X), X["g2"]) > 0.9
 
@@ -96,22 +112,21 @@ def test_finds_a_benefit_in_the_middle_of_a_range():
     assert (model.predict(X) == middle).mean() > 0.8
 
 
-@pytest.fixture(scope="module")
-def confounded():
+@pytest.fixture(scope="module", params=["survival", "response"])
+def confounded(request):
     """The treatment does nothing, but where g0 is high it went mostly to frail patients."""
     rng = np.random.default_rng(0)
     X, frail = noise(rng, 1500, 20), rng.integers(2, size=1500)
     arm = (rng.random(1500) < np.where(X["g0"] > 0, 0.1 + 0.8 * frail, 0.5)).astype(int)
-    y = outcomes(rng, arm, 1.5 * frail)
+    y = outcomes(rng, arm, 1.5 * (frail - 0.5), request.param)
     assert Interaction(random_state=0).fit(X, y).decision_function(X).std() > 0.3
     return X, y, frail
 
 
-@pytest.mark.parametrize("randomised", [False, True])
-def test_a_declared_confounder_is_not_taken_for_benefit_and_is_not_needed_to_score(confounded, randomised):
+def test_a_declared_confounder_is_not_taken_for_benefit_and_is_not_needed_to_score(confounded):
     X, y, frail = confounded
     clinical = X.assign(frail=pd.Categorical(frail), age=np.tile([50, 60, np.nan], 500))
-    model = Interaction(covariates=["frail", "age"], randomised=randomised, random_state=0).fit(clinical, y)
+    model = Interaction(covariates=["frail", "age"], random_state=0).fit(clinical, y)
     assert not {"frail", "age"} & set(model.used_features_)
     np.testing.assert_array_equal(model.decision_function(X), model.decision_function(clinical))
     assert model.decision_function(X).std() < 0.1
@@ -122,13 +137,15 @@ def test_strata_with_their_own_risk_and_allocation_are_not_taken_for_benefit(con
     assert Interaction(random_state=0).fit(X, y.assign(stratum=frail)).decision_function(X).std() < 0.1
 
 
-def test_training_scores_do_not_echo_the_patients_own_outcome():
+@both_endpoints
+def test_training_scores_do_not_echo_the_patients_own_outcome(endpoint):
     echoes = []
     for seed in range(8):
         rng = np.random.default_rng(seed)
         X, arm = noise(rng, 300, 300), rng.integers(2, size=300)
-        y = outcomes(rng, arm, np.zeros(300))
-        model, luck = Interaction(random_state=0).fit(X, y), (arm - 0.5) * (y["time"] - y["event"])
+        y = outcomes(rng, arm, np.zeros(300), endpoint)
+        well = y["time"] - y["event"] if "time" in y else y["response"] - y["response"].mean()
+        model, luck = Interaction(random_state=0).fit(X, y), (arm - 0.5) * well
         echoes.append(
             [correlation(luck, model.training_scores_), correlation(luck, model.decision_function(X))]
         )
@@ -137,16 +154,93 @@ def test_training_scores_do_not_echo_the_patients_own_outcome():
     assert refitted > 0.3
 
 
-def test_a_strong_effect_agrees_with_cox_regression():
+def regression(y, design):
+    """Coefficients of risk, from other code than the model's."""
+    if "time" in y:
+        return cox_fit(y["time"], y["event"], design).coef
+    return -LogisticRegression(C=1e9, tol=1e-8).fit(design, y["response"]).coef_[0]
+
+
+@both_endpoints
+def test_a_strong_effect_agrees_with_plain_regression(endpoint):
     rng = np.random.default_rng(0)
     gene, arm = rng.normal(size=4000), rng.integers(2, size=4000)
     gene -= gene.mean()
-    y = outcomes(rng, arm, -0.3 * arm + 0.8 * (arm - 0.5) * gene)
-    model = SingleEffects(benefit_outcome(y), np.full(4000, arm.mean()), np.empty((4000, 0)))
-    cox = cox_fit(y["time"], y["event"], np.column_stack([arm, gene, arm * gene]))
-    assert model.fit(gene[None].astype(np.float32), np.zeros(1)).slopes[0] == pytest.approx(
-        cox.coef[2], abs=0.02
+    y = outcomes(rng, arm, -0.3 * arm + 0.8 * (arm - 0.5) * gene, endpoint)
+    likelihood = likelihood_of({name: y[name].to_numpy() for name in y}, np.zeros(4000, int))
+    model = SingleEffects(likelihood, 1.0 * arm, np.full(4000, arm.mean()), np.empty((0, 4000)))
+    wanted = regression(y, np.column_stack([arm, gene, arm * gene]))[2]
+    assert model.fit(in_lanes(gene[None]), np.zeros(1)).slopes[0] == pytest.approx(wanted, rel=0.04)
+
+
+@both_endpoints
+def test_the_score_method_is_the_interaction_with_the_percentile(endpoint):
+    rng = np.random.default_rng(0)
+    X, arm = noise(rng, 1200, 12), rng.integers(2, size=1200)
+    y = outcomes(rng, arm, -0.5 * arm * X["g0"], endpoint)
+    model = Interaction(random_state=0).fit(X[:600], y[:600])
+    scores, arm = model.decision_function(X[600:]), arm[600:]
+    rank = scores.argsort().argsort() / 600
+    wanted = -regression(y[600:], np.column_stack([arm, rank, arm * rank]))[2]
+    assert wanted > 1
+    assert model.score(X[600:], y[600:]) == pytest.approx(wanted, rel=0.01)
+    assert benefit_gradient(-scores, y[600:]) == pytest.approx(-wanted, rel=0.01)
+    assert benefit_gradient(np.ones(600), y[600:]) == 0
+
+
+@both_endpoints
+@pytest.mark.parametrize(("genes", "covariates"), [(12, 0), (450, 2)])
+def test_each_rerun_is_the_fit_of_its_outcome_whatever_runs_beside_it(endpoint, genes, covariates):
+    rng = np.random.default_rng(0)
+    X, arm = noise(rng, 200, genes) * 3 + 7, rng.integers(2, size=150)
+    arms = pd.DataFrame({"arm": np.where(arm, "new", "old"), "stratum": rng.choice(["a", "b"], 150)})
+    runs = [
+        outcomes(rng, arm, size * arm * (X["g0"][:150] - 7), endpoint) for size in np.linspace(0, 0.5, 10)
+    ]
+    columns = {name: np.array([y[name] for y in runs]) for name in runs[0].columns.drop("arm")}
+    clinical = rng.normal(size=(10, 150, covariates))
+    names = [f"c{number}" for number in range(covariates)]
+    model = Interaction({"s": ["g0", "g1", "g2"]}, "new", names, random_state=3)
+    assert isinstance(model, Reruns)
+    rerun = model.rerunner(X[:150], arms, X[150:].iloc[:, ::-1], {})
+    together = rerun(Outcomes(columns, clinical))
+    for run in (0, 5, 9):
+        model.fit(X[:150].join(pd.DataFrame(clinical[run], columns=names)), runs[run].assign(**arms))
+        np.testing.assert_array_equal(together.training[run], model.training_scores_)
+        assert together.thresholds[run] == model.threshold_
+        np.testing.assert_allclose(together.held_out[run], model.decision_function(X[150:]), atol=1e-5)
+        alone = rerun(Outcomes({name: rows[[run]] for name, rows in columns.items()}, clinical[[run]]))
+        np.testing.assert_array_equal(alone.held_out[0], together.held_out[run])
+
+
+def test_a_rerun_with_nothing_to_compare_is_constant_and_spoils_no_other():
+    rng = np.random.default_rng(0)
+    X, responses = noise(rng, 60, 5), np.array([np.zeros(40, bool), rng.random(40) < 0.5])
+    rerun = Interaction(random_state=0).rerunner(X[:40], pd.DataFrame({"arm": np.arange(40) % 2}), X[40:], {})
+    scores = rerun(Outcomes({"response": responses}, np.empty((2, 40, 0))))
+    assert scores.held_out.any(axis=1).tolist() == scores.training.any(axis=1).tolist() == [False, True]
+
+
+@given(st.integers(0, 10_000), st.integers(1, 50))
+def test_the_compiled_products_are_numpys(seed, patients):
+    rng = np.random.default_rng(seed)
+    rows, probes, products = (
+        rng.normal(size=(7, patients)),
+        rng.normal(size=(3, 2, patients)),
+        np.empty((3, 2, 7)),
     )
+    paired_products(in_lanes(rows), in_lanes(probes), products)
+    np.testing.assert_allclose(products, probes @ rows.T, atol=1e-4)
+
+
+@pytest.mark.parametrize("strength", [0, 1, 100])
+def test_the_propensity_is_scikit_learns_ridge_logistic_fit(strength):
+    rng = np.random.default_rng(0)
+    covariates, strata = rng.normal(size=(200, 3)) * [1, 50, 0], rng.integers(3, size=200)
+    arm = rng.random(200) < expit(strength * covariates[:, 0] + strata - 2)
+    design = scale(np.column_stack([covariates, np.eye(3)[strata]]))
+    wanted = LogisticRegression(tol=1e-10).fit(design, arm).predict_proba(design)[:, 1].clip(0.05, 0.95)
+    np.testing.assert_allclose(propensity(arm, strata, covariates), wanted, atol=1e-5)
 
 
 @given(st.integers(0, 10_000), st.integers(1, 40))
@@ -155,7 +249,7 @@ def test_expected_events_are_breslows_in_each_stratum(seed, patients):
     columns = {"time": 5, "event": 2, "stratum": 3}
     y = pd.DataFrame({name: rng.integers(most, size=patients) for name, most in columns.items()})
     log_hazard = rng.normal(size=patients)
-    expected = RiskSets(y).expected_events(log_hazard)
+    _, expected = CoxLikelihood(*y.to_numpy().T).expand(log_hazard)
     for _, rows in y.groupby("stratum"):
         baseline = breslow_baseline(rows["time"], rows["event"], log_hazard[rows.index])
         wanted = baseline.at(rows["time"]) * np.exp(log_hazard[rows.index])
@@ -187,8 +281,9 @@ def test_tiny_tied_cohorts_give_modest_finite_scores(seed, patients, genes):
     X = rng.integers(3, size=(patients, genes)) * rng.integers(2, size=genes)
     event = np.append(True, rng.random(patients - 1) < rng.random())
     y = pd.DataFrame({"time": rng.integers(4, size=patients), "event": event, "arm": np.arange(patients) % 2})
-    model = Interaction(random_state=seed).fit(X, y)
-    assert np.abs([model.decision_function(X), model.training_scores_]).max() < 5
+    for outcome in (y, y[["arm"]].assign(response=np.append(event[:-1], False))):
+        model = Interaction(random_state=seed).fit(X, outcome)
+        assert np.abs([model.decision_function(X), model.training_scores_]).max() < 5
 
 
 def test_a_patient_scores_the_same_alone_and_after_freezing(trial, fitted, tmp_path):
@@ -246,6 +341,15 @@ def test_refuses_bad_input(trial, fitted):
         Interaction(treatment="treated").fit(X.assign(gene1=np.nan), y)
     with pytest.raises(InputError, match="gene1"):
         fitted.predict(X.drop(columns="gene1"))
+    for columns, message in (
+        ({}, "or the column 'response'"),
+        ({"response": [1, 2] * 25}, "must be 1"),
+        ({"response": ["yes", "no"] * 25}, "must be 1"),
+        ({"response": pd.array([True, None] * 25)}, "must be 1"),
+        ({"response": 1}, "same response"),
+    ):
+        with pytest.raises(InputError, match=message):
+            Interaction(treatment="treated").fit(X, y[["arm"]].assign(**columns))
     with pytest.raises(NotFittedError):
         Interaction().predict(X)
 

@@ -8,16 +8,19 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
 
-from sigproof.arrays import Floats, Singles
+from sigproof.arrays import Singles
 from sigproof.data.gene_sets import FEWEST_FEATURES
 from sigproof.kernels.parallel import blocks, thread_map
+from sigproof.models.base import finite_matrix
 from sigproof.models.gene_sets import no_usable_set
+from sigproof.models.interaction.sweeps import whole_lanes
+from sigproof.stats.scaling import standardized
 
 KIND_PRIOR = (0.25, 0.3, 0.45)  # a gene, a gene set, a co-expression module
 FACTORS, MODULES = 30, 300
 MODULE_GENES, SHARPNESS = 50, 3
 
-_SCORES_PER_BLOCK = 128
+_FEATURES_PER_BLOCK, _SUMS_PER_BLOCK = 1024, 256
 
 
 def set_members(sets: Mapping[str, Sequence], features: pd.Index) -> tuple[NDArray, sparse.csr_array]:
@@ -61,36 +64,50 @@ def modules(loadings: Singles, rng: np.random.Generator) -> sparse.csr_array:
 
 
 class Candidates:
-    """Every gene, then every set's mean, then the modules. `genes` is genes × patients, standardised."""
+    """Every gene, then every set's mean, then the modules, as z-scores. No outcome plays a part.
 
-    def __init__(self, genes: Singles, members: sparse.csr_array, seed: int, n_jobs: int | None) -> None:
+    `scores` is candidates × training patients, padded to whole lanes.
+    """
+
+    def __init__(self, table: pd.DataFrame, members: sparse.csr_array, seed: int, n_jobs: int | None) -> None:
+        self.patients, features = table.shape
+        self.n_jobs, self.means, self.gene_scales = n_jobs, np.empty(features), np.empty(features)
+        scores = np.zeros((features + members.shape[0] + MODULES, whole_lanes(self.patients)), np.float32)
+        for block in blocks(features, _FEATURES_PER_BLOCK):
+            scores[block, : self.patients], self.means[block], self.gene_scales[block] = standardized(
+                finite_matrix(table.iloc[:, block]), np.float32
+            )
         rng = np.random.default_rng(seed)
-        loadings = factor_loadings(genes, rng)
-        kinds = [
-            sparse.eye_array(len(genes), dtype=np.float32, format="csr"),
-            members,
-            modules(loadings, rng),
-        ]
-        counts = [kind.shape[0] for kind in kinds]
-        self.genes, self.n_jobs, self.weights = genes, n_jobs, sparse.vstack(kinds, "csr")
+        found = modules(factor_loadings(scores[:features, : self.patients], rng), rng)
+        self.weights = sparse.vstack([sparse.eye_array(features, dtype=np.float32), members, found], "csr")
+        counts = [features, members.shape[0], found.shape[0]]
+        self.genes, self.sets, self.modules = np.split(np.arange(sum(counts)), np.cumsum(counts[:2]))
         self.log_prior = np.log(np.repeat(KIND_PRIOR, counts) / np.repeat(counts, counts))
         self.log_prior -= np.log(np.exp(self.log_prior).sum())
-        _, self.sets, self.modules = np.split(np.arange(sum(counts)), np.cumsum(counts[:2]))
-        # Most sets are never scored patient by patient: the factors give their spread closely enough to screen.
-        common = self.weights @ loadings
-        own = self.weights.power(2) @ (1 - np.vecdot(loadings, loadings)).clip(1e-3)
-        self._rough_sd = np.sqrt(np.vecdot(common, common) + own)
 
-    def rough_products(self, vectors: Floats) -> Floats:
-        """Candidates × vectors inner products with the nearly standardised scores, for vectors × patients."""
-        return self.weights @ (self.genes @ vectors.T.astype(np.float32)) / self._rough_sd[:, None]
+        self.scores = scores[: sum(counts)]
+        self._add_sums(self.scores)
+        sd = np.sqrt(np.vecdot(self.scores, self.scores) / self.patients)
+        self.scales = np.divide(1, sd, out=np.zeros_like(sd), where=sd > 1e-3)
+        self.scores *= self.scales[:, None]
 
-    def scores(self, chosen: NDArray[np.intp]) -> tuple[Singles, Singles]:
-        """The chosen candidates × patients z-scores, and each one's 1/sd (0 where constant)."""
-        parts = blocks(len(chosen), _SCORES_PER_BLOCK)
-        values = np.vstack(
-            thread_map(lambda part: self.weights[chosen[part]] @ self.genes, parts, self.n_jobs)
-        )
-        sd = np.sqrt(np.vecdot(values, values) / values.shape[1])
-        scales = np.divide(1, sd, out=np.zeros_like(sd), where=sd > 1e-3)
-        return values * scales[:, None], scales
+    def _add_sums(self, scores: Singles) -> None:
+        """Fill the rows of the sets and modules from those of the genes."""
+        genes, sums = np.split(scores, [len(self.genes)])
+        weights = self.weights[len(genes) :]
+
+        def add(block: slice) -> None:
+            sums[block] = weights[block] @ genes
+
+        thread_map(add, blocks(len(sums), _SUMS_PER_BLOCK), self.n_jobs)
+
+    def scores_of(self, table: pd.DataFrame) -> Singles:
+        """Candidates × other patients, who have the same features."""
+        scores = np.empty((len(self.scores), len(table)), np.float32)
+        for block in blocks(len(self.genes), _FEATURES_PER_BLOCK):
+            scores[block] = (
+                (finite_matrix(table.iloc[:, block]) - self.means[block]) * self.gene_scales[block]
+            ).T
+        self._add_sums(scores)
+        scores *= self.scales[:, None]
+        return scores

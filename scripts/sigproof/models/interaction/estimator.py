@@ -8,19 +8,25 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from sigproof.arrays import Floats
-from sigproof.data.outcomes import benefit_outcome
+from sigproof.kernels.parallel import blocks
 from sigproof.models.base import Estimator, finite_matrix, seed_from
+from sigproof.models.benefit import allocation, benefit_gradient, trial_outcome
 from sigproof.models.covariates import CovariateEncoder
 from sigproof.models.gene_sets import GivenSets, named_sets
 from sigproof.models.interaction.candidates import Candidates, set_members
 from sigproof.models.interaction.effects import SingleEffects
 from sigproof.models.interaction.importance import importance_table
-from sigproof.models.interaction.search import Found, search
+from sigproof.models.interaction.likelihoods import likelihood_of
+from sigproof.models.interaction.search import Found, TermSearch
 from sigproof.models.interaction.terms import Terms
+from sigproof.models.reruns import Outcomes, Rerunner, Scores
 from sigproof.stats.propensity import propensity
 from sigproof.stats.scaling import standardized
 
 MIN_SHARE = 0.2
+
+_RUNS_PER_BLOCK = 8
+_MOST_INTERCEPTS = 50  # for the largest strata
 
 
 def class_threshold(scores: Floats) -> float:
@@ -38,16 +44,43 @@ def class_threshold(scores: Floats) -> float:
     return float(ordered[best : best + 2].mean())
 
 
-class Interaction(Estimator):
-    """A Bayesian Cox model of how genes, gene sets and co-expression modules change the effect of a treatment.
+def _signatures(search: TermSearch, arms: pd.DataFrame, outcomes: Outcomes) -> list[Found | str]:
+    """For each run, what it found or why it found nothing."""
+    if not search.candidates.scales.any():
+        return ["no feature varies"] * len(outcomes.covariates)
+    arm, stratum = arms["arm"].to_numpy(float), arms["stratum"].to_numpy()
+    sizes = np.bincount(stratum)
+    both_arms = np.bincount(stratum, arm) % sizes > 0
+    intercepts = (
+        np.argsort(-sizes, kind="stable")[: _MOST_INTERCEPTS if len(sizes) > 1 else 0, None] == stratum
+    )
+    results: list[Found | str] = ["no stratum has both arms and outcomes to compare"] * len(
+        outcomes.covariates
+    )
+    for block in blocks(len(results), _RUNS_PER_BLOCK):
+        models = {}
+        for run in range(block.start, block.stop):
+            likelihood = likelihood_of({name: rows[run] for name, rows in outcomes.columns.items()}, stratum)
+            if (likelihood.informative & both_arms).any():
+                covariates = standardized(outcomes.covariates[run])[0]
+                chance = propensity(arm, stratum, covariates.T)
+                models[run] = SingleEffects(likelihood, arm, chance, np.vstack([covariates, intercepts]))
+        for run, found in zip(models, search(list(models.values())) if models else [], strict=True):
+            results[run] = found if len(found.candidates) else "the outcomes say nothing about any feature"
+    return results
 
-    The score is the fall in the treatment's log hazard ratio, against the average training patient.
-    `y` has `time`, `event`, `arm` and optionally `stratum`. docs/methods/interaction.md gives the method.
+
+class Interaction(Estimator):
+    """A Bayesian model of how genes, gene sets and co-expression modules change the effect of a treatment.
+
+    `y` has `arm`, optionally `stratum`, and either `time` and `event` or a 0/1 `response`. The score is the fall in
+    the treatment's log hazard ratio, or the rise in its log odds ratio, against the average training patient.
+    docs/methods/interaction.md gives the method.
 
     gene_sets: name → features, or a GMT file. None uses genes and modules alone.
     treatment: the arm of interest. None if `arm` is 0/1.
-    covariates: clinical columns of `X`. They adjust the fit, and scoring does not need them.
-    randomised: if false, the covariates also enter the propensity.
+    covariates: clinical columns of `X`. They adjust the fit and the propensity. Scoring does not need them.
+    randomised: has no effect, since a randomisation too may depend on the covariates.
     """
 
     def __init__(
@@ -66,33 +99,52 @@ class Interaction(Estimator):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
+    def _search(self, table: pd.DataFrame) -> tuple[NDArray, TermSearch]:
+        """The usable sets' names, and all the work that no outcome affects."""
+        set_names, members = set_members(named_sets(self.gene_sets) or {}, table.columns)
+        return set_names, TermSearch(Candidates(table, members, seed_from(self.random_state), self.n_jobs))
+
     def fit(self, X: Any, y: Any) -> Self:
-        table, outcome = self._training_table(X, y), benefit_outcome(y, self.treatment)
+        table, outcome = self._training_table(X, y), trial_outcome(y, self.treatment)
         clinical = self._scoring_table(table, [] if self.covariates is None else self.covariates)
         table = table.drop(columns=clinical.columns) if clinical.shape[1] else table
-        set_names, members = set_members(named_sets(self.gene_sets) or {}, table.columns)
-        values, features = finite_matrix(table), table.columns.to_numpy(object)
-        genes, means, scales = standardized(values, np.float32)
-        if not scales.any():
-            return self._without_signature("no feature varies", len(table))
-        arms = outcome.groupby("stratum").agg({"arm": "nunique", "event": "any"})
-        if not (arms["event"] & (arms["arm"] > 1)).any():
-            return self._without_signature("no stratum has both arms and an event", len(table))
+        columns = {
+            name: column.to_numpy()[None] for name, column in outcome.drop(columns=["arm", "stratum"]).items()
+        }
+        covariates = CovariateEncoder().fit(clinical).transform(clinical)
+        set_names, search = self._search(table)
+        (found,) = _signatures(search, outcome, Outcomes(columns, covariates[None]))
+        if isinstance(found, str):
+            return self._without_signature(found, len(table))
 
-        adjusters = standardized(CovariateEncoder().fit(clinical).transform(clinical))[0].T
-        chance = propensity(outcome["arm"], outcome["stratum"], None if self.randomised else adjusters)
-        candidates = Candidates(genes, members, seed_from(self.random_state), self.n_jobs)
-        found = search(candidates, SingleEffects(outcome, chance, adjusters))
-        if not len(found.candidates):
-            return self._without_signature("the outcomes say nothing about any feature", len(table))
-
-        used, self.terms_ = _frozen(candidates, found, means, scales)
+        candidates, features = search.candidates, table.columns.to_numpy(object)
+        used, self.terms_ = _frozen(candidates, found)
         self.used_features_ = features[used].tolist()
         self.training_scores_ = found.left_out
         self.threshold_ = class_threshold(self.training_scores_)
-        self.importance_ = importance_table(candidates, found, np.arange(len(genes)), features, "feature")
+        self.importance_ = importance_table(candidates, found, candidates.genes, features, "feature")
         self.set_importance_ = importance_table(candidates, found, candidates.sets, set_names, "set")
         return self
+
+    def rerunner(self, X: pd.DataFrame, y: Any, X_new: pd.DataFrame, shared: dict[Any, Any]) -> Rerunner:
+        """See `Reruns`. What it returns may be called from several threads."""
+        arms, (_, search) = allocation(y, self.treatment), self._search(X)
+        new = search.candidates.scores_of(X_new if X_new.columns.equals(X.columns) else X_new[X.columns])
+
+        def rerun(outcomes: Outcomes) -> Scores:
+            runs = len(outcomes.covariates)
+            training, held_out, thresholds = (
+                np.zeros((runs, len(arms))),
+                np.zeros((runs, new.shape[1])),
+                np.zeros(runs),
+            )
+            for run, found in enumerate(_signatures(search, arms, outcomes)):
+                if not isinstance(found, str):
+                    training[run], held_out[run] = found.left_out, found.score(new)
+                    thresholds[run] = class_threshold(found.left_out)
+            return Scores(training, held_out, thresholds)
+
+        return rerun
 
     def _without_signature(self, reason: str, patients: int) -> Self:
         self.no_signature_, self.used_features_ = reason, []
@@ -108,6 +160,10 @@ class Interaction(Estimator):
         """Who is in the benefit class."""
         return self.decision_function(X) > self.threshold_
 
+    def score(self, X: Any, y: Any) -> float:
+        """The `benefit_gradient` of these patients' scores. Higher is better."""
+        return benefit_gradient(self.decision_function(X), y, self.treatment)
+
     def details(self) -> dict[str, pd.DataFrame]:
         return (
             {}
@@ -116,11 +172,12 @@ class Interaction(Estimator):
         )
 
 
-def _frozen(
-    candidates: Candidates, found: Found, means: Floats, scales: Floats
-) -> tuple[NDArray[np.intp], Terms]:
+def _frozen(candidates: Candidates, found: Found) -> tuple[NDArray[np.intp], Terms]:
     """The columns that scoring reads, and the terms on the scale of those columns."""
-    weights = (candidates.weights[found.candidates].astype(float) * found.scales[:, None] * scales).tocsr()
+    weights = candidates.weights[found.candidates].astype(float)
+    weights = (weights * candidates.scales[found.candidates, None] * candidates.gene_scales).tocsr()
     weights.eliminate_zeros()
     used, columns = np.unique(weights.indices, return_inverse=True)
-    return used, Terms(means[used], weights.data, columns, weights.indptr, found.coefs, found.level)
+    return used, Terms(
+        candidates.means[used], weights.data, columns, weights.indptr, found.coefs, found.level
+    )

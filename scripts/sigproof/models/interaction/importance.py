@@ -21,8 +21,7 @@ def importance_table(
         return pd.DataFrame({column: names, "importance": np.empty(0)})
     sizes = np.abs(found.coefs).sum(axis=0)
     leading = np.argsort(-sizes)[:_LEADING]
-    scores = found.scores[leading] / found.scores.shape[1]
-    likely = np.argsort(-(candidates.rough_products(scores)[among] ** 2 @ sizes[leading]))[:_SHOWN]
-    importance = (candidates.scores(among[likely])[0] @ scores.T) ** 2 @ sizes[leading]
-    table = pd.DataFrame({column: names[likely], "importance": importance})
-    return table[importance > 0].sort_values("importance", ascending=False, kind="stable", ignore_index=True)
+    products = candidates.scores[among[0] : among[-1] + 1] @ candidates.scores[found.candidates[leading]].T
+    importance = (products / candidates.patients) ** 2 @ sizes[leading]
+    shown = np.argsort(-importance, kind="stable")[: min(_SHOWN, np.count_nonzero(importance))]
+    return pd.DataFrame({column: names[shown], "importance": importance[shown]})
