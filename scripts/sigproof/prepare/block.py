@@ -8,9 +8,11 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from sigproof.arrays import Floats
+from sigproof.errors import InputError, some
 from sigproof.kernels.parallel import blocks
 
 Positions = NDArray[np.intp]
+Rows = NDArray[np.bool_] | None
 
 _CACHE_CELLS = 40_000
 
@@ -44,6 +46,7 @@ class Block:
     columns: Positions
     batch: NDArray[np.object_] | None  # text, or None for a sample without a label
     complete: bool  # no value is missing
+    kind: str = ""  # of the values as they now are; known only while fitting
     _moments: dict[str | None, Floats] = field(default_factory=dict)
 
     def changing(self) -> Iterator[tuple[slice, Floats]]:
@@ -94,6 +97,46 @@ class Block:
             values *= factor
         if known is not None:
             self._moments[None] = np.array([(known[0] - mean) * factor, known[1] * factor**2])
+
+
+def numbers_of(X: pd.DataFrame) -> NDArray:
+    """The values, without a copy where they are numbers of one type."""
+    try:
+        return X.to_numpy(np.float64) if X.iloc[:0].to_numpy().dtype == object else X.to_numpy()
+    except (TypeError, ValueError) as error:
+        raise InputError(f"Expression values must be numbers ({error}).") from None
+
+
+def block_of(
+    X: pd.DataFrame, batch: pd.Series | None, features: pd.Index, columns: Positions, rows: Rows = None
+) -> Block:
+    """A copy of `features[columns]` from X, matched by name, with the batches matched by sample."""
+    if X.columns.has_duplicates:
+        raise InputError(f"The features {some(X.columns[X.columns.duplicated()])} are repeated. Merge them.")
+    where = columns if X.columns.is_(features) else X.columns.get_indexer(features[columns])
+    if (where < 0).any():
+        absent = features[columns[where < 0]]
+        raise InputError(
+            f"The expression data lack {len(absent):,} of the {len(columns):,} features needed: "
+            f"{some(absent)}. Check that the ids are of the same kind. "
+            "For another platform, run `sigproof calibrate` first."
+        )
+    if X.iloc[:0].to_numpy().dtype == object:  # other columns may hold text
+        X, where = X.iloc[:, where], np.arange(len(where))
+    source = numbers_of(X)
+    samples = X.index if rows is None else X.index[rows]
+    values = gathered(source, np.arange(len(X)) if rows is None else np.flatnonzero(rows), where)
+    complete = bool(np.isfinite(values).all())
+    if not complete and (infinite := np.isinf(values).any(axis=1)).any():
+        raise InputError(
+            f"The samples {some(samples[infinite])} have infinite values. Replace those with NA."
+        )
+    labels = None
+    if batch is not None:
+        aligned = batch if batch.index.equals(X.index) else batch.reindex(X.index)
+        given = aligned.to_numpy(object)[slice(None) if rows is None else rows]
+        labels = np.where(pd.isna(given), np.array(None), np.array(list(map(str, given)), object))
+    return Block(values, samples, features, columns, labels, complete)
 
 
 class Step:

@@ -7,19 +7,28 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from sigproof.data.cells import counted
-from sigproof.errors import InputError, some
-from sigproof.prepare.block import Block, Positions, Step, gathered
+from sigproof.data.names import respelled
+from sigproof.errors import InputError, some, suggest
+from sigproof.prepare.block import Block, Positions, Rows, Step, block_of, numbers_of
 from sigproof.prepare.combat import Combat
+from sigproof.prepare.kinds import COUNTS, LOG, SMALL_PANEL, UNLOGGED, check_one_scale, kind_of
 from sigproof.prepare.names import StepSpec, check_steps
-from sigproof.prepare.scales import COUNTS, LOG, UNLOGGED, TrainingScale, check_one_scale
-from sigproof.prepare.steps import Fill, Filter, Log2, Quantile, Rank, Scale, SizeFactors, Unlog
+from sigproof.prepare.scales import TrainingScale
+from sigproof.prepare.steps import (
+    Fill,
+    Filter,
+    Log2,
+    Quantile,
+    Rank,
+    ReferenceGenes,
+    Scale,
+    SizeFactors,
+    Unlog,
+)
 
 MIN_CALIBRATION_SAMPLES = 10
-
-Rows = NDArray[np.bool_] | None
 
 _STEPS: dict[str, Any] = {
     "log2": Log2,
@@ -32,63 +41,44 @@ _STEPS: dict[str, Any] = {
 }
 
 
-def _onto_log_scale(scale: str) -> list[Step]:
-    return [SizeFactors(), Log2()] if scale == COUNTS else [Log2()] if scale in UNLOGGED else []
-
-
 def _with_fill(steps: list[Step]) -> list[Step]:
-    """Size factors and logs cope with gaps, and a mean is more typical after them."""
-    first = next((i for i, step in enumerate(steps) if not isinstance(step, SizeFactors | Log2)), len(steps))
+    """Corrections for depth and logs cope with gaps, and a mean is more typical after them."""
+    coping = SizeFactors | ReferenceGenes | Log2
+    first = next((i for i, step in enumerate(steps) if not isinstance(step, coping)), len(steps))
     return [*steps[:first], Fill(any(isinstance(step, Combat) for step in steps)), *steps[first:]]
 
 
-def _block(
-    X: pd.DataFrame, batch: pd.Series | None, features: pd.Index, columns: Positions, rows: Rows = None
-) -> Block:
-    """A copy of `features[columns]` from X, matched by name, with the batches matched by sample."""
-    if X.columns.has_duplicates:
-        raise InputError(f"The features {some(X.columns[X.columns.duplicated()])} are repeated. Merge them.")
-    where = columns if X.columns.is_(features) else X.columns.get_indexer(features[columns])
-    if (where < 0).any():
-        absent = features[columns[where < 0]]
-        raise InputError(
-            f"The expression data lack {len(absent):,} of the {len(columns):,} features needed: "
-            f"{some(absent)}. Check that the ids are of the same kind. "
-            "For another platform, run `sigproof calibrate` first."
-        )
-    if X.iloc[:0].to_numpy().dtype == object:  # other columns may hold text
-        try:
-            source, where = X.iloc[:, where].to_numpy(np.float64), np.arange(len(where))
-        except (TypeError, ValueError) as error:
-            raise InputError(f"Expression values must be numbers ({error}).") from None
-    else:
-        source = X.to_numpy()
-    samples = X.index if rows is None else X.index[rows]
-    values = gathered(source, np.arange(len(X)) if rows is None else np.flatnonzero(rows), where)
-    complete = bool(np.isfinite(values).all())
-    if not complete and (infinite := np.isinf(values).any(axis=1)).any():
-        raise InputError(
-            f"The samples {some(samples[infinite])} have infinite values. Replace those with NA."
-        )
-    labels = None
-    if batch is not None:
-        aligned = batch if batch.index.equals(X.index) else batch.reindex(X.index)
-        given = aligned.to_numpy(object)[slice(None) if rows is None else rows]
-        labels = np.where(pd.isna(given), np.array(None), np.array(list(map(str, given)), object))
-    return Block(values, samples, features, columns, labels, complete)
+def _places(names: Sequence[str], features: pd.Index) -> Positions:
+    """Where the names lie among the features, however they are spelled; -1 for those that do not."""
+    places = features.get_indexer(pd.Index(names))
+    return places if (places >= 0).all() else features.get_indexer(pd.Index(respelled(names, features)))
 
 
 class Preparation:
     """Steps from log2, deseq2, quantile, rank, combat, filter and scale, run in the order given.
 
-    `X` is samples × features and `batch` is a Series by sample. With `steps=None` the training values choose
-    the steps. docs/methods/normalisation.md defines each one. A mask `rows` stands for `X[rows]`, and spares
-    that copy.
+    `X` is samples × features and `batch` is a Series by sample. A mask `rows` stands for `X[rows]`, and spares
+    that copy; only the kind of values is judged from all of `X`, so that every fold of a cohort agrees on it.
+    docs/methods/normalisation.md defines each step.
+
+    steps: with None, the kind of values chooses them. `["log2"]` gives plain logs, and reads no other gene.
+    reference_genes: housekeeping genes, which set each sample's level in place of deseq2 and are no output.
+    scaled: if false, a final `scale` is left out, so that each feature keeps its level and variance.
+    features: the only outputs. Steps that compare a sample's genes still read all of them.
     """
 
-    def __init__(self, steps: Sequence[StepSpec] | None = None, reference_genes: Sequence[str] = ()) -> None:
+    def __init__(
+        self,
+        steps: Sequence[StepSpec] | None = None,
+        reference_genes: Sequence[str] = (),
+        scaled: bool = True,
+        features: Iterable[str] | None = None,
+    ) -> None:
         check_steps(steps)
         self.steps = None if steps is None else list(steps)
+        self.reference_genes = list(reference_genes)
+        self.scaled = scaled
+        self.features = None if features is None else list(features)
 
     def fit(self, X: pd.DataFrame, batch: pd.Series | None = None) -> Self:
         self.fit_transform(X, batch)
@@ -97,18 +87,49 @@ class Preparation:
     def fit_transform(
         self, X: pd.DataFrame, batch: pd.Series | None = None, rows: Rows = None
     ) -> pd.DataFrame:
-        block = self._start(X, batch, rows)
-        if self.steps is None:
-            combat = [] if batch is None else [Combat()]
-            steps = [*_onto_log_scale(self.scale_.kind), *combat, Filter(), Scale()]
-        else:
-            steps = [_STEPS[name](**settings) for name, settings in check_steps(self.steps) if name != "mas5"]
-        self._run(steps, block)
+        block = self._start(X, batch, rows, kind_of(numbers_of(X), X.columns))
+        self._run(self._steps_for(block), block)
+        if self.reference_genes or self.features is not None:
+            self._keep_outputs(block)
         all_kept = len(block.columns) == X.shape[1]
         self.features_out_ = X.columns if all_kept else X.columns[block.columns]
         self._output_columns = block.columns
         self.output_mean_, self.output_sd_ = block.mean_and_sd()
         return pd.DataFrame(block.values, block.samples, self.features_out_, copy=False)
+
+    def _steps_for(self, block: Block) -> list[Step]:
+        if self.steps is not None:
+            steps = [_STEPS[name](**settings) for name, settings in check_steps(self.steps) if name != "mas5"]
+        else:
+            size_factors = [SizeFactors()] * (block.kind == COUNTS and len(block.features) >= SMALL_PANEL)
+            if block.kind == COUNTS and not size_factors and not self.reference_genes:
+                self.notes_.append(
+                    f"The counts were not corrected for depth: a panel of {len(block.features)} genes cannot be "
+                    "normalised by itself. Name its housekeeping genes in `reference_genes`."
+                )
+            logs, combat = [Log2()] * (block.kind in UNLOGGED), [Combat()] * (block.batch is not None)
+            steps = [*size_factors, *logs, *combat, Filter(), Scale()]
+        if not self.scaled and steps and isinstance(steps[-1], Scale):
+            steps.pop()
+        if not self.reference_genes:
+            return steps
+        reference = _places(self.reference_genes, block.features)
+        if (reference < 0).any():
+            name = self.reference_genes[reference.argmin()]
+            raise InputError(
+                f"reference_genes: there is no feature {name!r}. {suggest(name, block.features)}"
+            )
+        return [ReferenceGenes(reference), *(step for step in steps if not isinstance(step, SizeFactors))]
+
+    def _keep_outputs(self, block: Block) -> None:
+        kept = np.setdiff1d(block.columns, _places(self.reference_genes, block.features))
+        if self.features is not None:
+            kept = np.intersect1d(kept, _places(self.features, block.features))
+        if not len(kept):
+            raise InputError(
+                "No feature is left to train on. Name features that vary and are not reference genes."
+            )
+        block.keep(kept)
 
     @cached_property
     def _output_columns(self) -> Positions:
@@ -118,8 +139,8 @@ class Preparation:
     def _columns_of(self, features: pd.Index) -> Positions:
         return np.where(features.isin(self.absent_features_), -1, self.features_in_.get_indexer(features))
 
-    def _start(self, X: pd.DataFrame, batch: pd.Series | None, rows: Rows = None) -> Block:
-        block = _block(X, batch, X.columns, np.arange(X.shape[1]), rows)
+    def _start(self, X: pd.DataFrame, batch: pd.Series | None, rows: Rows, kind: str) -> Block:
+        block = block_of(X, batch, X.columns, np.arange(X.shape[1]), rows)
         empty = np.isnan(block.values[: 1 if block.complete else None]).all(axis=0)
         if empty.all():
             raise InputError("There are no expression values to learn from. Check the expression file.")
@@ -127,13 +148,17 @@ class Preparation:
         self.features_in_ = X.columns
         self.absent_features_ = X.columns[:0]
         self.calibration_: dict[str, Any] | None = None
-        self.scale_ = TrainingScale(block)
+        block.kind = kind
         self.notes_ = counted("Features with no training values left out", X.columns[empty])
         return block
 
     def _run(self, steps: list[Step], block: Block) -> None:
         if self.steps is None or any(isinstance(step, Log2) for step in steps):
-            check_one_scale(block)
+            check_one_scale(block.values, block.samples)
+        levelling = (
+            (SizeFactors, ReferenceGenes, Rank) if block.kind == COUNTS else (SizeFactors, ReferenceGenes)
+        )
+        self.scale_ = TrainingScale(block, any(isinstance(step, levelling) for step in steps))
         self.fitted_steps_ = _with_fill(steps)
         for step in self.fitted_steps_:
             self.notes_ += step.fit(block)
@@ -152,7 +177,7 @@ class Preparation:
         measured = outputs >= 0
         outputs = outputs[measured]
         needed = self._needed(outputs)
-        block = _block(X, batch, self.features_in_, needed[0], rows)
+        block = block_of(X, batch, self.features_in_, needed[0], rows)
         for step, columns in zip(self.fitted_steps_, needed[1:], strict=True):
             step.apply(block)
             block.keep(columns)
@@ -198,7 +223,7 @@ class Preparation:
         present = np.flatnonzero(self.features_in_.isin(X.columns) & ~np.isnan(self.scale_.mean))
         if not len(present):
             return  # transform names the absent features
-        block = _block(X, None, self.features_in_, present)
+        block = block_of(X, None, self.features_in_, present)
         used = self.features_in_[present].isin(self._wanted(features))
         problems = defaultdict(list)
         for sample, row in zip(X.index, block.values, strict=True):
@@ -213,11 +238,14 @@ class Preparation:
                 f"{self.scale_.highest:.3g}. Convert or remove these samples, or run `sigproof calibrate`."
             )
 
-    def calibrated(self, X_new: pd.DataFrame, batch_name: str | None = None) -> "Preparation":
+    def calibrated(
+        self, X_new: pd.DataFrame, batch_name: str | None = None, shift_only: bool = False
+    ) -> "Preparation":
         """A preparation for the batch or platform of `X_new`, learned without outcomes.
 
         It gives each feature of the new samples the mean and standard deviation that it had in training, so
-        they must be a similar mix of patients. Features that they lack take the training mean.
+        they must be a similar mix of patients. Features that they lack take the training mean. `shift_only` matches
+        the means alone, for a model of ratios between genes, which stretching them unequally would spoil.
         """
         if len(X_new) < MIN_CALIBRATION_SAMPLES:
             raise InputError(
@@ -229,17 +257,27 @@ class Preparation:
                 f"The new data ({some(X_new.columns, 3)}) share no feature with the signature "
                 f"({some(self.features_out_, 3)}). Convert them to the same kind of id."
             )
-        known = self.features_in_.union(self.features_out_, sort=False)
-        new = Preparation(self.steps)
-        block = new._start(X_new.loc[:, X_new.columns.isin(known)], None)
-        check_one_scale(block)
-        scale = new.scale_.kind
-        ranks: list[Step] = [type(step)() for step in self.fitted_steps_ if isinstance(step, Rank)]
-        steps = _onto_log_scale(scale)
+        known = X_new.columns.isin(self.features_in_.union(self.features_out_, sort=False))
+        X_new = X_new.loc[:, known | X_new.columns.isin(X_new.select_dtypes("number").columns)]
+        kind, ranks = kind_of(numbers_of(X_new), X_new.columns), self._step(Rank)
+        level = None if shift_only else self._levelling_of(X_new.columns, kind)
+        if level is not SizeFactors:  # which are the better for more genes
+            X_new = X_new.loc[:, X_new.columns.isin(self.features_in_.union(self.features_out_, sort=False))]
+        new, standardise = Preparation(self.steps), Scale()
+        block = new._start(X_new, None, None, kind)
+        check_one_scale(block.values, block.samples)
+        steps: list[Step] = [SizeFactors()] * (level is SizeFactors)
+        if level is ReferenceGenes:
+            steps.append(ReferenceGenes(np.flatnonzero(X_new.columns.isin(self.normalisers))))
         if self._stays_linear():
-            steps = steps[:-1] if scale in UNLOGGED else [Unlog()] if scale == LOG else []
-        standardise = Scale()
-        new._run([*steps, *ranks, standardise], block)
+            steps += [Unlog()] * (kind == LOG)
+        else:
+            steps += [Log2()] * (kind in UNLOGGED)
+        new._run([*steps, *([type(ranks)()] if ranks else []), standardise], block)
+        if shift_only:
+            sd = pd.Series(self.output_sd_, self.features_out_).reindex(X_new.columns).to_numpy()
+            varies = (standardise.factor > 0) & (sd > 0)
+            standardise.factor = np.divide(1, sd, out=np.zeros_like(sd), where=varies)
         new.features_out_, new.output_mean_, new.output_sd_ = (
             self.features_out_,
             self.output_mean_,
@@ -249,20 +287,54 @@ class Preparation:
         new.absent_features_ = self.features_out_[absent]
         label = None if batch_name is None else str(batch_name)
         new.calibration_ = {"batch": label, "samples": len(X_new), "linear": self._stays_linear()}
+        new.calibration_["shift_only"] = shift_only
         new.notes_ += counted("Absent or constant features set to their training mean", new.absent_features_)
         return new
+
+    @property
+    def normalisers(self) -> pd.Index:
+        """The features that the steps read in order to prepare any other."""
+        return self.features_in_[self._needed(np.empty(0, np.intp))[0]]
+
+    def _step(self, kind: type[Step]) -> Step | None:
+        return next((step for step in self.fitted_steps_ if isinstance(step, kind)), None)
+
+    def _levelling_of(self, features: pd.Index, kind: str) -> type[Step] | None:
+        """The step that undoes depth or loading in another batch. A few signal genes must not serve for it."""
+        normalisers = self.normalisers
+        shared = int(normalisers.isin(features).sum())
+        as_in_training = 2 * shared > len(normalisers)
+        level: type[Step] | None
+        if self._step(Rank):
+            level, possible = None, as_in_training or shared >= SMALL_PANEL
+        elif self._step(ReferenceGenes) and as_in_training:
+            level, possible = ReferenceGenes, True
+        elif kind == COUNTS and (len(normalisers) or self.scale_.kind != COUNTS):
+            level, possible = SizeFactors, as_in_training or len(features) >= SMALL_PANEL
+        else:
+            level, possible = None, not self._step(ReferenceGenes) or len(features) >= SMALL_PANEL
+        if not possible:
+            lacking = normalisers.difference(features, sort=False)
+            cure = (
+                f"Add {some(lacking)}." if len(lacking) else "Normalise them to housekeeping genes, as logs."
+            )
+            raise InputError(
+                f"The new data ({kind}) have too few genes to be corrected for depth or loading. {cure}"
+            )
+        return level
 
     def _stays_linear(self) -> bool:
         if self.calibration_ is not None:
             return bool(self.calibration_["linear"])
-        return self.scale_.kind in UNLOGGED and not any(isinstance(step, Log2) for step in self.fitted_steps_)
+        return self.scale_.kind in UNLOGGED and not self._step(Log2)
 
     def describe(self) -> str:
         """A sentence for the report."""
         phrases = [phrase for step in self.fitted_steps_ if (phrase := step.describe())]
         if self.calibration_ is not None:
+            matched = "mean" if self.calibration_.get("shift_only") else "mean and standard deviation"
             phrases[-1] = (
-                "matching of each feature's mean and standard deviation to the training cohort, "
+                f"matching of each feature's {matched} to the training cohort, "
                 f"calibrated on {self.calibration_['samples']:,} samples"
             )
         if not phrases:

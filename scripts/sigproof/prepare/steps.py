@@ -4,10 +4,10 @@ import numpy as np
 
 from sigproof.arrays import Floats
 from sigproof.data.cells import counted
-from sigproof.errors import InputError
+from sigproof.errors import InputError, some
 from sigproof.prepare.block import Block, Positions, Step, count_above, parts, present_means
+from sigproof.prepare.kinds import CENTRED, LOG, UNLOGGED
 from sigproof.prepare.ranks import replace_by_rank, with_halves
-from sigproof.prepare.scales import UNLOGGED, detect_scale
 
 _FEWEST_REFERENCE_GENES = 50
 _RARE_SHARE = 0.02
@@ -20,9 +20,10 @@ class Log2(Step):
         self.offset = offset
 
     def fit(self, block: Block) -> list[str]:
-        self.active = detect_scale(block.values) in UNLOGGED
+        self.active = block.kind in UNLOGGED
         if not self.active:
             return ["log2 was skipped, as the values are on a log scale already."]
+        block.kind = LOG
         # Without an offset, zero has no log: it takes the smallest value that has one.
         self.floor = 0.0 if self.offset else float(block.values.min(where=block.values > 0, initial=np.inf))
         return []
@@ -65,7 +66,7 @@ class SizeFactors(Step):
         from pydeseq2.preprocessing import deseq2_norm_fit
 
         counts = block.values
-        if detect_scale(counts) not in UNLOGGED and (counts != np.rint(counts))[~np.isnan(counts)].any():
+        if block.kind not in UNLOGGED and (counts != np.rint(counts))[~np.isnan(counts)].any():
             raise InputError("normalize: deseq2 needs raw counts, but the values look like logs. Remove it.")
         if np.fmin.reduce(counts, axis=None) < 0:
             raise InputError("normalize: deseq2 needs raw counts, but some values are negative. Remove it.")
@@ -105,6 +106,39 @@ class SizeFactors(Step):
 
     def describe(self) -> str:
         return "DESeq2 size factors"
+
+
+class ReferenceGenes(Step):
+    """Brings each sample's reference genes to their training level: by a factor, or by a shift for logs and Ct."""
+
+    def __init__(self, reference: Positions) -> None:
+        self.reference = reference
+
+    def fit(self, block: Block) -> list[str]:
+        self.logged = block.kind not in UNLOGGED
+        self.reference = np.intersect1d(self.reference, block.columns)
+        self.log_means = present_means(self._logs(block)) if len(self.reference) else np.empty(0)
+        return []
+
+    def _logs(self, block: Block) -> Floats:
+        values = block.values.take(block.places(self.reference), axis=1)
+        return values if self.logged else np.log(np.where(values > 0, values, np.nan))
+
+    def needs(self) -> Positions:
+        return self.reference
+
+    def apply(self, block: Block) -> None:
+        levels = present_means((self._logs(block) - self.log_means).T)
+        if len(lacking := block.samples[np.isnan(levels)]):
+            raise InputError(f"The samples {some(lacking)} have no value in any reference gene. Remove them.")
+        for part, values in block.changing():
+            if self.logged:
+                values -= levels[part, None]
+            else:
+                values /= np.exp(levels[part, None])
+
+    def describe(self) -> str:
+        return f"normalisation to {len(self.reference):,} reference gene{'s' * (len(self.reference) > 1)}"
 
 
 class Fill(Step):
@@ -149,11 +183,12 @@ class Rank(Step):
 
     def fit(self, block: Block) -> list[str]:
         self.columns = block.columns
-        self.target = self._target(block.values)
+        self.target = self._target(block)
         return []
 
-    def _target(self, values: Floats) -> Floats:
-        return np.arange(1, values.shape[1] + 1) / values.shape[1]
+    def _target(self, block: Block) -> Floats:
+        block.kind = LOG  # ranks take no log
+        return np.arange(1, len(block.columns) + 1) / len(block.columns)
 
     def needs(self) -> Positions:
         return self.columns
@@ -171,7 +206,8 @@ class Rank(Step):
 class Quantile(Rank):
     """Every sample takes the mean distribution of the training samples (Bolstad 2003), with limma's ties."""
 
-    def _target(self, values: Floats) -> Floats:
+    def _target(self, block: Block) -> Floats:
+        values = block.values
         sums = (np.sort(values[part]).sum(axis=0) for part in parts(*values.shape))
         return sum(sums, np.zeros(values.shape[1])) / len(values)
 
@@ -227,6 +263,7 @@ class Scale(Step):
 
     def fit(self, block: Block) -> list[str]:
         mean, sd = block.mean_and_sd()
+        block.kind = CENTRED
         self.mean = block.by_feature(mean.copy())
         self.factor = block.by_feature(np.divide(1, sd, out=np.zeros_like(sd), where=sd > 0))
         return []

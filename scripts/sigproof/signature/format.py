@@ -17,6 +17,7 @@ PARTS = {
     "Log2": "prepare.steps:Log2",
     "Quantile": "prepare.steps:Quantile",
     "Rank": "prepare.steps:Rank",
+    "ReferenceGenes": "prepare.steps:ReferenceGenes",
     "Scale": "prepare.steps:Scale",
     "SizeFactors": "prepare.steps:SizeFactors",
     "Unlog": "prepare.steps:Unlog",
@@ -43,7 +44,10 @@ class Change(NamedTuple):
 
 # Format → the stored name before it → its change. Once a format is released, start the next.
 MIGRATIONS: dict[int, dict[str, Change]] = {
-    2: {},
+    2: {
+        "Preparation": Change(added={"reference_genes": [], "scaled": True, "features": None}),
+        "TrainingScale": Change(added={"levelled": lambda old: old["kind"] == "raw counts"}),
+    },
 }
 FORMAT = max(MIGRATIONS)
 
