@@ -84,7 +84,6 @@ def test_events_coded_one_and_two_need_the_event_value(column):
     with pytest.raises(InputError, match=r"line 3 .*'2' does not plainly mean.*event_value"):
         samples.events("x")
     assert_array_equal(samples.events("x", 2), [0, 1, NAN, NAN])
-    assert_array_equal(column(0, 1, 2).events("x", 2), [0, 0, 1])
 
 
 def test_a_death_is_not_censored_in_silence(column):

@@ -454,6 +454,23 @@ $defs:
         - type: 'null'
         default: null
         title: Treatment
+      control:
+        anyOf:
+        - items:
+            anyOf:
+            - type: boolean
+            - type: integer
+            - type: number
+            - type: string
+          type: array
+        - anyOf:
+          - type: boolean
+          - type: integer
+          - type: number
+          - type: string
+        - type: 'null'
+        default: null
+        title: Control
       event_value:
         anyOf:
         - items:
@@ -471,6 +488,40 @@ $defs:
         - type: 'null'
         default: null
         title: Event Value
+      competing_value:
+        anyOf:
+        - items:
+            anyOf:
+            - type: boolean
+            - type: integer
+            - type: number
+            - type: string
+          type: array
+        - anyOf:
+          - type: boolean
+          - type: integer
+          - type: number
+          - type: string
+        - type: 'null'
+        default: null
+        title: Competing Value
+      censored_value:
+        anyOf:
+        - items:
+            anyOf:
+            - type: boolean
+            - type: integer
+            - type: number
+            - type: string
+          type: array
+        - anyOf:
+          - type: boolean
+          - type: integer
+          - type: number
+          - type: string
+        - type: 'null'
+        default: null
+        title: Censored Value
       positive:
         anyOf:
         - items:
@@ -488,6 +539,23 @@ $defs:
         - type: 'null'
         default: null
         title: Positive
+      negative:
+        anyOf:
+        - items:
+            anyOf:
+            - type: boolean
+            - type: integer
+            - type: number
+            - type: string
+          type: array
+        - anyOf:
+          - type: boolean
+          - type: integer
+          - type: number
+          - type: string
+        - type: 'null'
+        default: null
+        title: Negative
       time_unit:
         anyOf:
         - enum:
@@ -742,6 +810,23 @@ $defs:
         - type: 'null'
         default: null
         title: Treatment
+      control:
+        anyOf:
+        - items:
+            anyOf:
+            - type: boolean
+            - type: integer
+            - type: number
+            - type: string
+          type: array
+        - anyOf:
+          - type: boolean
+          - type: integer
+          - type: number
+          - type: string
+        - type: 'null'
+        default: null
+        title: Control
       event_value:
         anyOf:
         - items:
@@ -759,6 +844,40 @@ $defs:
         - type: 'null'
         default: null
         title: Event Value
+      competing_value:
+        anyOf:
+        - items:
+            anyOf:
+            - type: boolean
+            - type: integer
+            - type: number
+            - type: string
+          type: array
+        - anyOf:
+          - type: boolean
+          - type: integer
+          - type: number
+          - type: string
+        - type: 'null'
+        default: null
+        title: Competing Value
+      censored_value:
+        anyOf:
+        - items:
+            anyOf:
+            - type: boolean
+            - type: integer
+            - type: number
+            - type: string
+          type: array
+        - anyOf:
+          - type: boolean
+          - type: integer
+          - type: number
+          - type: string
+        - type: 'null'
+        default: null
+        title: Censored Value
       positive:
         anyOf:
         - items:
@@ -776,6 +895,23 @@ $defs:
         - type: 'null'
         default: null
         title: Positive
+      negative:
+        anyOf:
+        - items:
+            anyOf:
+            - type: boolean
+            - type: integer
+            - type: number
+            - type: string
+          type: array
+        - anyOf:
+          - type: boolean
+          - type: integer
+          - type: number
+          - type: string
+        - type: 'null'
+        default: null
+        title: Negative
       time_unit:
         anyOf:
         - enum:
@@ -886,6 +1022,23 @@ $defs:
         - type: 'null'
         default: null
         title: Treatment
+      control:
+        anyOf:
+        - items:
+            anyOf:
+            - type: boolean
+            - type: integer
+            - type: number
+            - type: string
+          type: array
+        - anyOf:
+          - type: boolean
+          - type: integer
+          - type: number
+          - type: string
+        - type: 'null'
+        default: null
+        title: Control
       event_value:
         anyOf:
         - items:
@@ -903,6 +1056,40 @@ $defs:
         - type: 'null'
         default: null
         title: Event Value
+      competing_value:
+        anyOf:
+        - items:
+            anyOf:
+            - type: boolean
+            - type: integer
+            - type: number
+            - type: string
+          type: array
+        - anyOf:
+          - type: boolean
+          - type: integer
+          - type: number
+          - type: string
+        - type: 'null'
+        default: null
+        title: Competing Value
+      censored_value:
+        anyOf:
+        - items:
+            anyOf:
+            - type: boolean
+            - type: integer
+            - type: number
+            - type: string
+          type: array
+        - anyOf:
+          - type: boolean
+          - type: integer
+          - type: number
+          - type: string
+        - type: 'null'
+        default: null
+        title: Censored Value
       positive:
         anyOf:
         - items:
@@ -920,6 +1107,23 @@ $defs:
         - type: 'null'
         default: null
         title: Positive
+      negative:
+        anyOf:
+        - items:
+            anyOf:
+            - type: boolean
+            - type: integer
+            - type: number
+            - type: string
+          type: array
+        - anyOf:
+          - type: boolean
+          - type: integer
+          - type: number
+          - type: string
+        - type: 'null'
+        default: null
+        title: Negative
       time_unit:
         anyOf:
         - enum:

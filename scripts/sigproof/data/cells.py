@@ -14,8 +14,26 @@ from pyarrow import compute
 from sigproof.errors import some
 
 MISSING = frozenset({"", "na", "n/a", "nan", "null", "#n/a", "<na>", "[not available]"})
+_KNOWN = (
+    "available applicable reported evaluated evaluable assessed assessable determined done known recorded"
+)
+_NOT_KNOWN = {
+    "unknown",
+    "unk",
+    "missing",
+    "pending",
+    "indeterminate",
+    "discrepancy",
+    "no data",
+    "no information",
+}
+_NOT_KNOWN |= {
+    denial + word for denial in ("not ", "not_", "non-", "non", "un", "in") for word in _KNOWN.split()
+}
 # These can be real labels (a receptor status of "-", an arm of "none"), but never a number or an event.
-NO_VALUE = MISSING | {"-", "--", "–", "—", ".", "?", "none", "n.a.", "unknown", "unk", "missing"}
+NO_VALUE = MISSING | {"-", "--", "–", "—", ".", "?", "??", "???", "none", "n.a.", "n.a", "n.d.", "n/d"}
+NO_VALUE |= {form.format(words) for words in _NOT_KNOWN for form in ("{}", "[{}]", "({})")}
+AMBIGUOUS = "could be a fraction or thousands. Save the file with decimal points and no thousands separators."
 TOTAL = re.compile(r"(grand )?totals?:?|sum", re.IGNORECASE)
 
 NUMBER = re.compile("[-+−]?[.,]?\\d[\\d.,' \u00a0\u202f’]*([eE][-+]?\\d+)?")
@@ -66,11 +84,10 @@ def decimal_mark(cells: Iterable[str], separator: str) -> str | None:
     if any(votes.values()):
         return "," if votes[","] > votes["."] else "."
     commas = any("," in cell for cell in marked)
-    if not commas and separator != ";":
-        return "."
-    # Whole numbers in the hundreds beside "1,234" suggest thousands; a semicolon file suggests a fraction.
-    hundreds = any(len(cell) == 3 and cell.isdigit() for cell in numbers)
-    if marked and (hundreds or (commas and separator != ";")):
+    # Fractions are seldom whole, so whole numbers beside "1.234" suggest thousands. A workbook's cells are typed.
+    whole = {cell: shapes[cell] for cell in numbers if cell.isdigit() and cell != "0"}
+    thousands = any(len(cell) == 3 for cell in whole) or sum(whole.values()) > 2
+    if marked and ((thousands and (separator or commas)) or (commas and separator != ";")):
         return None
     return "," if commas else "."
 
@@ -94,7 +111,4 @@ def parse_numbers(cells: "pd.Series[str]", mark: str) -> tuple[NDArray[np.float6
 def ambiguous_number(cells: Iterable[str]) -> str:
     """The end of a message for cells whose `decimal_mark` is None."""
     cell = next(cell for cell in cells if _COULD_BE_THOUSANDS.fullmatch(cell))
-    return (
-        f"{cell!r} could be a fraction or thousands. "
-        "Save the file as CSV with decimal points and without thousands separators."
-    )
+    return f"{cell!r} {AMBIGUOUS}"

@@ -1,86 +1,100 @@
 """From a study's two tables to a cohort."""
 
+import re
+from collections.abc import Collection
+from functools import cache
+from typing import NoReturn
+
 import pandas as pd
 
-from sigproof.data.characteristics import require_one_value
+from sigproof.data.cells import counted, folded
+from sigproof.data.coding import LEFT_OUT, is_unknown_label
 from sigproof.data.cohort import Cohort
 from sigproof.data.expression import match_samples, read_expression_noted
+from sigproof.data.leaks import check_covariates, without_outcomes
+from sigproof.data.roles import CODINGS, GROUPINGS, Outcomes, column_names, has_role, read_outcomes, roles_of
 from sigproof.data.samples import SampleSheet, read_samples
-from sigproof.data.source import Role, Source
-from sigproof.data.study import TASKS, Study
+from sigproof.data.source import Source
+from sigproof.data.study import Study
 from sigproof.errors import InputError, some
 
-_GROUPINGS: tuple[Role, ...] = ("stratum", "batch", "patient")
+# In a barcode, the sample types 10 to 19 are normal tissue, and 20 to 29 are controls.
+_NORMAL_TISSUE = re.compile(r"(TCGA|TARGET)[-._]\w\w[-._][A-Z\d]{4,6}[-._][12]\d(?!\d)", re.IGNORECASE)
+_TOO_FEW = {
+    "arm": "all usable patients are in one arm. A benefit study needs treated patients and controls.",
+    "time": "every patient has the same time. Check that `columns` names the follow-up time.",
+    "response": "all usable patients have the same response. Check the response column and `positive`.",
+}
 
 
-def _roles(sheet: SampleSheet, source: Source, task: str) -> pd.DataFrame:
-    getters = {
-        "time": sheet.times,
-        "event": lambda name: sheet.events(name, source.event_value),
-        "arm": lambda name: sheet.matches(name, source.treatment),
-        "response": lambda name: sheet.responses(name, source.positive),
-    }
-    columns = {}
-    for role in (*TASKS[task].roles, *_GROUPINGS):
-        name = source.columns.get(role, role)
-        if role in _GROUPINGS and (name is None or (role not in source.columns and not sheet.has(role))):
-            continue
-        if role not in source.columns and not sheet.has(role):
-            raise InputError(
-                f"{sheet.source} has no column {role!r}, only {some(sheet.columns, 12)}. "
-                f"Name the right one in the study, as in `columns: {{{role}: its name}}`."
-            )
-        if source.geo:
-            require_one_value(sheet.labels(name or role).to_frame(name or role), [name or role], source.geo)
-        columns[role] = getters.get(role, sheet.labels)(name or role)
-    return pd.DataFrame(columns).rename_axis("sample")
+def _left_out(samples: Collection[str], reason: str) -> list[str]:
+    return counted(f"Samples left out, as {reason}", samples)
 
 
-def _left_out(samples: pd.Index, reason: str) -> list[str]:
-    return [f"Samples left out, as {reason}: {len(samples):,} ({some(samples, 3)})."] if len(samples) else []
+def _read_sheet(source: Source) -> SampleSheet:
+    assert source.samples is not None
+    return read_samples(source.samples, source.columns.get("sample") or "sample")
 
 
-def _usable_samples(sheet: SampleSheet, source: Source, task: str, notes: list[str]) -> pd.DataFrame:
-    samples = _roles(sheet, source, task)
+def _normal_tissues(samples: pd.Index) -> pd.Index:
+    """A table of nothing but normal tissue is meant to be."""
+    normal = samples[[bool(_NORMAL_TISSUE.match(sample)) for sample in samples]]
+    return normal if len(normal) < len(samples) else normal[:0]
+
+
+def _chosen(sheet: SampleSheet, source: Source, notes: list[str]) -> pd.Index:
+    samples = sheet.ids
     for name, values in source.subset.items():
-        chosen = sheet.matches(name, values)[samples.index] == 1
-        notes += _left_out(samples.index[~chosen], f"their {name} is not {some(values)}")
+        chosen = sheet.matches(name, values)[samples] == 1
+        notes += _left_out(samples[~chosen], f"their {name} is not {some(values)}")
         samples = samples[chosen]
-    for role in TASKS[task].roles:
+    normal = _normal_tissues(samples)
+    notes += _left_out(normal, "their barcodes say that they are normal tissue")
+    return samples.drop(normal)
+
+
+def _complete(outcomes: Outcomes, source: Source, notes: list[str]) -> pd.DataFrame:
+    """The samples that have every role."""
+    samples = outcomes.values
+    for role, sides in outcomes.sides.items():
+        others = samples.index[sides[samples.index] == LEFT_OUT]
+        keys = " nor ".join(f"`{key}`" for key in CODINGS[role].keys.values())
+        notes += _left_out(others, f"their {role} is in neither {keys}")
+        samples = samples.drop(others)
+    for role in samples:
         notes += _left_out(samples.index[samples[role].isna()], f"they have no {role}")
         samples = samples.dropna(subset=role)
-    return samples.astype({role: int for role in TASKS[task].roles if role != "time"})
+    samples = samples.astype(dict.fromkeys(outcomes.sides, int))
+    if source.competing_value and "event" in samples:
+        samples["competing"] = (outcomes.sides["event"][samples.index] == "competing event").astype(int)
+    for role in GROUPINGS:
+        if role in outcomes.names:
+            samples[role] = outcomes.sheet.labels(outcomes.names[role])[samples.index]
+    return samples
 
 
-def _check_outcomes(samples: pd.DataFrame, source: Source) -> None:
-    def refuse(problem: str) -> None:
-        raise InputError(f"{source.samples}: {problem}")
+def _check_outcomes(samples: pd.DataFrame, sheet: SampleSheet, read_as: str) -> None:
+    def refuse(problem: str) -> NoReturn:
+        raise InputError(f"{sheet.source}: {problem}")
 
     if samples.empty:
         refuse("no sample has both an outcome and expression values. Check `columns` and `subset`.")
-    if "arm" in samples and samples["arm"].nunique() < 2:
-        refuse("all usable patients are in one arm. A benefit study needs treated patients and controls.")
     if "event" in samples and not samples["event"].any():
-        refuse("no patient has an event. Check the event column, and `event_value` if it is set.")
-    if "time" in samples and samples["time"].nunique() < 2:
-        refuse("every patient has the same time. Check that `columns` names the follow-up time.")
-    if "response" in samples and samples["response"].nunique() < 2:
-        refuse("all usable patients have the same response. Check the response column and `positive`.")
-    for role in {"stratum", "batch"} & set(samples):
-        if samples[role].isna().any():
-            absent = samples.index[samples[role].isna()]
+        refuse(f"no patient has an event. Check the event column, and `event_value` if it is set. {read_as}")
+    for role, problem in _TOO_FEW.items():
+        if role in samples and samples[role].nunique() < 2:
+            refuse(f"{problem} {read_as}")
+    for role in samples.columns.intersection(["stratum", "batch"]):
+        if len(absent := samples.index[samples[role].isna()]):
             refuse(
                 f"the samples {some(absent)} have no {role}. Give them one, or set `columns: {{{role}: null}}`."
             )
 
 
-def _covariates(
-    sheet: SampleSheet, study: Study, source: Source, kept: pd.Index, notes: list[str]
-) -> pd.DataFrame:
-    outcomes = {(source.columns.get(role) or role).casefold() for role in TASKS[study.task].roles}
-    covariates = pd.DataFrame(index=kept)
+def _covariates(outcomes: Outcomes, study: Study, kept: pd.Index, notes: list[str]) -> pd.DataFrame:
+    sheet, covariates = outcomes.sheet, pd.DataFrame(index=kept)
     for name in study.covariates:
-        if name.casefold() in outcomes:
+        if sheet.spelling(name) in (outcomes.names[role] for role in outcomes.values):
             raise InputError(f"`covariates` lists {name!r}, which is the study's outcome or arm. Remove it.")
         column = sheet.covariate(name)[kept]
         covariates[name] = column.cat.remove_unused_categories() if column.dtype == "category" else column
@@ -94,50 +108,61 @@ def _covariates(
     return covariates
 
 
-def _outcome_sentence(sheet: SampleSheet, source: Source, samples: pd.DataFrame) -> str:
-    role: Role = "response" if "response" in samples else "event"
-    name = source.columns.get(role) or role
-    meaning = f"{name!r} is {some(sorted(sheet.labels(name)[samples.index[samples[role] == 1]].unique()))}"
-    if role == "response":
-        return f"A response means that {meaning}."
-    return f"Time is the column {source.columns.get('time') or 'time'!r}, and an event means that {meaning}."
+def _measured(
+    samples: pd.DataFrame, measured: pd.Index, sheet: SampleSheet, source: Source, notes: list[str]
+) -> pd.DataFrame:
+    unmeasured = samples.index.difference(measured, sort=False)
+    unlisted = measured.difference(sheet.ids, sort=False)
+    if len(unmeasured) and len(strangers := unlisted.difference(_normal_tissues(measured), sort=False)):
+        raise InputError(
+            f"The samples do not match. Only {source.samples} has {some(unmeasured)}, and only "
+            f"{source.expression} has {some(strangers)}. Correct the ids, or remove the extra ones from one file."
+        )
+    notes += _left_out(unmeasured, "they have no expression values")
+    notes += _left_out(unlisted, f"they are not in {sheet.name}")
+    return samples.drop(unmeasured)
 
 
-def read_cohort(study: Study, source: Source, expression: pd.DataFrame | None = None) -> Cohort:
-    """The cohort of `source`: the study itself, or its external cohort. `expression` replaces that file."""
-    assert source.samples is not None and source.expression is not None
-    sheet = read_samples(source.samples, source.columns.get("sample") or "sample")
-    notes = [f"Samples in {source.samples.name}: {len(sheet.ids):,}."]
-    samples = _usable_samples(sheet, source, study.task, notes)
+def read_cohort(
+    study: Study, source: Source, expression: pd.DataFrame | None = None, sheet: SampleSheet | None = None
+) -> Cohort:
+    """The cohort of `source`: the study itself, or its external cohort. `expression` and `sheet` replace its files."""
+    sheet = sheet or _read_sheet(source)
+    # An external cohort has the study's endpoint, whatever other columns it has.
+    own = cache(lambda: sheet if isinstance(source, Study) else _read_sheet(study))
+    roles = roles_of(study.task, study.endpoint, lambda role: has_role(study, own(), role))
+    notes = [f"Samples in {sheet.name}: {len(sheet.ids):,}."]
+    outcomes = read_outcomes(sheet, source, column_names(sheet, source, roles), _chosen(sheet, source, notes))
+    samples = _complete(outcomes, source, notes)
+
     if expression is None:
+        assert source.expression is not None
         expression, reading_notes = read_expression_noted(source.expression, sheet.ids)
         notes += reading_notes
     expression = match_samples(expression, sheet.ids)
-
-    unmeasured = samples.index.difference(expression.index, sort=False)
-    unlisted = expression.index.difference(sheet.ids, sort=False)
-    if len(unmeasured) and len(unlisted):
-        raise InputError(
-            f"The samples do not match. Only {source.samples} has {some(unmeasured)}, and only "
-            f"{source.expression} has {some(unlisted)}. Correct the ids, or remove the extra ones from one file."
-        )
-    notes += _left_out(unmeasured, "they have no expression values")
-    notes += _left_out(unlisted, f"they are not in {source.samples.name}")
-    samples = samples.drop(unmeasured)
-    _check_outcomes(samples, source)
+    samples = _measured(samples, expression.index, sheet, source, notes)
+    read_as = outcomes.describe(samples.index, outcomes.values.index.intersection(expression.index))
+    _check_outcomes(samples, sheet, read_as)
     if not expression.index.equals(samples.index):
         expression = expression.loc[samples.index]
 
     patient = samples.get("patient", pd.Series(None, samples.index, object))
+    patient = patient.mask(patient.map(folded).map(is_unknown_label))
     samples["patient"] = pd.factorize(("patient " + patient).fillna(samples.index.to_series()))[0]
-    covariates = _covariates(sheet, study, source, samples.index, notes)
+    covariates = _covariates(outcomes, study, samples.index, notes)
+    check_covariates(covariates, samples)
+    in_use = [*outcomes.names.values(), *map(sheet.spelling, [*study.covariates, *source.subset])]
+    expression, feature_notes = without_outcomes(expression, samples, sheet, in_use, source.expression)
+    if source.expression and source.expression == source.samples:
+        feature_notes += counted("Other columns of numbers, which are the features", expression.columns)
     if len(clashes := covariates.columns.intersection(expression.columns)):
         raise InputError(f"{some(clashes)} is both a covariate and a feature. Rename it in {source.samples}.")
-    cohort = Cohort(expression, samples, covariates, patient_names=patient.dropna(), notes=notes)
-    cohort.outcome = _outcome_sentence(sheet, source, samples)
+
+    notes += [*feature_notes, f"Analysed: {len(samples):,} samples and {expression.shape[1]:,} features."]
+    cohort = Cohort(expression, samples, covariates, read_as, patient_names=patient.dropna(), notes=notes)
     if "arm" in samples:
-        labels = sheet.labels(source.columns.get("arm") or "arm")[samples.index]
-        control, treated = (" or ".join(sorted(labels[samples["arm"] == arm].unique())) for arm in (0, 1))
+        control, treated = (
+            " or ".join(outcomes.labels("arm", side, samples.index).index) for side in ("control", "treated")
+        )
         cohort.arms = (control, treated)
-    notes.append(f"Analysed: {len(samples):,} samples and {expression.shape[1]:,} features.")
     return cohort

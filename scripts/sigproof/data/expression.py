@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -29,12 +30,12 @@ _SUMMARY = re.compile(
     re.IGNORECASE,
 )
 # An outcome left among the features would predict itself.
-_CLINICAL = re.compile(
+CLINICAL = re.compile(
     r"((os|pfs|rfs|dfs|efs|survival|vital)[ ._]?)?(time|event|status|months|days)|os|pfs|survival|dead|death"
     r"|respon(se|der)|outcome|class|label|arm|treatment|batch|stratum|age|sex|stage|grade",
     re.IGNORECASE,
 )
-_NO_FEATURE = re.compile(f"|{_SUMMARY.pattern}|{_CLINICAL.pattern}", re.IGNORECASE)
+_NO_FEATURE = re.compile(f"|{_SUMMARY.pattern}|{CLINICAL.pattern}", re.IGNORECASE)
 _MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|mrz|okt|dez)"
 _DATE = re.compile(
     rf"\d\d?[-./ ]+{_MONTH}([-./ ]\d+)?|{_MONTH}[-/ ]\d\d"
@@ -45,6 +46,12 @@ _FEATURE_ID = re.compile(
     r"ENS[A-Z]*[GT]\d{6,}.*|.+_at|ILMN_\d+|A_\d+_P\d+|[NX][MR]_\d+.*|TP53|ACTB|GAPDH|MYC|EGFR"
 )
 _SAMPLE_ID = re.compile(r"TCGA-.+|(GSM|[SED]RR|MMRF_|(sample|patient)[ _-]?)\d.*", re.IGNORECASE)
+# As GDC's STAR, salmon, kallisto and RSEM name them.
+_COUNTS = re.compile("unstranded|NumReads|est_counts|expected_count")
+_MEASURE = re.compile(
+    rf"{_COUNTS.pattern}|stranded_(first|second)|(tpm|fpkm|fpkm_uq)(_unstranded)?|eff_length|IsoPct",
+    re.IGNORECASE,
+)
 _WIDEST_USUAL_COHORT = 2_000
 
 
@@ -75,6 +82,18 @@ def _check_header(path: Path, matrix: Matrix) -> None:
         fractions = not all(map(str.isdigit, matrix.columns))
         if fractions or _SUMMARY.fullmatch(corner) or _FEATURE_ID.fullmatch(corner):
             raise InputError(f"{path} starts with values ({corner!r}). Add a header that names the columns.")
+
+
+def _one_measure(path: Path, matrix: Matrix, notes: list[str]) -> Matrix:
+    """A counting tool's file for one sample has a column for each measure. The counts are taken."""
+    if len(matrix.columns) < 2 or not matching(_MEASURE, matrix.columns).all():
+        return matrix
+    counts = int(matching(_COUNTS, matrix.columns).argmax())
+    sample = path.name.partition(".")[0]
+    notes.append(
+        f"{path.name} holds one sample, {sample!r}, read from the column {matrix.columns[counts]!r}."
+    )
+    return replace(matrix, values=matrix.values[:, [counts]], columns=[sample])
 
 
 def _merged(expression: pd.DataFrame, wanted: np.ndarray) -> pd.DataFrame:
@@ -127,7 +146,7 @@ def _all_missing(values: np.ndarray) -> np.ndarray:
 def _tidied(expression: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
     names = expression.columns
     wanted = ~matching(_NO_FEATURE, names.to_numpy())
-    for what, kind in (("Summary rows", _SUMMARY), ("Clinical variables among the features", _CLINICAL)):
+    for what, kind in (("Summary rows", _SUMMARY), ("Clinical variables among the features", CLINICAL)):
         notes += counted(f"{what} left out", [name for name in names[~wanted] if kind.fullmatch(name)])
     if unnamed := np.count_nonzero(names[~wanted] == ""):
         notes.append(f"Features without a name left out: {unnamed:,}.")
@@ -147,7 +166,7 @@ def read_expression_noted(
     path: Path | str, samples: Collection[str] | None = None, features: Collection[str] | None = None
 ) -> tuple[pd.DataFrame, list[str]]:
     """`read_expression`, and sentences that count what was left out or merged."""
-    path, notes = Path(path), []
+    path, notes = Path(path), list[str]()
     with reading(path):
         kind = file_format(path)
         if kind == "text" and is_series_matrix(path):
@@ -157,6 +176,7 @@ def read_expression_noted(
         else:
             matrix = read_parquet_matrix(path) if kind == "parquet" else read_matrix(path)
             _check_header(path, matrix)
+            matrix = _one_measure(path, matrix, notes)
             known = [() if names is None else names for names in (samples, features)]
             lead = next(filter(None, _evidence_for_rows(matrix, *known)), 0)
             expression = _oriented(path, matrix, lead > 0)

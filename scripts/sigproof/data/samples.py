@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Mapping
 from pathlib import Path
 from typing import NoReturn
 
@@ -9,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from sigproof.data.cells import (
+    AMBIGUOUS,
     NO_VALUE,
     TOTAL,
     all_folded,
@@ -18,31 +20,29 @@ from sigproof.data.cells import (
     is_number,
     parse_numbers,
 )
+from sigproof.data.coding import EVENT, MISSING, NO, RESPONSE, YES, Coding, Unclear, sides_of
 from sigproof.data.names import named
 from sigproof.data.tables import read_cells, with_missing
 from sigproof.errors import InputError, some, suggest
 
-_YES_NO = dict.fromkeys(("1", "true", "yes"), 1.0) | dict.fromkeys(("0", "false", "no"), 0.0)
-_BINARY = _YES_NO | {"t": 1.0, "y": 1.0, "f": 0.0, "n": 0.0}
-_EVENTS = (
-    _BINARY
-    | dict.fromkeys(("dead", "died", "death", "deceased", "event", "1:deceased", "1:progression"), 1.0)
-    | dict.fromkeys(("progressed", "progression", "relapse", "relapsed", "recurred", "recurrence"), 1.0)
-    | dict.fromkeys(("alive", "living", "censored", "no event", "0:living", "0:censored"), 0.0)
-    | dict.fromkeys(("no progression", "no relapse", "no recurrence", "norecurrence"), 0.0)
-)
-# A bare "R" is left out: it stands for both "responder" and "resistant".
-_RESPONSES = (
-    _BINARY
-    | dict.fromkeys(("responder", "response", "sensitive"), 1.0)
-    | dict.fromkeys(("non-responder", "nonresponder", "non responder", "non_responder"), 0.0)
-    | dict.fromkeys(("no response", "resistant"), 0.0)
-)
+_CALENDAR_YEARS = (1900, 2100)
+_FEWEST_DAYS_OF_A_DATE = 10_000  # since 1900, 1960 or 1970; as a time it would be 27 years
 
 
 def _value_key(value: object) -> str:
     """Equal for 1, 1.0 and "1,0", and for spellings that differ in case, spaces or a full stop."""
     return re.sub(r"^(-?\d+)[.,]0{1,2}$|^(\w{3,})\.$", r"\1\2", folded(value))
+
+
+def _spellings(value: object) -> frozenset[str]:
+    """YAML reads a bare `yes` as True, so those are alike. A single letter may be an arm's name."""
+    key = _value_key(value)
+    return next((words for words in (YES, NO) if key in words - set("tyfn")), frozenset({key}))
+
+
+def as_flags(sides: pd.Series, coding: Coding) -> pd.Series:
+    """1.0 on the coding's first side, 0.0 on its others, and NaN where a value is missing or left out."""
+    return sides.map({side: float(not position) for position, side in enumerate(coding.keys)}).astype(float)
 
 
 class SampleSheet:
@@ -52,10 +52,17 @@ class SampleSheet:
     """
 
     def __init__(
-        self, table: pd.DataFrame, source: Path | str, lines: pd.Series | None = None, separator: str = ""
+        self,
+        table: pd.DataFrame,
+        source: Path | str,
+        lines: pd.Series | None = None,
+        separator: str = "",
+        id_column: str = "sample",
     ) -> None:
         self.table = table
         self.source = source
+        self.name = Path(source).name
+        self.id_column = id_column
         self._lines = lines
         self._separator = separator
 
@@ -70,31 +77,55 @@ class SampleSheet:
     def has(self, name: str) -> bool:
         return bool(named(name, self.columns))
 
+    def spelling(self, name: str) -> str:
+        """The column's name as the table has it."""
+        return str(self._cells(name).name)
+
     def times(self, name: str) -> pd.Series:
         times, wrong = self._numbers(name)
+        cure = "Give the time since diagnosis or the start of treatment"
         if (wrong := wrong | (times < 0)).any():
-            self._refuse(name, wrong, "is not a time. Give a number of 0 or more, without a unit, or NA.")
+            self._refuse(
+                name, wrong, f"is not a time. {cure} as a number of 0 or more, without a unit, or NA."
+            )
+        low, high = times[times > 0].quantile([0.1, 0.9])
+        if (
+            _CALENDAR_YEARS[0] <= low <= high <= _CALENDAR_YEARS[1]
+            or high < 2 * low > 2 * _FEWEST_DAYS_OF_A_DATE
+        ):
+            self._refuse(name, times >= low, f"is a year or a date, as most of the column is. {cure}.")
+        # Days such as 1.230 that have been saved again, as 1.23, no longer look like thousands.
+        fractions = times[times % 1 > 0]
+        thousandths = fractions.round(3).eq(fractions).all() and fractions.round(2).ne(fractions).any()
+        if thousandths and fractions.between(1, 10).all() and (times >= 100).mean() > 0.25:
+            self._refuse(name, times % 1 > 0, AMBIGUOUS)
         return times
 
     def events(self, name: str, event_value: object = None) -> pd.Series:
         """1.0 for an event and 0.0 for censoring. `event_value` is one value or a list."""
-        if event_value is None:
-            return self._coded(name, _EVENTS, "an event or censoring", "event_value", "an event")
-        events = self.matches(name, event_value).mask(self._keys(name).isin(NO_VALUE))
-        if (surviving := (events == 1) & self._keys(name).isin(("alive", "living", "censored"))).any():
-            self._refuse(name, surviving, "would count as an event. Set `event_value` to the other value.")
-        others = self._keys(name)[events == 0]
-        contrary = (others.map(_EVENTS) == 1) & (others != "1")  # 1 may be a competing event
-        if contrary.any() and others.nunique() > 1:
-            self._refuse(name, contrary, "would count as censored. List it in `event_value`, or correct it.")
-        return events
+        return as_flags(self.sides(name, EVENT, {"event": event_value}), EVENT)
 
     def responses(self, name: str, positive: object = None) -> pd.Series:
         """1.0 for a response. `positive` is one value or a list."""
-        if positive is None:
-            return self._coded(name, _RESPONSES, "a response or none", "positive", "a response")
-        unknown = self._keys(name).isin((NO_VALUE - {"-", "none"}) | {"ne", "not evaluable"})
-        return self.matches(name, positive).mask(unknown)
+        return as_flags(self.sides(name, RESPONSE, {"responder": positive}), RESPONSE)
+
+    def sides(
+        self, name: str, coding: Coding, listed: Mapping[str, object], samples: pd.Index | None = None
+    ) -> pd.Series:
+        """The side on which each of these samples falls. `listed` has the values that the study gives a side."""
+        keys, side_of = self._keys(name), dict[str, str]()
+        for side, values in listed.items():
+            for key in () if values is None else keys[self.matches(name, values) == 1].unique():
+                if side_of.setdefault(key, side) != side:
+                    both = f"`{coding.keys[side_of[key]]}` and `{coding.keys[side]}`"
+                    self._refuse(name, keys == key, f"is listed in both {both}. Keep one.")
+        found = sides_of(coding, self.spelling(name), list(keys.dropna().unique()), side_of)
+        keys = keys if samples is None else keys[samples]
+        for key in sorted(keys.dropna().unique(), key=lambda key: key not in side_of):
+            if isinstance(unclear := found[key], Unclear):
+                holds = some(sorted(self.labels(name).dropna().unique()), 8)
+                self._refuse(name, keys == key, f"{unclear.problem} The column holds {holds}.")
+        return keys.map(found).astype(object).where(keys.notna(), MISSING)
 
     def labels(self, name: str) -> pd.Series:
         """Text, with spellings that differ only in case or spaces replaced by the most common one."""
@@ -106,19 +137,18 @@ class SampleSheet:
         }
         return cells.map({label: usual[_value_key(label)] for label in counts}).astype(object)
 
+    def holds(self, name: str, value: object) -> bool:
+        return self._keys(name).isin(_spellings(value)).any()
+
     def matches(self, name: str, values: object) -> pd.Series:
-        """1.0 where the label is one of `values`. YAML reads a bare `yes` as True, so those are alike."""
+        """1.0 where the label is one of `values`, each of which must occur."""
         keys = self._keys(name)
-        present = set(keys.dropna())
         wanted: set[str] = set()
         for value in values if isinstance(values, list | tuple | set | frozenset) else [values]:
-            key = _value_key(value)
-            alike = {word for word in _BINARY if _BINARY[word] == _YES_NO.get(key)}
-            found = present & (alike | {key})
-            if not found:
+            if not self.holds(name, value):
                 choices = suggest(value, self.labels(name).dropna().unique())
                 raise InputError(f"{self.source}: no sample has {str(value)!r} in column {name!r}. {choices}")
-            wanted |= found
+            wanted |= _spellings(value)
         return keys.isin(wanted).astype(float).where(keys.notna())
 
     def covariate(self, name: str) -> pd.Series:
@@ -148,15 +178,6 @@ class SampleSheet:
             raise InputError(f"{self.source}, column {name!r}: {ambiguous_number(cells.dropna())}")
         numbers, wrong = parse_numbers(cells, mark)
         return pd.Series(numbers, self.ids, name=cells.name), pd.Series(wrong, self.ids)
-
-    def _coded(self, name: str, codes: dict[str, float], kind: str, setting: str, meaning: str) -> pd.Series:
-        keys = self._keys(name)
-        coded = keys.map(codes).astype(float)
-        if (wrong := coded.isna() & keys.notna() & ~keys.isin(NO_VALUE)).any():
-            found = some(sorted(self.labels(name).dropna().unique()), 8)
-            cure = f"The column holds {found}. Correct it, or set `{setting}` to what means {meaning}."
-            self._refuse(name, wrong, f"does not plainly mean {kind}. {cure}")
-        return coded
 
     def _refuse(self, name: str, wrong: pd.Series, problem: str) -> NoReturn:
         sample = wrong.idxmax()
@@ -196,4 +217,4 @@ def read_samples(path: Path | str, sample_column: str = "sample") -> SampleSheet
         )
     index = pd.Index(ids.to_numpy(), name="sample")
     table = with_missing(cells.iloc[:, np.arange(len(columns)) != position]).set_axis(index)
-    return SampleSheet(table, path, pd.Series(cells.index, index), separator)
+    return SampleSheet(table, path, pd.Series(cells.index, index), separator, columns[position])

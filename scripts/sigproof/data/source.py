@@ -30,8 +30,12 @@ class Source(Strict):
     columns: dict[Role, str | None] = {}
     subset: dict[str, Cells] = {}
     treatment: Cells | None = None
+    control: Cells | None = None
     event_value: Cells | None = None
+    competing_value: Cells | None = None
+    censored_value: Cells | None = None
     positive: Cells | None = None
+    negative: Cells | None = None
     time_unit: TimeUnit | None = None
 
     @model_validator(mode="after")

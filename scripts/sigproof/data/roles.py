@@ -1,0 +1,154 @@
+"""The columns that a study needs: which they are, how each is read, and how that is told to the user."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import NoReturn
+
+import pandas as pd
+
+from sigproof.data.characteristics import require_one_value
+from sigproof.data.coding import ARM, EVENT, LEFT_OUT, MISSING, RESPONSE, Coding
+from sigproof.data.column_names import is_plainly
+from sigproof.data.samples import SampleSheet, as_flags
+from sigproof.data.source import DAYS_IN, Role, Source
+from sigproof.data.study import Study
+from sigproof.errors import InputError, some
+
+GROUPINGS: tuple[Role, ...] = ("stratum", "batch", "patient")
+CODINGS: dict[Role, Coding] = {"event": EVENT, "response": RESPONSE, "arm": ARM}
+ENDPOINT_ROLES: dict[str, tuple[Role, ...]] = {"survival": ("time", "event"), "response": ("response",)}
+_LONGEST_LIFE = 120 * DAYS_IN["years"]
+_SHOWN_VALUES = 12
+
+
+def roles_of(task: str, endpoint: str | None, has: Callable[[Role], bool]) -> tuple[Role, ...]:
+    """The roles that every patient needs. `has` says whether the study's own table has a column for a role."""
+    if task != "benefit":
+        return ENDPOINT_ROLES[task]
+    endpoint = endpoint or ("response" if not has("time") and has("response") else "survival")
+    return (*ENDPOINT_ROLES[endpoint], "arm")
+
+
+def has_role(study: Study, sheet: SampleSheet, role: Role) -> bool:
+    """Times under another name count too: the study is then asked for them, and not run on its responses."""
+    if role in study.columns or sheet.has(role):
+        return True
+    return (
+        role == "time"
+        and "response" not in study.columns
+        and any(is_plainly(role, name) for name in sheet.columns)
+    )
+
+
+def column_names(sheet: SampleSheet, source: Source, roles: Sequence[Role]) -> dict[Role, str]:
+    """The table's column for each role, and for each grouping that it has."""
+    names = {}
+    for role in (*roles, *GROUPINGS):
+        name = source.columns.get(role, role if sheet.has(role) else None)
+        if name is not None:
+            names[role] = sheet.spelling(name)
+            if source.geo:
+                require_one_value(sheet.labels(name).to_frame(name), [name], source.geo)
+        elif role not in GROUPINGS:
+            lack = (
+                f"`columns` gives no {role}, and {sheet.source} has"
+                if role in source.columns
+                else (f"{sheet.source} has no column {role!r}, only")
+            )
+            raise InputError(
+                f"{lack} {some(sheet.columns, 12)}. "
+                f"Name the right one in the study, as in `columns: {{{role}: its name}}`."
+                + (
+                    " For benefit by response, set `endpoint: response`."
+                    if role == "time" and "arm" in roles
+                    else ""
+                )
+            )
+    needed = [names[role] for role in roles]
+    if twice := [name for name in needed if needed.count(name) > 1]:
+        raise InputError(f"`columns` gives {twice[0]!r} two roles. Name a column of its own for each.")
+    return names
+
+
+def _listed(sheet: SampleSheet, name: str, coding: Coding, source: Source) -> dict[str, object]:
+    """An external cohort inherits its lists, and need not have every control arm or competing event in them."""
+    listed = {side: getattr(source, key) for side, key in coding.keys.items()}
+    if not isinstance(source, Study):
+        for side in list(listed)[1:]:
+            present = [value for value in listed[side] or () if sheet.holds(name, value)]
+            listed[side] = present or (None if coding is EVENT else listed[side])
+    return listed
+
+
+@dataclass(frozen=True)
+class Outcomes:
+    """The roles of some samples. `values` is NaN where one is missing or left out."""
+
+    sheet: SampleSheet
+    names: dict[Role, str]
+    values: pd.DataFrame
+    sides: dict[Role, pd.Series]
+
+    def labels(self, role: Role, side: str, samples: pd.Index) -> "pd.Series[int]":
+        """How often each label on that side occurs."""
+        labels = self.sheet.labels(self.names[role])[samples]
+        return labels[self.sides[role][samples] == side].fillna("").value_counts().sort_index()
+
+    def describe(self, analysed: pd.Index, measured: pd.Index) -> str:
+        """Which values fell on each side. Only the measured samples are counted as missing or left out."""
+        sentences = [f"Time is the column {self.names['time']!r}."] if "time" in self.values else []
+        for role in self.sides:
+            parts = []
+            for side in (*CODINGS[role].keys, LEFT_OUT, MISSING):
+                counts = self.labels(role, side, measured if side in (LEFT_OUT, MISSING) else analysed)
+                shown = [f"{repr(label) if label else 'no value'} ({n:,})" for label, n in counts.items()]
+                if len(shown) > _SHOWN_VALUES:
+                    shown[_SHOWN_VALUES:] = [f"others ({counts.iloc[_SHOWN_VALUES:].sum():,})"]
+                parts += [f"{side}: {', '.join(shown)}"] if shown else []
+            sentences.append(f"The {role} is the column {self.names[role]!r}, with {'; '.join(parts)}.")
+        return " ".join(sentences)
+
+
+def read_outcomes(sheet: SampleSheet, source: Source, names: dict[Role, str], samples: pd.Index) -> Outcomes:
+    values, sides = pd.DataFrame(index=samples), {}
+    for role, name in names.items():
+        if coding := CODINGS.get(role):
+            sides[role] = sheet.sides(name, coding, _listed(sheet, name, coding, source), samples)
+            values[role] = as_flags(sides[role], coding)
+        elif role == "time":
+            values[role] = sheet.times(name)[samples]
+    outcomes = Outcomes(sheet, names, values, sides)
+    if "time" in values:
+        _check_follow_up(outcomes, source)
+    return outcomes
+
+
+def _check_follow_up(outcomes: Outcomes, source: Source) -> None:
+    """Leaving out the patients who lack a value must not leave out one side."""
+
+    def refuse(role: Role, problem: str) -> NoReturn:
+        raise InputError(f"{outcomes.sheet.source}, column {outcomes.names[role]!r}: {problem}")
+
+    time, side = outcomes.values["time"], outcomes.sides["event"]
+    if source.time_unit and time.max() * DAYS_IN[source.time_unit] > _LONGEST_LIFE:
+        refuse(
+            "time", f"nobody is followed for {time.max():g} {source.time_unit}. Correct it, or `time_unit`."
+        )
+    censored, died = (~(time[side == name] > 0) for name in ("censored", "event"))
+    for who, ours, theirs in (
+        ("censored patients", censored, died),
+        ("patients with an event", died, censored),
+    ):
+        if ours.mean() - theirs.mean() > 0.5 and (ours.all() or ours.sum() >= 5):
+            refuse(
+                "time",
+                f"{ours.sum():,} of the {len(ours):,} {who} have no time, which would bias every result. "
+                "Give one column with the time to the event or, for the censored, to the last follow-up.",
+            )
+    unknown = (side == MISSING) & time.notna()
+    if (side == "event").any() and not (side == "censored").any() and unknown.mean() > 0.1:
+        refuse(
+            "event",
+            f"nobody is censored, and {unknown.sum():,} patients have a time but no value here. If they had no "
+            "event, write 0 or set `censored_value`. If that is unknown, remove their lines.",
+        )
