@@ -1,3 +1,6 @@
+import re
+from pathlib import Path
+
 import pandas as pd
 import pytest
 import yaml
@@ -5,9 +8,10 @@ import yaml
 from support.studies import simulated_tables, write_study
 
 X, Y, SETS = simulated_tables()
+CASES = Path(__file__).parents[1] / "cases"
 
 
-def test_init_guesses_columns_and_check_accepts_its_file(sigproof, tmp_path):
+def test_init_fills_in_plain_columns_and_check_accepts_its_file(sigproof, tmp_path):
     samples = pd.DataFrame(
         {
             "Age (years)": Y["age"],
@@ -42,3 +46,74 @@ def test_init_guesses_columns_and_check_accepts_its_file(sigproof, tmp_path):
 def test_init_finds_the_task_of_real_cohorts(sigproof, shared, cohort, task):
     folder = shared / "data/cohorts" / cohort
     assert f"as a {task} study" in sigproof("init", folder / "expression.tsv.gz", folder / "samples.tsv")
+
+
+@pytest.fixture
+def written(sigproof, tmp_path):
+    def init(expression, samples):
+        sigproof("init", expression, samples)
+        text = (tmp_path / "study.yaml").read_text()
+        return yaml.safe_load(text)["studies"]["study"], text
+
+    return init
+
+
+@pytest.fixture
+def for_columns(written, tmp_path):
+    def init(**columns):
+        write_study(tmp_path, "survival", (X, pd.DataFrame(columns, Y.index), SETS))
+        return written("expression.tsv", "samples.tsv")
+
+    return init
+
+
+@pytest.mark.parametrize(
+    ("case", "expression", "samples", "time", "event"),
+    [
+        ("init-guesses", "expr.tsv", "er_status.tsv", "time", "status"),
+        ("init-guesses", "expr.tsv", "year.tsv", "OS_months", "OS_status"),
+        ("init-dotted-ids", "expression.tsv", "samples.tsv", "time", "event"),
+        ("outcome-among-features", "cohort.tsv", "cohort.tsv", "futime", "fustat"),
+        ("tcga-normal-samples", "expression.tsv", "samples.tsv", "OS.time", "OS"),
+        ("days-to-death-drops-living", "expression.tsv", "samples.tsv", None, "vital_status"),
+    ],
+)
+def test_init_takes_only_a_time_and_event_that_fit(written, case, expression, samples, time, event):
+    columns = written(CASES / case / expression, CASES / case / samples)[0]["columns"]
+    assert (columns["time"], columns["event"]) == (time, event)
+
+
+@pytest.mark.parametrize(
+    ("times", "events"),
+    [
+        (["OS_months", "PFS_months"], ["OS_status", "PFS_status"]),
+        (["PFS_months"], ["vital_status"]),
+        (["follow_up"], ["relapse"]),
+        (["time"], ["ER_status"]),
+        (["pack_years"], ["status"]),
+    ],
+)
+def test_init_lists_the_candidates_and_check_asks_for_a_choice(for_columns, sigproof, times, events):
+    study, text = for_columns(**dict.fromkeys(times, Y["time"]), **dict.fromkeys(events, Y["event"]))
+    assert study["columns"] == {"sample": "sample", "time": None, "event": None}
+    choices = dict(re.findall(r"(time|event): +# choose from (.*)", text))
+    assert (yaml.safe_load(choices["time"]), yaml.safe_load(choices["event"])) == (times, events)
+    assert "`columns` gives no time" in sigproof("check", "study.yaml", status=1)
+
+
+def test_init_asks_what_a_censoring_flag_means(written):
+    study, text = written(*(CASES / "censorship-column" / name for name in ("expression.tsv", "samples.tsv")))
+    assert study["event_value"] is None
+    assert 'choose what means an event, from ["0", "1"]' in text
+
+
+def test_init_lists_the_arms_of_a_trial_with_a_binary_endpoint(for_columns):
+    study, text = for_columns(pCR=Y["response"], arm=["A", "B", "Placebo", "unknown", "A"] * 30)
+    assert [study[key] for key in ("task", "endpoint", "treatment", "control")] == [
+        "benefit",
+        "response",
+        None,
+        "Placebo",
+    ]
+    assert study["columns"] == {"sample": "sample", "response": "pCR", "arm": "arm"}
+    assert 'the arm of interest, from ["A", "B", "Placebo"]' in text
