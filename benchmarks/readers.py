@@ -9,7 +9,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import GEOparse
-import numba  # noqa: F401  # loaded, as it is wherever a model has been used
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -32,7 +31,7 @@ print(time.process_time() - start)
 def as_text(values: np.ndarray, separator: str, quoting: str = "none") -> bytes:
     """Features in rows. Arrow writes far quicker than pandas."""
     columns = [pa.array(column, from_pandas=True) for column in np.ascontiguousarray(values.T)]
-    names = ["gene", *(f"P{number}" for number in range(len(columns)))]
+    names = ["id", *(f"P{number}" for number in range(len(columns)))]
     table = pa.table([[f"G{number}" for number in range(len(values))], *columns], names)
     stream = pa.BufferOutputStream()
     csv.write_csv(table, stream, csv.WriteOptions(delimiter=separator, quoting_style=quoting))
@@ -42,11 +41,13 @@ def as_text(values: np.ndarray, separator: str, quoting: str = "none") -> bytes:
 def table(path: Path, form: str, content: bytes, **options: str) -> Timing:
     path.write_bytes(content)
     ours, theirs = partial(read_expression, path), partial(pd.read_csv, path, index_col=0, **options)
-    values = ours()
-    np.testing.assert_allclose(values.T, theirs(), rtol=0, atol=1e-12)
+    values, expected = ours(), theirs()
+    np.testing.assert_allclose(
+        values if values.index.equals(expected.index) else values.T, expected, rtol=0, atol=1e-12
+    )
     work = f"Read {form}, {values.shape[1]:,} features × {len(values):,}"
-    note = "simulated values, equal to pandas'; numba already loaded"
-    return Timing(work, "pandas.read_csv", cpu_seconds(ours), cpu_seconds(theirs, repeats=2), 2, note)
+    note = "simulated values, equal to pandas'"
+    return Timing(work, "pandas.read_csv", cpu_seconds(ours), cpu_seconds(theirs, repeats=3), 1, note)
 
 
 def first_read(path: Path, values: np.ndarray) -> Timing:
@@ -59,14 +60,14 @@ def first_read(path: Path, values: np.ndarray) -> Timing:
         for reader in ("sigproof", "pandas")
     )
     work = f"Read CSV in a new process, {len(values):,} features × {values.shape[1]:,}"
-    return Timing(work, "pandas.read_csv", ours, theirs, 2, "simulated; too small to repay loading numba")
+    return Timing(work, "pandas.read_csv", ours, theirs, 1, "simulated")
 
 
 def workbook(path: Path, values: np.ndarray) -> Timing:
     pd.DataFrame(values).add_prefix("P").add_prefix("G", axis=0).to_excel(path)
     ours, theirs = (cpu_seconds(partial(read, path), repeats=2) for read in (read_expression, pd.read_excel))
     work = f"Read an Excel workbook, {len(values):,} features × {values.shape[1]:,}"
-    return Timing(work, "pandas.read_excel", ours, theirs, 2, "simulated; the peer has its default engine")
+    return Timing(work, "pandas.read_excel", ours, theirs, 1, "simulated; the peer has its default engine")
 
 
 def platform(path: Path, probes: int = 54_675) -> Timing:
@@ -82,7 +83,7 @@ def platform(path: Path, probes: int = 54_675) -> Timing:
         "GEOparse",
         cpu_seconds(partial(read_platform, path, re.compile("Gene").match)),
         cpu_seconds(partial(GEOparse.get_GEO, filepath=str(path), geotype="GPL"), repeats=2),
-        2,
+        1,
         "simulated; GEOparse reads every column",
     )
 
@@ -100,6 +101,7 @@ def main() -> None:
             table(path, "gzipped counts", gzip.compress(as_text(counts, ","), 4), compression="gzip"),
             table(path, "quoted decimal commas with gaps", gaps.replace(b".", b","), sep=";", decimal=","),
             table(path, "CSV with 4 decimals", as_text(logs[:, :200].round(4).reshape(-1, 20), ",")),
+            table(path, "CSV with samples in rows", as_text(logs.round(4).T, ",")),
             first_read(path, logs[:, :200].round(4)),
             workbook(path.with_suffix(".xlsx"), logs[:5000, :60].round(4)),
             platform(path),

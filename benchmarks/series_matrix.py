@@ -68,7 +68,7 @@ def main() -> None:
         memory = float(subprocess.check_output([sys.executable, "-c", _PEAK_GROWTH, path]))
     work = f"Read a gzipped series matrix, {FEATURES:,} × {SAMPLES}"
     note = f"simulated values, equal to pandas'; peak memory {memory:.1f}× the matrix"
-    record("series_matrix", [Timing(work, peer, seconds, time, 2, note) for peer, time in peers.items()])
+    record("series_matrix", [Timing(work, peer, seconds, time, 1, note) for peer, time in peers.items()])
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@ import gzip
 import io
 import subprocess
 import sys
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -12,7 +13,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 from pandas.testing import assert_frame_equal
 
-from sigproof.data import blocks, matrix, plain_rows
+from sigproof.data import matrix, text_matrix
 from sigproof.data.expression import match_samples, read_expression, read_expression_noted
 from sigproof.errors import InputError
 
@@ -33,6 +34,7 @@ FORMS = {
     "old Macintosh line ends": CSV.replace("\n", "\r"),
     "quoted decimal commas": EXPECTED.T.to_csv(decimal=","),
     "a note over two lines": EXPECTED.T.assign(note=["a", "b,\nG,1,2,3,c", 'd "e"']).to_csv(),
+    "spaces before quotes": '007,P2,P3,gene\n5.25,1204.5,0, "TP53"\n1.5,,-2.75, "NA"\n8,9.25,10.5, "MARCH1"',
     "short header": CLEAN.removeprefix("gene\t"),
     "unnamed corner": CSV.removeprefix("gene"),
     "title rows": "Cohort A, batch 2\n\n" + CSV,
@@ -51,11 +53,10 @@ FORMS = {
 }
 
 
-@pytest.fixture(autouse=True, scope="module", params=[False, True], ids=["Arrow", "scanned"])
-def route(request):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(plain_rows, "worth_scanning", lambda _: request.param)
-        yield
+@pytest.fixture
+def block_lines(monkeypatch):
+    monkeypatch.setattr(text_matrix, "_BLOCK_CELLS", 0)
+    return partial(monkeypatch.setattr, text_matrix, "_FEWEST_BLOCK_LINES")
 
 
 @pytest.fixture
@@ -70,8 +71,8 @@ def saved(tmp_path):
 
 @pytest.mark.parametrize("block", [1, 1000])
 @pytest.mark.parametrize("form", FORMS)
-def test_every_form_of_text_gives_the_clean_result(saved, monkeypatch, form, block):
-    monkeypatch.setattr(blocks, "_BLOCK_BYTES", block)
+def test_every_form_of_text_gives_the_clean_result(saved, block_lines, form, block):
+    block_lines(block)
     assert_frame_equal(read_expression(saved(FORMS[form])), EXPECTED)
 
 
@@ -159,8 +160,8 @@ def test_a_patient_is_read_alike_alone_and_in_a_group(saved):
     assert_frame_equal(alone, group.loc[["a"]])
 
 
-def test_decimal_commas_that_start_late(saved, monkeypatch):
-    monkeypatch.setattr(blocks, "_BLOCK_BYTES", 20)
+def test_decimal_commas_that_start_late(saved, block_lines):
+    block_lines(2)
     text = "gene;a;b\n" + "".join(f"G{row};0;0\n" for row in range(90)) + "last;1,25;2,125\n"
     assert read_expression(saved(text))["last"].tolist() == [1.25, 2.125]
 
@@ -200,8 +201,8 @@ def test_refusals_name_the_file_and_the_place(saved, content, message):
         read_expression(saved(content))
 
 
-def test_faults_in_late_blocks_name_their_line(saved, monkeypatch):
-    monkeypatch.setattr(blocks, "_BLOCK_BYTES", 50)
+def test_faults_in_late_blocks_name_their_line(saved, block_lines):
+    block_lines(5)
     text = "title\n\ngene,a,b\n" + "".join(f"G{row},1.5,2\n" for row in range(90)) + "\n"
     for last, message in [
         (b"X,1,oops", "line 95, column 'b'"),
@@ -213,20 +214,13 @@ def test_faults_in_late_blocks_name_their_line(saved, monkeypatch):
             read_expression(saved(text.encode() + last))
 
 
-def test_rows_that_grow_shorter_outgrow_the_first_estimate(saved, monkeypatch):
-    monkeypatch.setattr(blocks, "_BLOCK_BYTES", 2000)
-    names = [f"G{row}{'x' * 900 * (row < 50)}" for row in range(5000)]
-    table = read_expression(saved("gene,a\n" + "".join(f"{name},{row}\n" for row, name in enumerate(names))))
-    assert table.loc["a"].to_dict() == {name: row for row, name in enumerate(names)}
-
-
 def test_parquet_with_nullable_numbers_and_names(saved):
     table = pd.DataFrame({"gene": ["G1", None, "G3"], "a": [1, 2, None], "b": [0.5, 1, 2]}).convert_dtypes()
     expected = pd.DataFrame({"G1": [1, 0.5], "G3": [np.nan, 2]}, ["a", "b"])
     assert_frame_equal(read_expression(saved(table.to_parquet())), expected, check_names=False)
 
 
-def test_a_small_file_is_read_without_numba(saved):
+def test_a_file_is_read_without_numba(saved):
     code = "import sys, sigproof; sigproof.read_expression(sys.argv[1]); assert 'numba' not in sys.modules"
     subprocess.run([sys.executable, "-c", code, saved(CLEAN)], check=True)
 

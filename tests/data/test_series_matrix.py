@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from sigproof.data import matrix, plain_rows, series_matrix
+from sigproof.data import matrix, text_matrix
 from sigproof.data.characteristics import require_one_value, sample_table
 from sigproof.data.expression import read_expression
 from sigproof.data.series_matrix import is_series_matrix, read_series_matrix
@@ -71,12 +71,11 @@ def test_real_headers(raw):
     assert not any(is_series_matrix(path) for path in raw.iterdir() if "series_matrix" not in path.name)
 
 
-@pytest.mark.parametrize("block", [1, 1 << 21])
+@pytest.mark.parametrize("block", [1, 100])
 @pytest.mark.parametrize("ending", ["\n", "\r\n", "  \n"])
-@pytest.mark.parametrize("scanned", [False, True])
-def test_odd_cells_and_line_ends(written, monkeypatch, ending, block, scanned):
-    monkeypatch.setattr(plain_rows, "worth_scanning", lambda _: scanned)
-    monkeypatch.setattr(series_matrix, "_BLOCK_BYTES", block)
+def test_odd_cells_and_line_ends(written, monkeypatch, ending, block):
+    monkeypatch.setattr(text_matrix, "_BLOCK_CELLS", 0)
+    monkeypatch.setattr(text_matrix, "_FEWEST_BLOCK_LINES", block)
     values = read_series_matrix(written(SMALL.replace("\n", ending).rstrip())).expression
     assert list(values.columns) == ["001", "b"]
     np.testing.assert_array_equal(values, [[1.5, -2000], [np.nan, np.nan]])
@@ -107,9 +106,9 @@ def test_one_probe_and_one_sample(written):
         (SMALL[:50], "cut short"),
         (gzip.compress(SMALL.encode())[:-20], "cut short or damaged"),
         (gzip.compress(SMALL.encode())[:-8] + bytes(8), "cut short or damaged"),
-        (SMALL.replace("\tnull", ""), "'001' has 1 values for 2 samples"),
-        (SMALL.replace("null", "1\t2"), "'001' has 3 values for 2 samples"),
-        (SMALL.replace("null", "1,5"), "'1,5', for 001 in GSM2, is not a number"),
+        (SMALL.replace("\tnull", ""), "line 5: 2 cells, but the header has 3"),
+        (SMALL.replace("null", "1\t2"), "line 5: 4 cells"),
+        (SMALL.replace("null", "1,5"), "line 5, column 'GSM2': '1,5' is not a finite number"),
         (SMALL.replace("!Sample_geo", "!Sample_other"), "names each sample once"),
     ],
     ids=range(10),
@@ -124,8 +123,6 @@ def test_size_is_refused_before_the_values_are_parsed(written, monkeypatch, anno
     monkeypatch.setattr(matrix, "MAX_FEATURES", 2)
     assert read_series_matrix(written(announced + SMALL)).expression.shape == (2, 2)
     longer = SMALL.replace('"b"', '"a"\t1\t2\n"b"')
-    if announced:  # lines are counted first, so that not even the first block is parsed
-        monkeypatch.setattr(series_matrix, "_BLOCK_BYTES", 1)
     with pytest.raises(InputError, match="too large: at least 2 samples × 3 features"):
         read_series_matrix(written(announced + longer.replace("null", "oops")))
 
@@ -192,7 +189,7 @@ def test_real_family_files(raw):
 def test_a_word_among_a_family_file_s_values_is_refused(written):
     text = "^SAMPLE = GSM1\n!Sample_platform_id = GPL1\n!sample_table_begin\nID_REF\tVALUE \nNA\t2\n!sample_table_end"
     assert read_family(written(text)).expression.to_dict() == {"NA": {"GSM1": 2}}
-    with pytest.raises(InputError, match="file: a value of GSM1 is not a number"):
+    with pytest.raises(InputError, match="file, line 5, column 'VALUE': 'ERROR' is not a finite number"):
         read_family(written(text.replace("\t2", "\tERROR")))
 
 

@@ -37,12 +37,13 @@ class Matrix:
     annotation: list[str]  # columns left out
 
 
-def too_large(samples: int, features: int) -> bool:
-    return samples > MAX_SAMPLES or features > MAX_FEATURES or samples * features > MAX_CELLS
+def most_rows(columns: int) -> int:
+    """The limit for a table with so many columns, whichever way round it lies."""
+    return min(MAX_FEATURES if columns <= MAX_SAMPLES else MAX_SAMPLES, MAX_CELLS // columns)
 
 
 def check_size(path: Path | str, samples: int, features: int) -> None:
-    if too_large(samples, features):
+    if samples > MAX_SAMPLES or features > MAX_FEATURES or samples * features > MAX_CELLS:
         raise InputError(
             f"{path} is too large: at least {samples:,} samples × {features:,} features. The limits are "
             f"{MAX_SAMPLES:,} samples, {MAX_FEATURES:,} features and {MAX_CELLS:,} values. Filter it first."

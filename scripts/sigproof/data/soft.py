@@ -1,16 +1,17 @@
 """SOFT family files and platform tables. GEOparse reads their headers."""
 
-import csv
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from io import BufferedIOBase, BytesIO
+from io import BytesIO
+from itertools import dropwhile
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
 from sigproof.data.characteristics import Entries, sample_table
-from sigproof.data.series_matrix import SeriesMatrix, file_links, open_geo
+from sigproof.data.series_matrix import SeriesMatrix, file_links, geo_lines, open_geo, table_lines
+from sigproof.data.tables import Table
+from sigproof.data.text_matrix import read_values
 from sigproof.errors import InputError, some
 
 
@@ -19,62 +20,57 @@ class _Record:
     """A series, platform or sample."""
 
     accession: str = ""
-    header: list[bytes] = field(default_factory=list)
-    table: bytes = b""
+    header: list[str] = field(default_factory=list)
+    table: list[str] = field(default_factory=list)
+    table_line: int = 0
 
     def fields(self) -> Entries:
         from GEOparse.GEOparse import parse_metadata
 
-        return parse_metadata(line.decode("utf-8", "replace") for line in self.header)
+        return parse_metadata(self.header)
 
-    def columns(self, wanted: Callable[[str], object], dtype: Any) -> pd.DataFrame:
-        """By the table's first column. GEOparse would read the id 001 as a number, and NA as missing."""
-        names = BytesIO(self.table).readline().decode("utf-8", "replace").rstrip("\r\n").split("\t")
-        if names == [""]:
-            return pd.DataFrame()
-        chosen = [position for position, name in enumerate(names) if position and wanted(name.strip())]
-        table = pd.read_csv(
-            BytesIO(self.table),
-            sep="\t",
-            index_col=False,
-            usecols=[0, *chosen],
-            converters={0: str},
-            dtype=dict.fromkeys(chosen, dtype),
-            quoting=csv.QUOTE_NONE,
-            encoding_errors="replace",
-        )
-        table.columns = table.columns.str.strip()
-        return table.set_axis(pd.Index(table.pop(table.columns[0]), name="feature"))
-
-
-def _table(handle: BufferedIOBase, end: bytes, path: Path | str) -> bytes:
-    """GEOparse would accept a table that never ends, and let a stray quote swallow the rows after it."""
-    lines: list[bytes] = []
-    for line in handle:
-        if line.startswith(end):
-            return b"".join(lines).replace(b'"', b"").lstrip(b"\r\n")
-        lines.append(line)
-    raise InputError(f"{path} ends before the line {end.decode()}, so it is cut short. Download it again.")
+    def columns(self) -> list[str]:
+        return [name.strip() for name in self.table[0].split("\t")] if self.table else []
 
 
 def _records(path: Path | str) -> Iterator[_Record]:
-    """One at a time, as a family file can be gigabytes of text."""
-    record = _Record()
-    with open_geo(path) as handle:
-        for line in handle:
-            if line.startswith(b"^"):
-                yield record
-                record = _Record(line.partition(b"=")[2].strip().decode("utf-8", "replace"))
-            elif line.startswith(b"!") and b"=" not in line and line.rstrip().endswith(b"_table_begin"):
-                record.table = _table(handle, line.rstrip().removesuffix(b"begin") + b"end", path)
-            else:
-                record.header.append(line)
+    """One at a time, as a family file can be gigabytes of text.
+
+    GEOparse would accept a table that never ends, let a stray quote swallow rows, and read the id 001 as a number.
+    """
+    record, lines, number = _Record(), geo_lines(path), 0
+    for line in lines:
+        number += 1
+        if line.startswith("^"):
+            yield record
+            record = _Record(line.partition("=")[2].strip())
+        elif line.startswith("!") and "=" not in line and line.rstrip().endswith("_table_begin"):
+            end = line.rstrip().removesuffix("begin") + "end"
+            rows = [row.replace('"', "") for row in table_lines(lines, end, path)]
+            record.table = list(dropwhile(str.isspace, rows))
+            number += len(rows) + 1
+            record.table_line = number - len(record.table)
+        else:
+            record.header.append(line)
     yield record
 
 
 def read_platform(path: Path | str, wanted: Callable[[str], object] = bool) -> pd.DataFrame:
     """The wanted columns of a platform record or .annot file as text, by probe. Empty for a sequencer."""
-    return next((record for record in _records(path) if record.table), _Record()).columns(wanted, "string")
+    record = next((record for record in _records(path) if record.table), None)
+    if record is None:
+        return pd.DataFrame()
+    chosen = [position for position, name in enumerate(record.columns()) if position and wanted(name)]
+    table = pd.read_csv(
+        BytesIO("".join(record.table).encode()),
+        sep="\t",
+        index_col=False,
+        usecols=[0, *chosen],
+        converters={0: str},
+        dtype=dict.fromkeys(chosen, "string"),
+    )
+    table.columns = table.columns.str.strip()
+    return table.set_axis(pd.Index(table.pop(table.columns[0]), name="feature"))
 
 
 def series_platforms(path: Path | str) -> list[str]:
@@ -89,12 +85,11 @@ def is_family(path: Path | str) -> bool:
 
 
 def _sample_values(record: _Record, path: Path | str) -> pd.Series | None:
-    try:
-        return record.columns("VALUE".__eq__, float).get("VALUE")
-    except ValueError as error:
-        raise InputError(
-            f"{path}: a value of {record.accession} is not a number ({error}). Empty it."
-        ) from None
+    if "VALUE" not in (names := record.columns())[1:]:
+        return None
+    table = Table(Path(path), "\t", record.table_line, names)
+    matrix = read_values(table, 0, [names.index("VALUE", 1)], lambda: iter(record.table[1:]))
+    return pd.Series(matrix.values[:, 0], pd.Index(matrix.rows, object, name="feature"))
 
 
 def read_family(path: Path | str, platform: str | None = None) -> SeriesMatrix:

@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 from typing import Any, TextIO, TypeVar
@@ -193,8 +193,14 @@ class Table:
     separator: str  # empty for Excel and Parquet
     header_line: int
     header: list[str]
-    preview: list[Row]  # the first rows below the header, as wide as it
-    sheet: list[Row]  # every row of an Excel or Parquet file
+    preview: list[Row] = field(default_factory=list)  # the first rows below the header, as wide as it
+    sheet: list[Row] = field(default_factory=list)  # every row of an Excel or Parquet file
+
+    def body(self) -> Iterator[str]:
+        """The lines below the header of a text file."""
+        if self.separator:
+            with open_text(self.path) as file:
+                yield from islice(file, self.header_line, None)
 
     def rows(self) -> Iterator[Row]:
         """The rows below the header that hold anything."""

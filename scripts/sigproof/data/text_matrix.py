@@ -1,8 +1,12 @@
-"""The numbers of a text or Excel table. Memory beyond the result stays within a few blocks."""
+"""The numbers of a text or Excel table, a GEO series matrix or a SOFT sample.
 
-from collections.abc import Iterable, Iterator
-from io import BufferedIOBase, StringIO
-from operator import itemgetter
+Arrow's CSV reader parses a block of lines at a time, so the text is never all in memory. A block that it declines
+is taken cell by cell, which allows for empty rows and thousands separators, and names the cell that is wrong.
+"""
+
+import csv
+from collections.abc import Callable, Iterable, Iterator
+from itertools import compress, count, islice
 from pathlib import Path
 
 import numpy as np
@@ -11,140 +15,123 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from pyarrow import csv as arrow_csv
 
-from sigproof.data.blocks import count_of, line_blocks
 from sigproof.data.cells import ambiguous_number, decimal_mark, is_number, parse_numbers
 from sigproof.data.files import unguarded
-from sigproof.data.matrix import Matrix, check_size, column_roles, too_large
-from sigproof.data.plain_rows import PlainRows
-from sigproof.data.tables import Row, Table, find_table, open_unpacked, split_rows, unpacked
+from sigproof.data.matrix import Matrix, check_size, column_roles, most_rows
+from sigproof.data.tables import Row, Table, find_table, split_rows
 from sigproof.errors import InputError
 
+Part = tuple[list[str], list[int], NDArray[np.float64]]  # some rows' labels, lines and values
+
+_BLOCK_CELLS, _FEWEST_BLOCK_LINES = 600_000, 100
 _MOST_ANNOTATION_COLUMNS = 100
-_SPARE_ROOM = 1.5  # room that is never written takes no memory
+_NO_MARK = "\x1f"
+# Arrow builds this list anew for each column, so the rarer words are left to the slow way.
+_USUAL_MISSING = ["", "NA", "N/A", "null", "NULL", "#N/A", "-", "."]
 
 
-def _parse_plain(cells: list[str], mark: str) -> NDArray[np.float64] | None:
-    """One long column parses equally fast for tall and wide files. None if any cell needs a closer look."""
-    try:
-        parsed = arrow_csv.read_csv(
-            pa.py_buffer("\n".join(cells).encode() + b"\n"),
-            arrow_csv.ReadOptions(column_names=["value"], use_threads=False),
-            arrow_csv.ParseOptions(delimiter="\x1f", quote_char=False, ignore_empty_lines=False),
-            arrow_csv.ConvertOptions(column_types={"value": pa.float64()}, decimal_point=mark),
-        )
-    except pa.ArrowInvalid:
-        return None
-    values = parsed["value"].to_numpy()
-    return None if len(values) != len(cells) or np.isinf(values).any() else values
+def _blocks(lines: Iterator[str], width: int) -> Iterator[tuple[list[str], bytes]]:
+    """Lines, and their text. A quoted cell that spans lines stays in one block."""
+    while block := list(islice(lines, max(_BLOCK_CELLS // width, _FEWEST_BLOCK_LINES))):
+        text = "".join(block).encode()
+        limit = len(text) + csv.field_size_limit()
+        is_open = bool(np.count_nonzero(np.frombuffer(text, np.uint8) == ord('"')) % 2)
+        while is_open and len(text) < limit and (line := next(lines, "")):
+            block.append(line)
+            text, is_open = text + line.encode(), not line.count('"') % 2
+        yield block, text
 
 
-def _body(file: BufferedIOBase, header_line: int) -> Iterator[bytes]:
-    for block in line_blocks(file):
-        *above, block = block.split(b"\n", header_line)
-        header_line -= len(above)
-        if block:
-            yield block
-
-
-class _Reader:
-    def __init__(self, table: Table, label: int, wanted: list[int]) -> None:
+class _Parser:
+    def __init__(self, table: Table, label: int, wanted: list[int], mark: str | None) -> None:
         self.table, self.label, self.wanted = table, label, wanted
-        self.plain = PlainRows(table.separator, len(table.header), label, wanted)
-        self.values = np.empty((0, len(wanted)))
-        self.names: list[str] = []
-        self.lines: list[int] = []
-        self.mark: str | None = None  # for as long as only whole numbers have been seen
-        self._find_mark([cells[position] for _, cells in table.preview for position in wanted[:500]])
+        self.mark = mark  # None for as long as no number has shown which it is
+        self.keys = list(map(str, range(len(table.header))))
+        self.types = {str(label): pa.string()} | dict.fromkeys(map(str, wanted), pa.float64())
 
-    def read_sheet(self) -> None:
-        self._make_room(len(self.table.sheet))
-        self._add_cells(self.table.rows())
+    def parts(self, lines: Iterator[str]) -> Iterator[Part]:
+        table, line = self.table, self.table.header_line + 1
+        for block, text in _blocks(lines, len(table.header)):
+            filled = list(compress(count(line), map(str.lstrip, block)))
+            yield self.with_arrow(text, filled) or self.by_cell(
+                split_rows(table.path, block, table.separator, line)
+            )
+            line += len(block)
 
-    def read_text(self) -> None:
-        table, width = self.table, len(self.wanted)
-        size, line, counted = table.path.stat().st_size, table.header_line + 1, False
-        with table.path.open("rb") as stored, unpacked(stored) as file:
-            for block in _body(file, table.header_line):
-                count = count_of("\n", block)
-                likely = (len(self.names) + count) * max(size, stored.tell()) // stored.tell()
-                if not counted and too_large(*sorted((likely, width))):
-                    self._check_size()
-                    counted = True
-                self._make_room(likely)
-                if not self._add_plain(block, line, count):
-                    self._add_cells(split_rows(table.path, StringIO(block.decode()), table.separator, line))
-                line += count
+    def with_arrow(self, text: bytes, lines: list[int]) -> Part | None:
+        try:
+            parsed = arrow_csv.read_csv(
+                pa.py_buffer(text),
+                arrow_csv.ReadOptions(column_names=self.keys, use_threads=False, block_size=len(text) + 1),
+                arrow_csv.ParseOptions(delimiter=self.table.separator),
+                arrow_csv.ConvertOptions(
+                    column_types=self.types,
+                    include_columns=list(self.types),
+                    null_values=_USUAL_MISSING,
+                    true_values=[],
+                    false_values=[],
+                    decimal_point=self.mark or _NO_MARK,
+                ),
+            )
+        except pa.ArrowInvalid:
+            return None
+        if len(parsed) != len(lines) or not lines:
+            return None
+        labels = list(map(str.strip, parsed.column(0).to_numpy()))
+        numbers = parsed.remove_column(0).combine_chunks().to_batches()[0]
+        values = numbers.to_tensor(null_to_nan=True).to_numpy()
+        empty = "" in labels and np.isnan(values[np.equal(labels, "")]).all(axis=1).any()
+        header_again = (corner := self.table.header[self.label]) and corner in labels
+        if empty or header_again or '"' in "".join(labels) or np.isinf(values).any():
+            return None
+        return list(map(unguarded, labels)) if b"'" in text else labels, lines, values
 
-    def _check_size(self) -> None:
-        """Count the lines without parsing them, and stop as soon as there are too many."""
-        count = 0
-        with open_unpacked(self.table.path) as file:
-            for block in _body(file, self.table.header_line):
-                count += sum(map(bool, map(bytes.strip, block.split(b"\n"))))
-                check_size(self.table.path, *sorted((count, len(self.wanted))))
-
-    def _make_room(self, rows: int) -> None:
-        if rows > len(self.values):
-            filled = self.values[: len(self.names)]
-            self.values = np.empty((int(rows * _SPARE_ROOM), len(self.wanted)))
-            self.values[: len(filled)] = filled
-
-    def _add_plain(self, block: bytes, line: int, count: int) -> bool:
-        """Add the block's rows, if all of them are plain."""
-        if not block.isascii():
-            block.decode()  # refuses other encodings
-        values = self.values[len(self.names) :][:count]
-        names = self.plain.read(block, self.mark, values, int(self.values.size / _SPARE_ROOM))
-        if names is None or self.table.header[self.label] in names:  # perhaps the header again
-            return False
-        if "" in names and np.isnan(values[np.equal(names, "")]).all(axis=1).any():  # perhaps an empty row
-            return False
-        self.names += map(unguarded, names)
-        self.lines += range(line, line + count)
-        return True
-
-    def _find_mark(self, cells: list[str]) -> None:
-        text = "".join(cells)
-        if ("." in text or "," in text) and any(is_number(c) for c in cells if "." in c or "," in c):
-            self.mark = decimal_mark(cells, self.table.separator)
-            if not self.mark:
-                path, line = self.table.path, self.table.header_line
-                raise InputError(f"{path}, below line {line}: {ambiguous_number(cells)}")
-
-    def _add_cells(self, rows: Iterable[Row]) -> None:
-        table, wanted, first = self.table, self.wanted, len(self.names)
-        unbroken = wanted[-1] - wanted[0] == len(wanted) - 1
-        pick = itemgetter(slice(wanted[0], wanted[-1] + 1)) if unbroken else itemgetter(*wanted)
-        cells: list[str] = []
+    def by_cell(self, rows: Iterable[Row]) -> Part:
+        table, wanted = self.table, self.wanted
+        labels, lines, cells = [], [], list[str]()
         for line, row in rows:
             if len(row) <= wanted[-1] and any(row[1:]):
                 raise InputError(
                     f"{table.path}, line {line}: {len(row):,} cells, but the header has {len(table.header):,}. "
                     "The file may be cut short. Export it again, with NA for missing values."
                 )
-            if row != table.header:
-                row = table.fitted(line, row)
-                cells += pick(row)
-                self.names.append(row[self.label])
-                self.lines.append(line)
-        if cells:
-            self.values[first : len(self.names)] = self._numbers(cells, first).reshape(-1, len(wanted))
-
-    def _numbers(self, cells: list[str], first_row: int) -> NDArray[np.float64]:
-        if self.mark is None:
-            self._find_mark(cells)
-        mark = self.mark or "."
-        if (numbers := _parse_plain(cells, mark)) is not None:
-            return numbers
-        numbers, wrong = parse_numbers(pd.Series(cells), mark)
+            if (row := table.fitted(line, row)) != table.header:
+                cells += map(row.__getitem__, wanted)
+                labels.append(row[self.label])
+                lines.append(line)
+        if self.mark is None and _has_marks(cells):
+            self.mark = decimal_mark(cells, table.separator)
+            if self.mark is None:
+                raise InputError(f"{table.path}, below line {table.header_line}: {ambiguous_number(cells)}")
+        values, wrong = parse_numbers(pd.Series(cells, dtype=object), self.mark or ".")
         if wrong.any():
-            row, column = divmod(int(wrong.argmax()), len(self.wanted))
+            number, column = divmod(int(wrong.argmax()), len(wanted))
             raise InputError(
-                f"{self.table.path}, line {self.lines[first_row + row]}, column "
-                f"{self.table.header[self.wanted[column]]!r}: {cells[wrong.argmax()]!r} is not a finite number "
-                f"like 12{mark}5. Correct it, or write NA."
+                f"{table.path}, line {lines[number]}, column {table.header[wanted[column]]!r}: "
+                f"{cells[wrong.argmax()]!r} is not a finite number like 12{self.mark or '.'}5. Correct it, or write NA."
             )
-        return numbers
+        return labels, lines, values.reshape(-1, len(wanted))
+
+
+def _has_marks(cells: list[str]) -> bool:
+    return any(is_number(cell) for cell in cells if "." in cell or "," in cell)
+
+
+def read_values(
+    table: Table, label: int, wanted: list[int], body: Callable[[], Iterator[str]], mark: str | None = "."
+) -> Matrix:
+    """`body` gives the lines below the header. They are counted first, so that too many are refused unparsed."""
+    parser = _Parser(table, label, wanted, mark)
+    rows = sum(1 for _ in islice(filter(str.lstrip, body()), most_rows(len(wanted)) + 1))
+    check_size(table.path, *sorted((rows or len(table.sheet), len(wanted))))
+    values, labels, lines = np.empty((rows or len(table.sheet), len(wanted))), list[str](), list[int]()
+    for part in parser.parts(body()) if table.separator else [parser.by_cell(table.rows())]:
+        values[len(labels) :][: len(part[0])] = part[2]
+        labels += part[0]
+        lines += part[1]
+    return Matrix(
+        values[: len(labels)], labels, lines, [table.header[p] for p in wanted], table.header[label], []
+    )
 
 
 def read_matrix(path: Path) -> Matrix:
@@ -153,11 +140,8 @@ def read_matrix(path: Path) -> Matrix:
     label, wanted, annotation = column_roles(table)
     if not wanted:
         raise InputError(f"{path} has no columns of numbers below the header on line {table.header_line}.")
-    reader = _Reader(table, label, wanted)
-    if table.separator:
-        reader.read_text()
-    else:
-        reader.read_sheet()
-    columns, left_out = ([table.header[position] for position in each] for each in (wanted, annotation))
-    values = reader.values[: len(reader.names)]
-    return Matrix(values, reader.names, reader.lines, columns, table.header[label], left_out)
+    first = [cells[position] for _, cells in table.preview for position in wanted[:500]]
+    mark = decimal_mark(first, table.separator) if _has_marks(first) else None
+    matrix = read_values(table, label, wanted, table.body, mark)
+    matrix.annotation.extend(table.header[position] for position in annotation)
+    return matrix
