@@ -41,6 +41,7 @@ def test_table_is_text_by_line_number(tmp_path):
         '"","os time","event"\n"007",12.5,"yes"\n"NA",3,"no"\n',
         "#Id\tMonths\tStatus\n#STRING\tNUMBER\tSTRING\nsample\tos time\tevent\n"
         "007\t12.5\t1:DECEASED\nNA\t3\t0:LIVING\n",
+        "sample,os time,event\n007\0,12.5,dead\0\0\nNA,3,alive\n",
         "Exported:,May\nevent,sample,os time\n1.0,007,12.5\n0.0,NA,3\n1,Total,15.5\n",
     ],
 )

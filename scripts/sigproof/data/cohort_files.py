@@ -78,7 +78,9 @@ def _check_outcomes(samples: pd.DataFrame, sheet: SampleSheet, read_as: str) -> 
         raise InputError(f"{sheet.source}: {problem}")
 
     if samples.empty:
-        refuse("no sample has both an outcome and expression values. Check `columns` and `subset`.")
+        refuse(
+            f"no sample has both an outcome and expression values. Check `columns` and `subset`. {read_as}"
+        )
     if "event" in samples and not samples["event"].any():
         refuse(f"no patient has an event. Check the event column, and `event_value` if it is set. {read_as}")
     for role, problem in _TOO_FEW.items():

@@ -77,6 +77,8 @@ def _evidence_for_rows(
 def _check_header(path: Path, matrix: Matrix) -> None:
     if not matrix.rows or not matrix.columns:
         raise InputError(f"{path} holds no expression values. It needs a header, row names and numbers.")
+    if not any(matrix.rows):
+        raise InputError(f"{path} has no names for its rows. Put them in the first column.")
     corner = matrix.corner
     if all(map(is_number, matrix.columns)) and not names_labels(corner):
         fractions = not all(map(str.isdigit, matrix.columns))

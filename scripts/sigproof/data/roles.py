@@ -105,7 +105,8 @@ class Outcomes:
                 if len(shown) > _SHOWN_VALUES:
                     shown[_SHOWN_VALUES:] = [f"others ({counts.iloc[_SHOWN_VALUES:].sum():,})"]
                 parts += [f"{side}: {', '.join(shown)}"] if shown else []
-            sentences.append(f"The {role} is the column {self.names[role]!r}, with {'; '.join(parts)}.")
+            found = f", with {'; '.join(parts)}" if parts else ""
+            sentences.append(f"The {role} is the column {self.names[role]!r}{found}.")
         return " ".join(sentences)
 
 

@@ -110,8 +110,13 @@ def _sheet_rows(path: Path) -> list[Row]:
         cells = [table.columns, *table.astype(object).to_numpy()]
     else:
         cells = list(_first_table_sheet(path).to_numpy())
-    rows = ((line, [unguarded(_text(cell)) for cell in row]) for line, row in enumerate(cells, 1))
+    rows = ((line, [cleaned(_text(cell)) for cell in row]) for line, row in enumerate(cells, 1))
     return [row for row in rows if any(row[1])]
+
+
+def cleaned(cell: str) -> str:
+    """Without stray spaces, our guard against formulas, or the NULs that pad a fixed-width export."""
+    return unguarded(cell.replace("\0", "").strip())
 
 
 def split_rows(path: Path, lines: Iterable[str], separator: str, first_line: int = 1) -> Iterator[Row]:
@@ -119,9 +124,10 @@ def split_rows(path: Path, lines: Iterable[str], separator: str, first_line: int
     reader, line = _split_lines(lines, separator), first_line
     try:
         for row in reader:
-            cells = list(map(str.strip, row))
-            if text := "".join(cells):
-                yield line, list(map(unguarded, cells)) if "'" in text else cells
+            text = "".join(row)
+            cells = list(map(cleaned if "'" in text or "\0" in text else str.strip, row))
+            if any(cells):
+                yield line, cells
             line = reader.line_num + first_line
     except csv.Error:
         raise InputError(f"{path}, line {line}: a cell never ends. Close its quotation mark.") from None

@@ -16,9 +16,8 @@ from numpy.typing import NDArray
 from pyarrow import csv as arrow_csv
 
 from sigproof.data.cells import ambiguous_number, decimal_mark, is_number, parse_numbers
-from sigproof.data.files import unguarded
 from sigproof.data.matrix import Matrix, check_size, column_roles, most_rows
-from sigproof.data.tables import Row, Table, find_table, split_rows
+from sigproof.data.tables import Row, Table, cleaned, find_table, split_rows
 from sigproof.errors import InputError
 
 Part = tuple[list[str], list[int], NDArray[np.float64]]  # some rows' labels, lines and values
@@ -77,14 +76,16 @@ class _Parser:
             return None
         if len(parsed) != len(lines) or not lines:
             return None
-        labels = list(map(str.strip, parsed.column(0).to_numpy()))
+        labels = list(
+            map(cleaned if b"'" in text or b"\0" in text else str.strip, parsed.column(0).to_numpy())
+        )
         numbers = parsed.remove_column(0).combine_chunks().to_batches()[0]
         values = numbers.to_tensor(null_to_nan=True).to_numpy()
         empty = "" in labels and np.isnan(values[np.equal(labels, "")]).all(axis=1).any()
         header_again = (corner := self.table.header[self.label]) and corner in labels
         if empty or header_again or '"' in "".join(labels) or np.isinf(values).any():
             return None
-        return list(map(unguarded, labels)) if b"'" in text else labels, lines, values
+        return labels, lines, values
 
     def by_cell(self, rows: Iterable[Row]) -> Part:
         table, wanted = self.table, self.wanted
