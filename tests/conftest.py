@@ -8,6 +8,8 @@ from threadpoolctl import threadpool_limits
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
 settings.load_profile("seeded")
 
+os.environ["SIGPROOF_RETRY_MINUTES"] = "0"  # failed downloads are tried again without a pause
+
 SHARED = Path(os.environ.get("SIGPROOF_SHARED", Path(__file__).parents[2] / "shared"))
 
 

@@ -30,7 +30,7 @@ def downloads(tmp_path):
     sets = {"GO:1": ["WHSC1", "DDR1", "DDR1"], "GO:2": ["RFC2"]}
     geo_files.write_gene_ontology(folder, terms, sets, negated=[("GO:2", "DDR1"), ("GO:3", "DDR1")])
     with Loopback(folder) as server:
-        yield Downloads(tmp_path / "cache", server.url, wait=0)
+        yield Downloads(tmp_path / "cache", server.url)
 
 
 def pairs(symbols):
@@ -62,7 +62,7 @@ def test_genes_of_extinct_relatives_are_passed_over(downloads, tmp_path):
 
 def test_unknown_probes_ask_for_the_platform(downloads):
     for features in (["7892501", "7892502"], ["31307_at", "31308_at"]):
-        with pytest.raises(InputError, match="study key `platform`"):
+        with pytest.raises(InputError, match="key `platform`"):
             symbols_of(features, downloads)
 
 

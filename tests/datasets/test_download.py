@@ -10,7 +10,7 @@ import pytest
 
 from sigproof.data.files import write_table
 from sigproof.datasets.download import (
-    ATTEMPTS,
+    PAUSES,
     DownloadError,
     Downloads,
     NotFound,
@@ -23,7 +23,7 @@ from support.geo_files import place
 from support.loopback import PAGE, Loopback
 
 URL = "https://archive.invalid/folder/values.txt.gz"
-CONTENT = gzip.compress(np.random.default_rng(0).bytes(200_000), mtime=0)
+CONTENT = gzip.compress(np.random.default_rng(0).bytes(600_000), mtime=0)
 DIGEST = hashlib.sha256(CONTENT).hexdigest()
 
 
@@ -36,7 +36,7 @@ def server(tmp_path):
 
 @pytest.fixture
 def downloads(tmp_path, server):
-    return Downloads(tmp_path / "cache", server.url, wait=0)
+    return Downloads(tmp_path / "cache", server.url)
 
 
 def cached_files(downloads):
@@ -70,33 +70,81 @@ def test_a_mirror_is_named_until_its_file_is_replaced(downloads, server, tmp_pat
     assert named()[1] == []
 
 
-@pytest.mark.parametrize("fault", [503, 429, 403, "html", "cut", "cut unannounced"])
+@pytest.mark.parametrize("fault", [503, 429, 403, 404, "html", "cut unannounced"])
 def test_passing_faults_are_retried_and_lasting_ones_leave_no_file(downloads, server, fault):
     server.fail("values", fault)
     with pytest.raises(DownloadError) as failure:
         downloads.fetch(URL)
     assert f"save {URL} as {downloads.path(URL)}" in str(failure.value)
-    assert len(server.requests) == ATTEMPTS
+    assert len(server.requests) == len(PAUSES) + 1
     assert not cached_files(downloads)
     server.mend()
-    server.fail("values", fault, times=2)
+    server.fail("values", fault, times=len(PAUSES))
     assert downloads.fetch(URL).read_bytes() == CONTENT
 
 
-def test_pauses_grow(downloads, server, monkeypatch):
-    pauses = []
-    monkeypatch.setattr("sigproof.datasets.download.time.sleep", pauses.append)
-    server.fail("values", 503, times=3)
-    Downloads(downloads.folder, server.url).fetch(URL)
-    assert pauses == [0, 1, 2, 4]
+@pytest.fixture
+def pauses(monkeypatch):
+    taken = []
+    monkeypatch.setattr("sigproof.datasets.download.time.sleep", taken.append)
+    monkeypatch.delenv("SIGPROOF_RETRY_MINUTES")
+    return taken
 
 
-def test_a_missing_file_is_not_retried_but_another_address_is(downloads, server):
-    with pytest.raises(NotFound, match="404"):
-        downloads.fetch(URL + "x")
+def test_a_false_404_is_waited_out_for_five_minutes(downloads, server, pauses, capsys):
+    server.fail("values", 404, times=len(PAUSES))
+    assert Downloads(downloads.folder, server.url).fetch(URL).read_bytes() == CONTENT
+    assert (sum(pauses), pauses[:4]) == (300, [1, 2, 4, 8])
+    assert "answered 404. Trying again for up to 5 minutes." in capsys.readouterr().err
+
+
+def test_a_server_that_never_answers_is_given_up_soon(tmp_path, pauses):
+    with Loopback(tmp_path) as closed:
+        pass
+    with pytest.raises(DownloadError, match="the connection failed"):
+        Downloads(tmp_path, closed.url).fetch(URL)
+    assert sum(pauses) == 15
+
+
+@pytest.mark.parametrize("ranges", [True, False])
+def test_a_cut_transfer_goes_on_where_the_server_allows_it(downloads, server, ranges):
+    server.ranges = ranges
+    server.fail("values", "cut", times=2)
+    assert downloads.fetch(URL, DIGEST).read_bytes() == CONTENT
+    assert (0 < server.starts[1] < server.starts[2]) if ranges else server.starts == [0, 0, 0]
+
+
+def test_a_file_that_changes_during_a_cut_is_not_spliced(downloads, server, monkeypatch):
+    url, newer = "https://archive.invalid/plain.txt", b"b" * 400_000
+    server.files[url] = b"a" * 400_000
+    server.fail("plain", "cut", times=1)
+    monkeypatch.setattr("sigproof.datasets.download.time.sleep", lambda _: server.files.update({url: newer}))
+    assert downloads.fetch(url).read_bytes() == newer
+
+
+def test_a_transfer_that_is_always_cut_ends_and_leaves_no_file(downloads, server):
+    server.fail("values", "cut")
+    with pytest.raises(DownloadError, match="the connection failed"):
+        downloads.fetch(URL)
+    assert not cached_files(downloads)
+
+
+def test_a_captcha_is_named_and_not_asked_again(downloads, server):
+    server.fail("values", "captcha")
+    with pytest.raises(DownloadError, match=r"captcha page.*To supply it by hand"):
+        downloads.fetch(URL)
     assert len(server.requests) == 1
-    assert downloads.fetch_first(URL + "x", URL) == downloads.path(URL)
-    assert Downloads(downloads.folder, server.url, offline=True).fetch_first(URL + "x", URL).exists()
+
+
+@pytest.mark.parametrize("fault", [404, 403, 410, 503, "html", "captcha", "cut"])
+def test_the_second_address_is_tried_at_once_after_any_failure(downloads, server, fault):
+    first = "https://other.invalid/first.gz"
+    server.files[first] = CONTENT
+    server.fail("first", fault)
+    assert downloads.fetch_first(first, URL) == downloads.path(URL)
+    assert len(server.requests) == 2
+    assert Downloads(downloads.folder, server.url, offline=True).fetch_first(first, URL).exists()
+    assert not [path for path in cached_files(downloads) if "first" in path.name]
 
 
 @pytest.mark.parametrize("fault", [404, 503])

@@ -1,10 +1,15 @@
 """A cache of downloaded files, each of them whole and checked."""
 
+import hashlib
 import json
+import logging
+import os
 import re
+import sys
 import tarfile
 import time
-from contextlib import suppress
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -13,14 +18,16 @@ from isal import igzip
 
 from sigproof.data.files import written_whole
 from sigproof.data.tables import GZIP_ERRORS
+from sigproof.datasets.transfer import Fault, Transfer
 from sigproof.errors import InputError
 
-ATTEMPTS = 5
-TIMEOUT_SECONDS = 60
-_PASSING_STATUSES = (403, 408, 429, 500, 502, 503, 504)  # NCBI's 403 comes and goes
-_HEADERS = {"User-Agent": "sigproof"}  # the Gene Ontology's servers have refused Python's default one
+RETRY_SETTING, RETRY_MINUTES = "SIGPROOF_RETRY_MINUTES", 5.0
+PAUSES = (1, 2, 4, 8, 15, 30, 60, 60, 60, 60)  # seconds, if the minutes are five
+_ROUNDS_WITHOUT_ANSWER = 5  # a machine that is offline should learn it soon
 _RETIRED_GEO_PATH = re.compile(r".*/pub/geo/.*/(GS[EM]\d+)/([^/]+)")
 _WEB_PAGE = re.compile(rb"\W*(\?xml[^>]*>\s*<)?(!doctype html|html[\s>]|head>)", re.IGNORECASE)
+
+logger = logging.getLogger(__name__)
 
 
 class DownloadError(InputError):
@@ -31,8 +38,11 @@ class NotFound(DownloadError):
     """The server has no such file."""
 
 
-class _Unsound(Exception):
-    """What is wrong with a file's content."""
+def retry_minutes(default: float = RETRY_MINUTES) -> float:
+    given = os.environ.get(RETRY_SETTING, str(default))
+    if not re.fullmatch(r"\d+\.?\d*", given):
+        raise InputError(f"{RETRY_SETTING} is {given!r}. Set it to a number of minutes, such as 5.")
+    return float(given)
 
 
 def geo_url(accession: str, folder: str, name: str) -> str:
@@ -43,8 +53,11 @@ def geo_url(accession: str, folder: str, name: str) -> str:
 
 
 def geo_record_url(accession: str, view: str) -> str:
-    """One SOFT record alone, without its family. `view` is `brief` or `data`."""
-    return f"https://www.ncbi.nlm.nih.gov/geo/query/acc.cgi?acc={accession}&targ=self&view={view}&form=text"
+    """One SOFT record alone, without its family. `view` is `brief` or `data`.
+
+    NCBI exempts scripts from its captcha for addresses of exactly this form.
+    """
+    return f"https://www.ncbi.nlm.nih.gov/geo/query/acc.cgi?targ=self&acc={accession}&form=text&view={view}"
 
 
 def https_url(url: str) -> str:
@@ -64,14 +77,21 @@ def relative_path(url: str) -> Path:
     return path
 
 
-def _sound_digest(path: Path, sha256: str | None) -> str:
-    """The SHA-256 of a file that is neither cut short, nor a web page, nor other than the pinned one."""
-    import pooch
-
+def require_data(path: Path) -> None:
+    """Servers send pages of their own under the status 200."""
     with path.open("rb") as handle:
-        start = handle.read(512)
-    if not start or _WEB_PAGE.match(start):
-        raise _Unsound("it is a web page, not the data" if start else "it is empty")
+        start = handle.read(1 << 16)
+    if not start:
+        raise Fault("it is empty")
+    if _WEB_PAGE.match(start[:512]):
+        if b"captcha" in start.lower():
+            raise Fault("it is a captcha page, which only a person with a browser may pass", lasting=True)
+        raise Fault("it is a web page, not the data")
+
+
+def sound_digest(path: Path, sha256: str | None) -> str:
+    """The SHA-256 of a file that is neither cut short, nor a web page, nor other than the pinned one."""
+    require_data(path)
     try:
         if path.suffix == ".gz":
             with igzip.open(path) as packed:
@@ -81,18 +101,34 @@ def _sound_digest(path: Path, sha256: str | None) -> str:
             with tarfile.open(path) as archive:
                 archive.getmembers()
     except (tarfile.TarError, *GZIP_ERRORS) as error:
-        raise _Unsound(f"it is cut short or damaged ({error})") from error
-    digest: str = pooch.file_hash(str(path))
+        raise Fault(f"it is cut short or damaged ({error})") from error
+    with path.open("rb") as handle:
+        digest = hashlib.file_digest(handle, "sha256").hexdigest()
     if sha256 and digest != sha256:
-        raise _Unsound(f"its SHA-256 is {digest}, not {sha256}")
+        raise Fault(f"its SHA-256 is {digest}, not {sha256}")
     return digest
+
+
+@contextmanager
+def _scratch_file(path: Path) -> Iterator[Path]:
+    """A name beside `path`, with the same suffix, that no other process uses."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".partial-{os.getpid()}-{path.name}")
+    try:
+        yield partial
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def _without_password(url: str) -> str:
+    return re.sub("//[^/]*@", "//", url)
 
 
 def _note_mirror(path: Path, digest: str, mirror: str | None) -> None:
     """A cached file outlives the `mirror` setting, and may not be the source's."""
     note = path.with_name(f".{path.name}.mirror")
     if mirror:
-        note.write_text(f"{digest} {re.sub('//[^/]*@', '//', mirror)}", encoding="utf-8")  # less any password
+        note.write_text(f"{digest} {_without_password(mirror)}", encoding="utf-8")
     else:
         note.unlink(missing_ok=True)
 
@@ -112,13 +148,18 @@ class Downloads:
     """Files cached as `folder`/host/path.
 
     With a `mirror`, https://host/path is asked of <mirror>/host/path. With `offline`, only the cache is read.
-    `wait` is the pause in seconds before the second attempt, and doubles with each further one.
+    A failed download is tried again for `minutes`, by default those of SIGPROOF_RETRY_MINUTES.
     """
 
     def __init__(
-        self, folder: Path | str, mirror: str | None = None, offline: bool = False, wait: float = 1.0
+        self,
+        folder: Path | str,
+        mirror: str | None = None,
+        offline: bool = False,
+        minutes: float | None = None,
     ) -> None:
-        self.folder, self.mirror, self.offline, self.wait = Path(folder), mirror, offline, wait
+        self.folder, self.mirror, self.offline = Path(folder), mirror, offline
+        self.minutes = retry_minutes() if minutes is None else minutes
         self._fetched: dict[str, tuple[str, int, str, str]] = {}
 
     def path(self, url: str) -> Path:
@@ -126,8 +167,19 @@ class Downloads:
 
     def fetch(self, url: str, sha256: str | None = None) -> Path:
         """The cached file, downloaded first if need be."""
-        url, path = https_url(url), self.path(url)
-        digest = self._cached_digest(url, sha256) if path.exists() else self._download(url, sha256)
+        return self.fetch_first(url, sha256=sha256)
+
+    def fetch_first(self, *urls: str, sha256: str | None = None, patient: bool = True) -> Path:
+        """One of several addresses for the same data: one that is cached, or else the first that serves it.
+
+        Unless `patient`, each is asked once.
+        """
+        addresses = list(map(https_url, urls))
+        if cached := [url for url in addresses if self.path(url).exists()]:
+            url, digest = cached[0], self._cached_digest(cached[0], sha256)
+        else:
+            url, digest = self._download(addresses, sha256, patient)
+        path = self.path(url)
         self._fetched[url] = (
             relative_path(url).as_posix(),
             path.stat().st_size,
@@ -135,24 +187,6 @@ class Downloads:
             _mirror_of(path, digest),
         )
         return path
-
-    def fetch_first(self, *urls: str) -> Path:
-        """One of several addresses for the same data: one that is cached, or else the first that exists."""
-        if cached := [url for url in urls if self.path(url).exists()]:
-            return self.fetch(cached[0])
-        first, *others = urls
-        try:
-            return self.fetch(first)
-        except NotFound as absent:
-            if others:
-                with suppress(NotFound):
-                    return self.fetch_first(*others)
-            failure: DownloadError = absent
-        except DownloadError as error:
-            failure = error
-        # Only one of the addresses may exist, and nothing says which.
-        cures = (f"\nIf there is no such file, save {url} as {self.path(url).absolute()}" for url in others)
-        raise type(failure)(f"{failure}{''.join(cures)}")
 
     def record(self) -> pd.DataFrame:
         """`url`, `file` (within the folder), `bytes`, `sha256` and any `mirror` of all that this object has fetched."""
@@ -177,43 +211,60 @@ class Downloads:
             if checked_state == state and sha256 in (None, digest):
                 return str(digest)
         try:
-            return self._remember(path, _sound_digest(path, sha256))
-        except _Unsound as fault:
+            return self._remember(path, sound_digest(path, sha256))
+        except Fault as fault:
             raise DownloadError(
                 f"{path} cannot be used: {fault}. Delete it, or replace it with a copy of {url}."
             ) from None
 
-    def _download(self, url: str, sha256: str | None) -> str:
-        path = self.path(url)
-        cure = f"To supply it by hand, save {url} as {path.absolute()}"
+    def cure(self, urls: Sequence[str]) -> str:
+        # Only one of the addresses may exist, and nothing says which.
+        places = (f"save {url} as {self.path(url).absolute()}" for url in urls)
+        return "To supply it by hand, " + "\nIf there is no such file, ".join(places)
+
+    def _receive(self, url: str, transfer: Transfer, partial: Path, sha256: str | None) -> str:
+        transfer.receive(partial)
+        return sound_digest(partial, sha256)
+
+    def _download(self, urls: Sequence[str], sha256: str | None, patient: bool) -> tuple[str, str]:
+        """The address that served the file, and its SHA-256. Each round asks every address in turn."""
         if self.offline:
-            raise DownloadError(f"{path.name} has not been downloaded. {cure}")
+            raise DownloadError(f"{self.path(urls[0]).name} has not been downloaded. {self.cure(urls)}")
+        transfers = {
+            url: Transfer(f"{self.mirror.rstrip('/')}/{url.split('://', 1)[1]}" if self.mirror else url)
+            for url in urls
+        }
+        faults: dict[str, Fault] = {}
+        with ExitStack() as cleanup:
+            partials = {url: cleanup.enter_context(_scratch_file(self.path(url))) for url in urls}
+            rounds = furthest = 0
+            while True:
+                for url in [url for url in urls if not (url in faults and faults[url].lasting)]:
+                    try:
+                        digest = self._receive(url, transfers[url], partials[url], sha256)
+                    except Fault as fault:
+                        faults[url] = fault
+                        logger.info("%s: %s", url, fault)
+                    else:
+                        _note_mirror(self.path(url), digest, self.mirror)
+                        return url, self._remember(partials[url].replace(self.path(url)), digest)
+                kept = max(transfers[url].kept_bytes(partials[url]) for url in urls)
+                rounds, furthest = (1, kept) if kept > furthest else (rounds + 1, furthest)
+                answered = any(transfer.answered for transfer in transfers.values())
+                most = len(PAUSES) + 1 if answered else _ROUNDS_WITHOUT_ANSWER
+                if not patient or rounds >= most or all(fault.lasting for fault in faults.values()):
+                    raise self._failure(faults, transfers, rounds)
+                if rounds == _ROUNDS_WITHOUT_ANSWER and self.minutes:
+                    wait = f"Trying again for up to {self.minutes:g} minutes."
+                    print(f"{urls[0]}: {faults[urls[0]]}. {wait}", file=sys.stderr)
+                time.sleep(PAUSES[rounds - 1] * self.minutes / RETRY_MINUTES)
 
-        import pooch
-        import requests
-        from tqdm import tqdm
-
-        source = f"{self.mirror.rstrip('/')}/{url.split('://', 1)[1]}" if self.mirror else url
-        for attempt in range(ATTEMPTS):
-            time.sleep(self.wait * 2 ** (attempt - 1) if attempt else 0)
-            bar = tqdm(desc=path.name, total=1, unit="B", unit_scale=True, disable=None)
-            transfer = pooch.HTTPDownloader(
-                bar, chunk_size=1 << 16, timeout=TIMEOUT_SECONDS, headers=_HEADERS
-            )
-            try:
-                with bar, written_whole(path) as partial:
-                    transfer(source, partial, None)
-                    digest = _sound_digest(partial, sha256)
-                    _note_mirror(path, digest, self.mirror)
-                return self._remember(path, digest)
-            except requests.HTTPError as error:
-                status = error.response.status_code
-                reason = f"the server answered {status}"
-                if status not in _PASSING_STATUSES:
-                    kind = NotFound if status == 404 else DownloadError
-                    raise kind(f"Could not download {source}: {reason}. {cure}") from None
-            except requests.RequestException as error:
-                reason = f"the connection failed ({type(error).__name__})"
-            except _Unsound as fault:
-                reason = str(fault)
-        raise DownloadError(f"Could not download {source} in {ATTEMPTS} attempts: {reason}. {cure}")
+    def _failure(
+        self, faults: Mapping[str, Fault], transfers: Mapping[str, Transfer], rounds: int
+    ) -> DownloadError:
+        reasons = "; nor ".join(
+            f"{_without_password(transfers[url].source)}: {fault}" for url, fault in faults.items()
+        )
+        kind = NotFound if all(fault.status == 404 for fault in faults.values()) else DownloadError
+        attempts = f" ({rounds} attempts)" * (rounds > 1)
+        return kind(f"Could not download {reasons}{attempts}. {self.cure(list(faults))}")
