@@ -1,5 +1,5 @@
 # The public cohorts. docs/data-sources.md explains each key; any of them can be overridden in a config file.
-# A column is `optional` where the source's spelling of its key or values is not confirmed.
+# A column is `optional` unless nothing can be done without it.
 datasets:
   # Ubels 2018
   ubels_outcomes:
@@ -31,9 +31,13 @@ datasets:
       stratum: *ubels_stratum
       batch: series
       trial: study
-      subgroup: {key: [Subgrp7, cluster]}
-      copies_1q21: {key: AMPIND, values: {2 copies: 2, 3 copies: 3, '4\+ copies': 4}}
-      iss: &iss {key: iss, values: &stages {I|1: 1, II|2: 2, III|3: 3}}
+      subgroup: {key: [Subgrp7, cluster], optional: true}
+      copies_1q21: {key: AMPIND, values: {2 copies: 2, 3 copies: 3, '4\+ copies': 4}, optional: true}
+      iss: &iss
+        key: iss
+        like: \biss\b
+        values: &stages {"(ISS|stage)? ?(I|1)": 1, "(ISS|stage)? ?(II|2)": 2, "(ISS|stage)? ?(III|3)": 3}
+        optional: true
     expect:
       values: {batch: {GSE2658: 553, GSE19784: 327}, trial: {TotalTherapy2: 345}}
 
@@ -60,10 +64,10 @@ datasets:
     columns: # 30.5 days a month gives the paper's Table 1
       time: {key: EFS TIME JUN2008, times: 30.5}
       event: {key: EFS CENSOR (1=event) JUN2008, number: true}
-      os_time: {key: OS TIME JUN2008, times: 30.5}
-      os_event: {key: OS CENSOR (1=death) JUN2008, number: true}
-      age: &age {key: age, number: true}
-      sex: {key: sex, values: &sexes {m|male: male, f|female: female}}
+      os_time: {key: OS TIME JUN2008, times: 30.5, optional: true}
+      os_event: {key: OS CENSOR (1=death) JUN2008, number: true, optional: true}
+      age: &age {key: age, like: \bage\b, number: true, optional: true}
+      sex: &sex {key: [sex, gender], like: \b(sex|gender)\b, values: &sexes {m|male|man: male, f|female|woman: female}, optional: true}
       iss: *iss
     required: [time, event]
     expect:
@@ -99,17 +103,30 @@ datasets:
     reader: emtab4032
     platform: GPL6244
     genes: true
-    note: a recorded time to progression counts as a progression
     columns: # the SDRF's times are months, although one is labelled years
-      time: {like: '\bttp\b', times: 30.4375}
-      event: {like: '\bttp\b', values: {".+": 1}}
-      os_time: {like: overall survival.*from diagnosis, times: 30.4375}
-      os_event: {key: patient alive, values: {"no": 1, "yes": 0}}
-      age: {like: '\bage\b', number: true, optional: true}
-      sex: {like: '\bsex\b', values: *sexes, optional: true}
-      iss: {like: '\biss\b', values: *stages, optional: true}
+      time:
+        like: ^(?=.*\bmonth).*\b(ttp|time to progression)\b
+        times: 30.4375
+        otherwise:
+          like: &ttp ^(?!.*(event|censor|status|flag|unit)).*\b(ttp|time to progression)\b
+          times: 30.4375
+      event:
+        like: ^(?=.*(event|censor|status|flag)).*\b(ttp|progression)\b
+        values: *flag
+        otherwise:
+          like: *ttp
+          values: {".+": 1}
+          note: a recorded time to progression counts as a progression
+      os_time: {like: overall survival.*from diagnosis, times: 30.4375, optional: true}
+      os_event: {key: patient alive, values: {"no": 1, "yes": 0}, optional: true}
+      age: *age
+      sex: *sex
+      iss: *iss
     required: [time, event]
-    expect: {found: 151}
+    expect:
+      found: 151
+      samples: 147
+      medians: {time: 346, event: 1}
     supplied_columns: *challenge_columns
 
   mmrf:
@@ -129,14 +146,15 @@ datasets:
       event: {key: "Clinical info: Follow up status", values: {DEAD: 1, ALIVE: 0}}
       arm: {key: "Clinical info: Chemotherapy", values: {CHOP-Like Regimen: CHOP, R-CHOP-Like Regimen: R-CHOP, ".*": null}}
       age: *age
-      sex: {key: Gender, values: *sexes}
+      sex: *sex
       coo:
         key: "Clinical info: Final microarray diagnosis"
         values: {GCB.*: GCB, ABC.*: ABC, Unclassified.*: Unclassified, ".*": null}
-      stage: {key: "Clinical info: Stage", number: true}
-      ecog: {key: "Clinical info: ECOG performance status", number: true}
-      ldh_ratio: {key: "Clinical info: LDH ratio", number: true}
-      extranodal_sites: {key: "Clinical info: Number of extranodal sites", number: true}
+        optional: true
+      stage: {key: "Clinical info: Stage", number: true, optional: true}
+      ecog: {key: "Clinical info: ECOG performance status", number: true, optional: true}
+      ldh_ratio: {key: "Clinical info: LDH ratio", number: true, optional: true}
+      extranodal_sites: {key: "Clinical info: Number of extranodal sites", number: true, optional: true}
     required: [time, event, arm]
     expect:
       samples: 414
@@ -148,15 +166,19 @@ datasets:
     columns:
       time: {key: overall_survival (years), number: true}
       event: {key: code_os, values: {dead|1: 1, alive|0: 0}}
-      age: {key: age, number: true, optional: true}
-      sex: {key: gender, values: *sexes, optional: true}
+      age: *age
+      sex: *sex
       coo:
         key: molecular_subtype_by_gene_expression
-        values: {GCB.*|germinal.*: GCB, ABC.*|activated.*: ABC, U.*|NC|type.*: Unclassified}
+        values: {GC.*|germinal.*: GCB, ABC.*|activated.*: ABC, "U.*|NC|no[nt].?class.*|type.*": Unclassified}
         optional: true
       stage:
         key: ipi_stage
-        values: {"(I|1)[ABESX]*": 1, "(II|2)[ABESX]*": 2, "(III|3)[ABESX]*": 3, "(IV|4)[ABESX]*": 4}
+        values:
+          (stage )?(I|1) ?[ABESX]*: 1
+          (stage )?(II|2) ?[ABESX]*: 2
+          (stage )?(III|3) ?[ABESX]*: 3
+          (stage )?(IV|4) ?[ABESX]*: 4
         optional: true
       treatment: {key: txprimary, optional: true}
     expect:
@@ -169,20 +191,35 @@ datasets:
     labels: null # a table of sample, response and regimen, in case GEO lacks them
     genes: true
     min_reads: 2500000
+    later:
+      patients: ["111", "115"]
+      like: (?<!pre)(?<!pre.)(?<!before.)(?<!no.)(relaps|recurr)
     columns:
       response:
         like: respon
         values:
-          '(CR|VGPR|R|1|good|complete|very good|responder)\b.*': 1
+          '([sn]?CR|VGPR|R|1|good|complete|very good|responder)\b.*': 1
           '(PR|MR|NR|0|poor|partial|minimal|non.?responder)\b.*': 0
-      response_category: {key: response, like: respon}
-      title: title
+          (relaps|recurr).*: null
+        optional: true
+      response_category:
+        like: respon
+        values:
+          '([sn]?CR|complete)\b.*': CR
+          '(VGPR|very good)\b.*': VGPR
+          '(PR|partial)\b.*': PR
+          '(MR|minimal)\b.*': MR
+          (relaps|recurr).*: null
+        optional: true
+      title: {key: title, optional: true}
       regimen:
         like: ^(?!.*respon).*(regimen|therapy|treatment)
         values: {".*PAD.*VCD.*|.*VCD.*PAD.*": PAD+VCD, ".*PAD.*": PAD, ".*VCD.*": VCD}
         optional: true
+      age: *age
+      sex: *sex
     expect:
-      among: {passes_qc: 1}
+      among: {passes_qc: 1, later: 0}
       samples: 53
       values: {response: {"1": 28, "0": 25}}
 
@@ -190,8 +227,8 @@ datasets:
     geo: GSE120795
     genes: true
     min_reads: 2500000
-    containing: CD138|marrow # how the records name these cells is not confirmed
-    columns: {tissue: source}
+    containing: ["CD ?138", "plasma.?cell", marrow] # how the records name these cells is not confirmed
+    columns: {tissue: {key: source, optional: true}, age: *age, sex: *sex}
     expect: {samples: 11}
 
   gse9782:
@@ -201,12 +238,12 @@ datasets:
     note: chip U133A only; minimal response counts as response
     columns:
       response: {key: PGx_Response, values: {CR|PR|MR: 1, NC|PD: 0, IE: null}}
-      response_category: PGx_Response
+      response_category: {key: PGx_Response, optional: true}
       arm: {key: treatment, values: {PS341: bortezomib, Dex: dexamethasone}}
-      os_time: {key: Days_Survived_From_Randomization, number: true}
-      os_event: {key: "Did_Patient_Die(0=No,1=Yes)", number: true, absent: 0}
-      age: {key: Age_at_Randomization, number: true}
-      sex: {key: sex, values: *sexes}
+      os_time: {key: Days_Survived_From_Randomization, number: true, optional: true}
+      os_event: {key: "Did_Patient_Die(0=No,1=Yes)", number: true, absent: 0, optional: true}
+      age: {key: Age_at_Randomization, number: true, optional: true}
+      sex: *sex
     keep: {arm: bortezomib}
     required: [response]
     expect:
@@ -220,7 +257,7 @@ datasets:
     genes: true
     columns:
       response: {key: response to vtd therapy, values: {CR|nCR|VGPR: 1, PR|SD: 0}}
-      response_category: response to vtd therapy
+      response_category: {key: response to vtd therapy, optional: true}
     expect:
       samples: 118
       values: {response: {"1": 69}}
@@ -235,7 +272,7 @@ datasets:
       response:
         key: post-induction (bortezomib) treatment response
         values: {(RCIF|RCEP|TBRP).*: 1, (RMin|stable|Prog).*: 0, CR un.*: null}
-      batch: microarray_batch
+      batch: {key: microarray_batch, optional: true}
     required: [response]
     expect:
       found: 67

@@ -13,7 +13,7 @@ from sigproof.study.setup import set_up
 with running(globals()) as snakemake:
     study = study_from(snakemake.params.study)
     if about := snakemake.input.get("about"):
-        study.platform = study.platform or StoredDataset(Path(about).parent).platform
+        study = StoredDataset(Path(about).parent).fitted(study)
     cohort = set_up(study, Downloads(**snakemake.config["downloads"]), snakemake.threads)
     write_table(cohort.splits, snakemake.output.splits)
     cohort.save(snakemake.output.cohort)

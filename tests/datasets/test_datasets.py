@@ -12,12 +12,13 @@ from pydantic import ValidationError
 
 from sigproof.datasets import arrayexpress, gse24080
 from sigproof.datasets.arrayexpress import read_sdrf
-from sigproof.datasets.build import build_dataset, download_dataset
+from sigproof.datasets.build import build_dataset, download_dataset, mending
 from sigproof.datasets.columns import named_columns
+from sigproof.datasets.counts import check_counts
 from sigproof.datasets.download import Downloads, NotFound
 from sigproof.datasets.emc92 import emc92_weights
 from sigproof.datasets.matching import samples_by_name
-from sigproof.datasets.spec import Column, Dataset
+from sigproof.datasets.spec import Column, Counts, Dataset
 from sigproof.errors import InputError
 from support.geo_cohorts import DUPLICATES
 from support.geo_files import place
@@ -45,14 +46,9 @@ PATIENTS = {
 
 
 @pytest.fixture(scope="module")
-def tree(shared, tmp_path_factory):
-    return build_tree(tmp_path_factory.mktemp("mirror"), shared)
-
-
-@pytest.fixture(scope="module")
 def downloads(tree, tmp_path_factory):
     with Loopback(tree) as server:
-        yield Downloads(tmp_path_factory.mktemp("cache"), server.url, wait=0)
+        yield Downloads(tmp_path_factory.mktemp("cache"), server.url)
 
 
 def downloaded_then_built(spec, downloads, **options):
@@ -76,7 +72,8 @@ def test_every_dataset_builds_with_the_papers_counts(built, name):
     samples, expression, spec = built(name).samples, built(name).expression, dataset(name)
     assert (len(samples), samples.index.name, samples.index.is_unique) == (PATIENTS[name], "sample", True)
     named = set(spec.columns or spec.supplied_columns) - {"sample"}
-    assert set(samples) - {"reads", "passes_qc", "outer_fold"} == named
+    assert set(samples) - {"reads", "passes_qc", "outer_fold", "later"} == named
+    assert not built(name).cautions
     assert samples.filter(["event", "response"]).isin([0, 1]).all(axis=None)
     if name != "ubels_outcomes":
         assert expression.index.equals(samples.index)
@@ -116,7 +113,7 @@ def test_the_routes_from_cel_files(shared, tmp_path):
     from sigproof.prepare.mas5 import mas5_table
 
     with Loopback(build_tree(tmp_path / "mirror", shared, cel=True)) as server:
-        downloads = Downloads(tmp_path / "cache", server.url, wait=0)
+        downloads = Downloads(tmp_path / "cache", server.url)
         spec = dataset("ubels_bortezomib", mas5_from_cel=True, etabm1138=True)
         whole = downloaded_then_built(spec, downloads, summarise_cel=mas5_table)
         deposited = build_dataset(dataset("gse19784_pad", genes=False), downloads).expression
@@ -210,23 +207,53 @@ def test_platforms_and_absent_series(downloads):
     ],
 )
 def test_a_mismatch_shows_the_keys_and_counts_found(downloads, rule, message):
-    with pytest.raises(InputError, match=f"(?s){message}.*response to vtd therapy: PR × 42, VGPR × 40"):
+    found = "response to vtd therapy: PR × 42, VGPR × 40.*datasets:\n  gse68871:"
+    with pytest.raises(InputError, match=f"(?s){message}.*{found}"), mending("gse68871"):
         build_dataset(dataset("gse68871", columns={"response": rule}), downloads)
 
 
-def test_uncertain_columns_are_never_guessed(caplog):
+def test_uncertain_columns_are_never_guessed():
     source = pd.DataFrame({"stage": ["0", "1"], "best response": ["CR", "PR"], "response day": ["1", "2"]})
-    assert named_columns(
-        source, {"stage": Column(key="stage", values={"1": 1}, optional=True)}, "GSE1"
-    ).columns.empty
-    assert "'stage' is left out" in caplog.text
-    with pytest.raises(InputError, match="several keys are like"):
+    named = named_columns(source, {"stage": Column(key="stage", values={"1": 1}, optional=True)}, "GSE1")
+    assert named.table.columns.empty
+    assert "do not cover '0'" in str(named.lacks["stage"])
+    with pytest.raises(InputError, match="several keys could hold it"):
         named_columns(source, {"response": Column(like="respon")}, "GSE1")
+
+
+@pytest.mark.parametrize("name", ["time", "event", "response", "arm"])
+def test_one_unreadable_outcome_is_never_passed_over(name):
+    source = pd.DataFrame({"key": [*["1", "0"] * 20, ">1"]})
+    rule = Column(key="key", number=True, optional=True)
+    named = named_columns(source, {name: rule, "age": rule}, "GSE1")
+    assert (list(named.lacks), named.table["age"].count()) == ([name], 40)
+
+
+@given(st.integers(40, 900), st.floats(0.2, 0.45), st.integers(0, 3), st.booleans())
+def test_absent_patients_are_borne_but_changed_labels_are_not(total, share, absent, of_responders):
+    responders = int(total * share)
+    expect = Counts(samples=total, values={"response": {"1": responders}})
+
+    def check(ones, zeros):
+        table = pd.DataFrame({"response": [1] * ones + [0] * zeros})
+        return check_counts(table, table, expect, "GSE1")
+
+    lost = (absent, 0) if of_responders else (0, absent)
+    assert bool(check(responders - lost[0], total - responders - lost[1])) == bool(absent)
+    for wrong in (total - responders, responders - 2, responders + 2):
+        with pytest.raises(InputError, match="labels may be misread"):
+            check(wrong, total - wrong)
+
+
+def test_only_what_a_model_needs_can_block_a_dataset():
+    for name in PATIENTS.keys() - {"ubels_outcomes"}:
+        needed = {column for column, rule in dataset(name).columns.items() if not rule.optional}
+        assert needed <= {"time", "event", "response", "arm", "stratum", "batch", "trial"}, name
 
 
 def test_a_label_table_replaces_geos_labels(built, downloads, tmp_path):
     before, path = built("gse159426").samples, tmp_path / "labels.csv"
-    titles = [f"MM_{number}" for number in range(101, 161)]
+    titles = before["title"].str.replace("-", "_").to_numpy()
     pd.DataFrame({"id": titles, "response": (1 - before["response"]).to_numpy()}).to_csv(path, index=False)
     with pytest.raises(InputError, match="25 with response = 1, not 28"):
         build_dataset(dataset("gse159426", labels=path), downloads)

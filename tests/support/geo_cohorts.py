@@ -84,7 +84,7 @@ class Cohorts:
     def shuffled(self, counts):
         return self.rng.permutation(np.repeat(np.array(list(counts), object), list(counts.values())))
 
-    def series(self, stem, values, characteristics, **details):
+    def series(self, stem, values, characteristics=(), **details):
         write_series_matrix(matrix_path(self.folder, stem), values, characteristics, **details)
 
     def ubels(self):
@@ -117,9 +117,11 @@ class Cohorts:
         values = values.reindex(second["gse2658_sample"]).set_axis(second.index)
         values.loc[unshared] = self.chip.log2_values(second.index[unshared])
         values += 0.1 * self.rng.standard_normal(values.shape, dtype=np.float32)
-        self.series("GSE24080", values, verbatim(second), title=second["title"], files=[gse24080.SHEET])
+        self.gse24080(second, values)
 
-        sheet = second.loc[:, "CELfilename":"OS (months)"].assign(PATID="hospital-id", BIRTH="1900-01-01")
+    def gse24080(self, real, values):
+        self.series("GSE24080", values, verbatim(real), title=real["title"], files=[gse24080.SHEET])
+        sheet = real.loc[:, "CELfilename":"OS (months)"].assign(PATID="hospital-id", BIRTH="1900-01-01")
         workbook, packed = xlwt.Workbook(), io.BytesIO()
         page = workbook.add_sheet("ClinInfo")
         for line, row in enumerate([sheet.columns, *sheet.astype(object).to_numpy()]):
@@ -166,8 +168,7 @@ class Cohorts:
                 self.folder, links, pd.concat([values, self.myeloma_values(extra, patients)]), self.rng
             )
 
-    def lymphoma(self):
-        real = self.real("cohorts/GSE10846")
+    def lymphoma_keys(self, real):
         clinical = {
             "Submitting diagnosis": "DLBCL",
             "Final microarray diagnosis": real["coo"] + " DLBCL",
@@ -180,9 +181,11 @@ class Cohorts:
             "Number of extranodal sites": real["extranodal_sites"],
         }
         keys = pd.DataFrame({"Gender": real["sex"], "Age": real["age"], "Tissue": "lymph node"})
-        keys = keys.join(pd.DataFrame(clinical).add_prefix("Clinical info: ")).reindex(
-            [*real.index, *gsm(361239, 6)]
-        )
+        return keys.join(pd.DataFrame(clinical).add_prefix("Clinical info: "))
+
+    def lymphoma(self):
+        real = self.real("cohorts/GSE10846")
+        keys = self.lymphoma_keys(real).reindex([*real.index, *gsm(361239, 6)])
         risk = pd.Series(excess_events(real["time"], real["event"]), real.index).reindex(keys.index)
         values = self.chip.log2_values(keys.index, risk=risk)
         self.series("GSE10846", values, cells(keys, missing="NA"))
@@ -276,20 +279,23 @@ class Cohorts:
             counts = counts.rename(index="{}.fastq.gz".format, columns=ensembl_id)
             write_matrix(place(self.folder, url), counts.sample(frac=1, random_state=self.rng), corner=None)
 
-        passing, failing = {"CR": 12, "VGPR": 16, "PR": 12, "MR": 13}, {"CR": 1, "VGPR": 1, "PR": 2, "MR": 3}
-        keys = pd.DataFrame({"treatment response": [*self.shuffled(passing), *self.shuffled(failing)]})
+        passing, failing = {"CR": 11, "VGPR": 17, "PR": 11, "MR": 12}, {"CR": 2, "PR": 1, "MR": 2}
+        responses = ["PR", "MR", *self.shuffled(passing), *self.shuffled(failing), "PR", "MR"]
+        keys = pd.DataFrame({"treatment response": responses})
         good = keys["treatment response"].isin(["CR", "VGPR"])
         keys["treatment"] = self.rng.choice(["VCD", "PAD+VCD"], 60, p=[0.7, 0.3])
-        keys.loc[[*keys.index[good][:4], *keys.index[~good][:2]], "treatment"] = "PAD"
-        names = [f"MM-{number}" for number in range(101, 161)]
-        reads = np.r_[self.rng.uniform(3e6, 2e7, 53), self.rng.uniform(3e5, 2e6, 7)]
+        keys.loc[[*keys.index[good][:4], *keys.index[~good][2:4]], "treatment"] = "PAD"
+        keys["age"], keys["Sex"] = self.rng.integers(29, 79, 60), self.rng.choice(["male", "female"], 60)
+        names = [f"MM-{number}" for number in (111, 115, *range(1, 57), "111-relapse", "115-relapse")]
+        reads = np.r_[self.rng.uniform(3e6, 2e7, 53), self.rng.uniform(3e5, 2e6, 5), 9e6, 9e6]
         counts = self.chip.counts(names, reads, response=good)
         write("GSE159426_raw_counts.tsv.gz", gsm(4829000, 60), counts, keys, title=names)
 
         tissues = ["CD138+ cells"] * 11 + ["liver"] * 5
         names = [f"N-{number}_S{number}" for number in range(1, 17)]
         counts = self.chip.counts([name.replace("-", ".") for name in names], np.r_[1e6, np.full(15, 8e6)])
-        keys = pd.DataFrame({"disease": [None] * 11 + ["healthy"] * 5})
+        keys = pd.DataFrame({"disease": [None] * 11 + ["healthy"] * 5, "age": range(25, 41)})
+        keys["gender"] = ["M", "F"] * 8
         fields = {"description": names, "source_name_ch1": tissues}
         write("GSE120795_total_norms_raw_counts.tsv.gz", gsm(3415000, 16), counts, keys, **fields)
 

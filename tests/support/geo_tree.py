@@ -36,9 +36,8 @@ def _genes(probes, go_sets):
     return genes.assign(aliases=["|".join(sorted(aliases.get(symbol, ()))) for symbol in genes.index])
 
 
-def build_tree(folder, shared, probes=300, seed=0, cel=False):
-    """Write the mirror and return its folder. `cel` adds the CEL and CDF files of the optional routes."""
-    folder, data = Path(folder), Path(shared) / "data"
+def write_annotation(folder, data):
+    """Write and return the real probes, GO sets and EMC-92 weights."""
 
     def text_table(name):
         return pd.read_csv(data / name, sep="\t", index_col=0, dtype=str, na_filter=False, quoting=3)
@@ -52,6 +51,13 @@ def build_tree(folder, shared, probes=300, seed=0, cel=False):
 
     emc92 = text_table("myeloma/signatures/emc92.tsv")["weight"].astype(float)
     r_files.write_sysdata(folder, emc92)
+    return annotation, go_sets, emc92
+
+
+def build_tree(folder, shared, probes=300, seed=0, cel=False):
+    """Write the mirror and return its folder. `cel` adds the CEL and CDF files of the optional routes."""
+    folder, data = Path(folder), Path(shared) / "data"
+    annotation, go_sets, emc92 = write_annotation(folder, data)
     for name in REAL_SERIES:
         shutil.copyfile(data / "geo-raw" / name, geo_cohorts.matrix_path(folder, name.partition("_")[0]))
     counts = "GSE160638_combined_raw_counts.csv.gz"

@@ -2,6 +2,10 @@ def dataset_settings(wildcards):
     return SETTINGS.datasets[wildcards.dataset].model_dump(mode="json")
 
 
+def symbols_record(platform):
+    return f"{RECORDS}/symbols/{platform}.tsv"
+
+
 rule download:
     """Fetch a dataset's files. It stays on the submitting machine, since compute nodes are often offline."""
     localrule: True
@@ -31,6 +35,27 @@ rule annotation:
         platform=lambda wildcards: None if wildcards.platform == "genes" else wildcards.platform,
     log:
         "logs/download/annotation/{platform}.log",
+    threads: 1
+    retries: 0
+    resources:
+        connections=1,
+        mem_mb=3000,
+    conda:
+        ENVIRONMENT
+    script:
+        step("download")
+
+
+rule symbols:
+    """Fetch gene ids and a platform's probes, for what can do without the Gene Ontology."""
+    localrule: True
+    output:
+        record=symbols_record("{platform}"),
+    params:
+        platform=lambda wildcards: wildcards.platform,
+        symbols_only=True,
+    log:
+        "logs/download/symbols/{platform}.log",
     threads: 1
     retries: 0
     resources:

@@ -48,10 +48,27 @@ $defs:
         - type: 'null'
         default: null
         title: Absent
+      missing:
+        anyOf:
+        - items:
+            type: string
+          type: array
+        - type: string
+        default: []
+        title: Missing
       optional:
         default: false
         title: Optional
         type: boolean
+      otherwise:
+        anyOf:
+        - $ref: '#/$defs/Column'
+        - type: 'null'
+        default: null
+      note:
+        default: ''
+        title: Note
+        type: string
     title: Column
     type:
     - object
@@ -88,6 +105,13 @@ $defs:
           type: object
         default: {}
         title: Values
+        type: object
+      medians:
+        additionalProperties:
+          exclusiveMinimum: 0
+          type: number
+        default: {}
+        title: Medians
         type: object
     title: Counts
     type: object
@@ -169,6 +193,9 @@ $defs:
         type: object
       containing:
         anyOf:
+        - items:
+            type: string
+          type: array
         - type: string
         - type: 'null'
         default: null
@@ -202,6 +229,11 @@ $defs:
         - type: 'null'
         default: null
         title: Min Reads
+      later:
+        anyOf:
+        - $ref: '#/$defs/Later'
+        - type: 'null'
+        default: null
       folds:
         anyOf:
         - enum:
@@ -219,6 +251,10 @@ $defs:
       note:
         default: ''
         title: Note
+        type: string
+      stand_in:
+        default: ''
+        title: Stand In
         type: string
       expression:
         anyOf:
@@ -331,12 +367,47 @@ $defs:
         type: object
     title: Item
     type: object
+  Later:
+    additionalProperties: false
+    description: Patients who were measured twice. It adds the column `later`.
+    properties:
+      patients:
+        items:
+          type: string
+        title: Patients
+        type: array
+      like:
+        title: Like
+        type: string
+      samples:
+        default: []
+        items:
+          type: string
+        title: Samples
+        type: array
+    required:
+    - patients
+    - like
+    title: Later
+    type: object
   Paper:
     additionalProperties: false
     properties:
       title:
         title: Title
         type: string
+      headlines:
+        additionalProperties:
+          type: string
+        default: {}
+        title: Headlines
+        type: object
+      captions:
+        additionalProperties:
+          type: string
+        default: {}
+        title: Captions
+        type: object
       studies:
         default: {}
         patternProperties:

@@ -31,6 +31,12 @@ def _parser() -> argparse.ArgumentParser:
     check.add_argument("study_file", type=Path, metavar="STUDY.yaml")
     check.add_argument("-d", "--directory", type=Path, default=Path(), help="where relative paths start")
 
+    sources = command("sources", "check the papers' addresses and sample tables, without the large downloads")
+    sources.add_argument("papers", nargs="*", metavar="PAPER", help="default: all")
+    sources.add_argument("--configfile", type=Path, help="your changes to the datasets")
+    sources.add_argument("--mirror", metavar="URL", help="ask URL/host/path for every https://host/path")
+    sources.add_argument("-d", "--directory", type=Path, default=Path(), help="the run's folder")
+
     command(
         "run", "run the workflow; all arguments go to Snakemake, as in: run --cores 4 --configfile study.yaml"
     )

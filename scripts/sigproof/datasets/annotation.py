@@ -61,7 +61,6 @@ def _names_of_genes(gene_info: Path) -> pd.DataFrame:
 
 
 def _current_symbols(names: pd.Series, gene_info: Path) -> pd.Series:
-    """The symbols of gene names or ids, under the index of `names`. Unknown names are left out."""
     keys = (
         names.str.strip()
         .str.upper()
@@ -94,12 +93,27 @@ def _symbols_of_probes(platform_file: Path, gene_info: Path) -> pd.DataFrame:
     return pd.DataFrame(index=table.index).join(found.rename("symbol"))
 
 
-def _probe_table(platform: str, downloads: Downloads) -> pd.DataFrame:
+def platform_addresses(platform: str) -> tuple[str, str]:
+    """GEO's own annotation, which not every platform has, and the submitter's table."""
     if not re.fullmatch(r"GPL\d+", platform):
         raise InputError(f"`platform` must be a GEO platform such as GPL570, not {platform!r}.")
-    curated = geo_url(platform, "annot", f"{platform}.annot.gz")
-    path = downloads.fetch_first(curated, geo_record_url(platform, "data"))
+    return geo_url(platform, "annot", f"{platform}.annot.gz"), geo_record_url(platform, "data")
+
+
+def _probe_table(platform: str, downloads: Downloads) -> pd.DataFrame:
+    path = downloads.fetch_first(*platform_addresses(platform))
     return _kept(_symbols_of_probes, path, downloads.fetch(GENE_INFO))
+
+
+def current_symbols(names: pd.Series, downloads: Downloads) -> pd.Series:
+    """The symbols of gene names or ids, under the index of `names`. Unknown names are left out."""
+    return _current_symbols(names, downloads.fetch(GENE_INFO))
+
+
+def probe_symbols(probes: pd.Series, platform: str, downloads: Downloads) -> pd.Series:
+    """The same for probes. One of several genes is repeated."""
+    known = _probe_table(platform, downloads).rename(index=str)
+    return probes.to_frame("probe").join(known, on="probe")["symbol"].dropna()
 
 
 def symbols_of(features: Iterable[object], downloads: Downloads, platform: str | None = None) -> pd.Series:
@@ -119,7 +133,7 @@ def symbols_of(features: Iterable[object], downloads: Downloads, platform: str |
         tried = f"probes of {source}, " if source else ""
         raise InputError(
             f"Features such as {some(ids[~ids.isin(found.index)], 3)} are not {tried}human gene symbols, Entrez "
-            "ids or Ensembl ids. Set the study key `platform` to the array's GEO platform, such as GPL6244."
+            "ids or Ensembl ids. Set the key `platform` to the array's GEO platform, such as GPL6244."
         )
     pairs = found.dropna().reset_index().drop_duplicates()
     return pairs.iloc[ids.get_indexer(pairs["feature"]).argsort(kind="stable")].set_index("feature")["symbol"]
@@ -155,11 +169,13 @@ def gene_ontology(downloads: Downloads) -> pd.DataFrame:
 
 
 def prefetch_symbols(downloads: Downloads, platform: str | None = None) -> None:
+    """Download and digest all that `symbols_of` needs for gene ids and that platform's probes."""
     _kept(_names_of_genes, downloads.fetch(GENE_INFO))
-    _probe_table(platform or DEFAULT_PLATFORM, downloads)
+    if platform:
+        _probe_table(platform, downloads)
 
 
 def prefetch(downloads: Downloads, platform: str | None = None) -> None:
     """Download and digest all that `gene_ontology` and `symbols_of` need, so that they then work offline."""
-    prefetch_symbols(downloads, platform)
+    prefetch_symbols(downloads, platform or DEFAULT_PLATFORM)
     gene_ontology(downloads)

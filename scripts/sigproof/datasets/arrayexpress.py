@@ -9,21 +9,22 @@ import pandas as pd
 from sigproof.data.expression import read_expression
 from sigproof.datasets.download import Downloads
 from sigproof.datasets.matching import samples_by_name
+from sigproof.datasets.mismatch import Mismatch
 from sigproof.errors import InputError, some
 
 EMTAB4032_FILES = ("E-MTAB-4032.sdrf.txt", "training_set.txt", "validation_set.txt")
 _ARRAY_FILE = "Array Data File"
 
 
-def file_url(accession: str, name: str) -> str:
+def file_url(accession: str, name: str, store: str = "fire") -> str:
     prefix = accession.rstrip("0123456789")
-    return f"https://ftp.ebi.ac.uk/biostudies/fire/{prefix}/{accession[-3:]}/{accession}/Files/{name}"
+    return f"https://ftp.ebi.ac.uk/biostudies/{store}/{prefix}/{accession[-3:]}/{accession}/Files/{name}"
 
 
 def fetch(accession: str, name: str, downloads: Downloads) -> Path:
-    """BioStudies has moved studies between stores. Its web address follows them, but is less dependable."""
-    redirecting = f"https://www.ebi.ac.uk/biostudies/files/{accession}/{name}"
-    return downloads.fetch_first(file_url(accession, name), redirecting)
+    """BioStudies keeps a study in one of two stores. Its documented web address finds either, but is slower."""
+    documented = f"https://www.ebi.ac.uk/biostudies/files/{accession}/{name}"
+    return downloads.fetch_first(file_url(accession, name), file_url(accession, name, "nfs"), documented)
 
 
 def read_sdrf(path: Path) -> pd.DataFrame:
@@ -34,37 +35,48 @@ def read_sdrf(path: Path) -> pd.DataFrame:
     table = table.rename(columns=lambda name: re.sub(r"^Characteristics ?\[(.*)\]$", r"\1", name.strip()))
     if lacking := [name for name in ("Source Name", _ARRAY_FILE) if name not in table]:
         raise InputError(f"{path} lacks the columns {some(lacking)}; it has {some(table.columns, 40)}.")
-    table = table.loc[:, ~table.columns.duplicated()].replace(r"^(\d+),(\d{1,2})$", r"\1.\2", regex=True)
+    table = table.loc[:, ~table.columns.duplicated()].replace(
+        r"^\s*(\d[\d\s]*),(\d+(\s*[a-z]+)?)\s*$", r"\1.\2", regex=True
+    )
     return table.set_axis(pd.Index(table.pop("Source Name"), name="sample"))
 
 
-def emtab4032(downloads: Downloads) -> tuple[pd.DataFrame, pd.DataFrame]:
+def emtab4032_files(downloads: Downloads, own_values: Path | None) -> list[Path]:
+    names = EMTAB4032_FILES[:1] if own_values else EMTAB4032_FILES
+    return [*(fetch("E-MTAB-4032", name, downloads) for name in names), *filter(None, [own_values])]
+
+
+def emtab4032(downloads: Downloads, own_values: Path | None) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Expression and the SDRF. The two value files have a short header, and one repeats thousands of rows."""
-    sdrf, *files = (fetch("E-MTAB-4032", name, downloads) for name in EMTAB4032_FILES)
+    sdrf, *files = emtab4032_files(downloads, own_values)
     samples = read_sdrf(sdrf)
     samples = samples[~samples.index.duplicated()]
     values = pd.concat(map(read_expression, files), join="inner")
     sample_of = samples_by_name(values.index, samples[[_ARRAY_FILE]])
-    if unmatched := [name for name in values.index if name not in sample_of]:
-        raise InputError(
-            f"{sdrf} has no {_ARRAY_FILE} for {some(unmatched)}; it has {some(samples[_ARRAY_FILE])}."
+    if 2 * len(sample_of) <= len(values):
+        raise Mismatch(
+            f"The columns of the value files ({some(values.index, 3)}) do not match {sdrf}. Give a table whose "
+            f"columns are named as its {_ARRAY_FILE}.",
+            {"expression": "probes_by_samples.tsv"},
+            samples,
         )
-    expression = values.rename(index=sample_of)
-    return expression, samples.loc[expression.index]
+    return values.loc[list(sample_of)].rename(index=sample_of), samples
 
 
 def etabm1138_cel_files(patients: Iterable[str], downloads: Downloads) -> dict[str, Path]:
     """Each patient's CEL file. The column that holds ids such as BL21135 is not documented, so all are tried."""
     path = fetch("E-TABM-1138", "E-TABM-1138.sdrf.txt", downloads)
     sdrf = read_sdrf(path).reset_index()
-    rows = sdrf.agg(" ".join, axis=1)
+    sdrf = sdrf[sdrf[_ARRAY_FILE].str.contains(r"\.cel(?:\.gz)?$", case=False)]
+    rows = pd.Series(map(" ".join, sdrf.to_numpy()), sdrf.index, object)
     names = {
         patient: sdrf[_ARRAY_FILE][rows.str.contains(rf"{re.escape(patient)}(?!\d)")].unique()
         for patient in patients
     }
     if unclear := [patient for patient, found in names.items() if len(found) != 1]:
-        raise InputError(
-            f"{path} does not give exactly one CEL file for {some(unclear)}. Its first row is {rows.iloc[0]!r}. "
-            "Set `etabm1138: false` to go on without these patients."
+        raise Mismatch(
+            f"{path} does not give exactly one CEL file for {some(unclear)}. The run can go on without these patients.",
+            {"etabm1138": False},
+            sdrf,
         )
     return {patient: fetch("E-TABM-1138", found[0], downloads) for patient, found in names.items()}

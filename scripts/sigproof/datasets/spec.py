@@ -22,13 +22,18 @@ class _Strict(BaseModel):
 class Column(_Strict):
     """How one column follows from the source's keys. A bare string is short for `{key: …}`."""
 
-    key: Annotated[list[str], Listed] = []  # any letter case; of several, the first that a sample has
+    key: Annotated[
+        list[str], Listed
+    ] = []  # in any case and punctuation; of several, the first that a sample has
     like: str | None = None  # a regular expression for the key, where `key` finds none
     values: dict[str, Cell | None] = {}  # regular expression for the whole cell → value
     number: bool = False
     times: float | None = None  # a factor to another unit; implies `number`
     absent: Cell | None = None  # the value of a sample that lacks the key
-    optional: bool = False  # left out, with a warning, if the key or its values are not as expected
+    missing: Annotated[list[str], Listed] = []  # further cells that mean "not recorded"
+    optional: bool = False  # if it cannot be made, only what needs it stops
+    otherwise: "Column | None" = None  # the rule to use if this one finds no key
+    note: str = ""  # for the ledger, if this rule is used
 
     @model_validator(mode="before")
     @classmethod
@@ -49,6 +54,15 @@ class Counts(_Strict):
     among: dict[str, Cell] = {}  # the counts below cover only the samples with these values
     samples: int | None = None
     values: dict[str, dict[str, int]] = {}  # column → value → samples
+    medians: dict[str, Annotated[float, Field(gt=0)]] = {}  # rough ones, which expose another unit or coding
+
+
+class Later(_Strict):
+    """Patients who were measured twice. It adds the column `later`."""
+
+    patients: list[str]  # their numbers, as a title may hold them
+    like: str  # a regular expression for a cell that marks the second profile
+    samples: list[str] = []  # the second profiles' ids or titles, in place of `like`
 
 
 class Dataset(_Strict):
@@ -66,15 +80,19 @@ class Dataset(_Strict):
     tables: list[TableName] = []
     labels: Path | None = None
     columns: dict[str, Column | None] = {}  # none: every characteristic, under GEO's key
-    containing: str | None = None  # a regular expression, in any letter case
+    containing: Annotated[list[str], Listed] | None = (
+        None  # regular expressions; the first that picks some out
+    )
     keep: dict[str, Annotated[list[Cell], Listed] | None] = {}
     required: list[str] = []
     min_reads: int | None = None
+    later: Later | None = None
     folds: Literal["Bortezomib", "Lenalidomide"] | None = None
     expect: Counts | None = None
     note: str = ""  # a caveat that the ledger should carry
+    stand_in: str = ""  # how these data fall short of the paper's, so that they reproduce nothing
 
-    # The user's own tables, in place of all that is downloaded but the folds
+    # The user's own tables, in place of all that is downloaded but the folds; or of the values alone
     expression: Path | None = None
     samples: Path | None = None
     supplied_columns: dict[str, Column | None] = {}  # `sample` names the ids; the default is the first column
@@ -83,7 +101,7 @@ class Dataset(_Strict):
 
     @property
     def supplied(self) -> bool:
-        return bool(self.expression or self.samples) or not (self.geo or self.reader or self.tables)
+        return bool(self.samples) or not (self.geo or self.reader or (self.tables and not self.expression))
 
     @property
     def cdf_file(self) -> Path | None:
