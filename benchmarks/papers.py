@@ -2,6 +2,8 @@
 
 The data come from the tests' mirror on 127.0.0.1, and from nowhere else. Nothing computed here is evidence about
 a paper. Run `make test` first, so that the kernels are compiled. The slowest step is found by the clock.
+
+`--real-subsets FOLDER` instead runs every item that can run on the real subsets in the shared data, to look at.
 """
 
 import argparse
@@ -17,18 +19,19 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import pandas as pd
+import yaml
 
 from benchmarks.harness import ONE_CORE, RESULTS, SHARED, record
 from sigproof.config import load_config, project_folder
 
 PROBES = 54_675  # all of GPL570
 TESTS = Path(__file__).parents[1] / "tests"
+ENVIRONMENT = os.environ | ONE_CORE | {"no_proxy": "*"}
 
 
 def _usage(arguments: list[str]) -> resource.struct_rusage:
     """What `sigproof run` and its jobs use. It needs a fresh process, as children inherit their parent's peak."""
-    environment = os.environ | ONE_CORE | {"no_proxy": "*"}
-    subprocess.run([sys.executable, "-m", "sigproof", "run", *arguments], env=environment, check=True)
+    subprocess.run([sys.executable, "-m", "sigproof", "run", *arguments], env=ENVIRONMENT, check=True)
     return resource.getrusage(resource.RUSAGE_CHILDREN)
 
 
@@ -54,9 +57,23 @@ def run_paper(paper: str, mirror_url: str, folder: Path) -> dict[str, object]:
     }
 
 
-def main(papers: Sequence[str] = (), keep: Path | None = None) -> None:
+def run_on_real_subsets(papers: Sequence[str], folder: Path) -> None:
+    """It ends in errors for what the subsets lack, such as HOVON-65's stages, after the ledger is written."""
+    from support import geo_subsets
+    from support.loopback import Loopback
+
+    with Loopback(geo_subsets.build_subsets(folder / "mirror", SHARED)) as server:
+        settings = folder / "subsets.yaml"
+        settings.write_text(yaml.safe_dump(geo_subsets.config() | {"mirror": server.url}))
+        arguments = [*(papers or ["claims"]), "--cores", "1", "--directory", folder, "--configfile", settings]
+        subprocess.run([sys.executable, "-m", "sigproof", "run", *arguments], env=ENVIRONMENT)
+
+
+def main(papers: Sequence[str] = (), keep: Path | None = None, real_subsets: Path | None = None) -> None:
     """Rows of the papers that are not named stay as they are."""
     sys.path.append(str(TESTS))
+    if real_subsets:
+        return run_on_real_subsets(papers, real_subsets.absolute())
     from support.geo_tree import build_tree
     from support.loopback import Loopback
 
@@ -85,4 +102,5 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser("python -m benchmarks.papers", description=__doc__)
     parser.add_argument("papers", nargs="*", help="by default all")
     parser.add_argument("--keep", type=Path, help="a folder for the runs and the mirror, which is built once")
+    parser.add_argument("--real-subsets", type=Path, metavar="FOLDER", help="a folder for that run")
     main(**vars(parser.parse_args()))

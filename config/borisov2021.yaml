@@ -2,13 +2,30 @@
 papers:
   borisov2021:
     title: "Borisov 2021: response of myeloma to bortezomib, with FloWPS"
+    headlines:
+      AUC of the best classifier in the authors' 53 patients: "full cohort: AUC of BNB with FloWPS"
+      AUC of the best classifier in the 47 given VCD: "VCD cohort: AUC of MLP with FloWPS"
+      FloWPS improves all five learners: "full cohort: FloWPS raises the AUC of SVM, RF, RR, BNB, MLP"
+      Best AUC in the largest trial with a recorded response, GSE9782: "GSE9782: best AUC with FloWPS"
+    captions:
+      fig1: "Fig 1. All profiles and the healthy controls, with their read counts."
+      fig2a: "Fig 2a. The profiles and controls that pass the read check."
+      fig2b: "Fig 2b. Their first two principal components."
+      fig2c: "Fig 2c. The patients, by response."
+      fig2d: "Fig 2d. Their first two principal components."
+      fig3: "Fig 3. The core markers of the full cohort."
+      fig4: "Fig 4. The core markers of the VCD cohort."
+      fig5: "Fig 5. Each learner in the full cohort: with FloWPS, without it, and nested."
+      fig6: "Fig 6. The same in the VCD cohort."
+      fig7a: "Fig 7a. The differential genes that cohorts share."
+      fig7b: "Fig 7b. Each pair's shared genes against random lists."
 
     # These give the nested estimates: markers, grid and thresholds are chosen inside each outer fold.
     studies:
       full: &rna_seq
         task: response
         dataset: gse159426
-        subset: {passes_qc: 1}
+        subset: {passes_qc: 1, later: 0} # not the two profiles at relapse
         normalize: [deseq2]
         models: &models
           svm: &plain {min_markers: 0}
@@ -21,7 +38,7 @@ papers:
           flowps_ridge: *coarse
           flowps_bayes: *coarse
           flowps_mlp: *coarser
-      vcd: {<<: *rna_seq, subset: {passes_qc: 1, regimen: &given_vcd [VCD, PAD+VCD]}}
+      vcd: {<<: *rna_seq, subset: {passes_qc: 1, later: 0, regimen: &given_vcd [VCD, PAD+VCD]}}
       gse9782: &array {task: response, dataset: gse9782, normalize: [log2], models: *models}
       gse68871: {<<: *array, dataset: gse68871}
       gse55145: {<<: *array, dataset: gse55145}
@@ -35,13 +52,15 @@ papers:
         datasets: [gse159426]
         tables: [table7]
         settings:
-          profiles: # a GSM id, or a regular expression for the whole title
-            MM111: {pretreatment: '(?!.*relaps)\D*111(\D.*)?', relapse: '(?=.*relaps)\D*111(\D.*)?'}
-            MM115: {pretreatment: '(?!.*relaps)\D*115(\D.*)?', relapse: '(?=.*relaps)\D*115(\D.*)?'}
+          profiles: # a GSM id, or a regular expression for the whole title; a later profile's ends in " (relapse)"
+            MM111: {pretreatment: '(?!.*\(relapse\)$)(.*\D)?111(\D.*)?', relapse: '(?=.*\(relapse\)$)(.*\D)?111(\D.*)?'}
+            MM115: {pretreatment: '(?!.*\(relapse\)$)(.*\D)?115(\D.*)?', relapse: '(?=.*\(relapse\)$)(.*\D)?115(\D.*)?'}
       quality:
         datasets: [gse159426, gse120795]
-        figures: [fig1, fig2a, fig2b, fig2c, fig2d]
-        settings: {fewest_reads: 2500000} # where the line is drawn; the datasets' `min_reads` decides who passes
+        figures: [fig1, fig2a, fig2b]
+        settings: &reads {fewest_reads: 2500000} # where the line is drawn; the datasets' `min_reads` decides who passes
+      response_clusters: {datasets: [gse159426], figures: [fig2c, fig2d], settings: *reads}
+      controls: {datasets: [gse120795]}
       responders:
         datasets: [gse2658_tt3, gse19784_pad]
         partial: true

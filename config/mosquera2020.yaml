@@ -2,6 +2,17 @@
 papers:
   mosquera2020:
     title: "Mosquera Orgueira 2020: survival in lymphoma, with random forests"
+    headlines:
+      C-index of the final forest in the training cohort: "Age, Gender, Stage, COO, GEP_0.1, cluster (reduced and optimized): training C-index"
+      Its C-index in the test cohort: "Age, Gender, Stage, COO, GEP_0.1, cluster (reduced and optimized): test C-index"
+      Hazard ratio of the high-risk cluster in the training cohort: "GSE10846: plain HR"
+      Its adjusted hazard ratio in the test cohort: "GSE23501: adjusted HR"
+    captions:
+      fig1: "Fig 1. Survival of the two clusters."
+      fig2a: "Fig 2a. The clusters on their probes, in the training cohort."
+      fig2b: "Fig 2b. The same in the test cohort."
+      fig3: "Fig 3. Each patient's survival curve from the final forest."
+      figS1: "Fig S1. That forest's out-of-bag error over time."
     studies:
       gse10846:
         dataset: gse10846

@@ -2,6 +2,14 @@
 papers:
   simon2005:
     title: "Simon 2005: a roadmap for validating genomic classifiers"
+    headlines:
+      Per cent of pure-noise data sets that look perfect when genes are chosen before cross-validation: "partial cross-validation: % of data sets with no error"
+      Median errors out of 20 when they are chosen inside it: "complete cross-validation: median errors"
+      Per cent of van 't Veer's disease-free patients misclassified under complete cross-validation: "van 't Veer, complete cross-validation: error rate, %"
+      Expression predicts survival within every level of the clinical index: high scores have worse survival within every IPI level
+    captions:
+      fig1: "Fig 1. Errors on pure noise, at three levels of cross-validation."
+      fig2: "Fig 2. Survival by risk class, within levels of the International Prognostic Index."
 
     studies:
       chop: # stands in for the patients of Rosenwald 2002, who also had CHOP

@@ -2,6 +2,18 @@
 papers:
   sun2019:
     title: "Sun 2019: progression in myeloma, with GuanRank and Gaussian processes"
+    headlines:
+      Rank of GuanRank-GPR among four models in the largest cohort, by C-index: "GSE24080UAMS, C-index: rank of GuanRank-GPR"
+      Gain in C-index from adding age and stage there: "GSE24080UAMS, C-index: stacking less expression-only"
+      C-index of that cohort's model in HOVON-65: "GSE24080UAMS to HOVON65: C-index"
+      The two most important genes: two most important genes
+    captions:
+      fig2: "Fig 2. Four models in each cohort; a box holds the folds."
+      fig3: "Fig 3. Expression, clinical data and their stack."
+      fig4: "Fig 4. The stack, trained on one cohort and tested on another."
+      fig5: "Fig 5. The biological processes most enriched in the signature."
+      figS1: "Fig S1. All enriched processes."
+      fig6: "Fig 6. The signature's genes as a co-expression network."
     studies:
       gse24080: &study
         dataset: gse24080
@@ -29,16 +41,17 @@ papers:
       within_gse24080: &within
         module: within_cohort
         studies: [gse24080]
-        tables: [folds_gse24080]
+        tables: [folds_gse24080, shares_gse24080]
         threads: 4
         settings: &grid {months: [14, 16, 18, 20, 22]} # of the integrated AUC
-      within_hovon65: {<<: *within, studies: [hovon65], tables: [folds_hovon65]}
-      within_mmrf: {<<: *within, studies: [mmrf], tables: [folds_mmrf]}
-      within_emtab4032: {<<: *within, studies: [emtab4032], tables: [folds_emtab4032]}
+      within_hovon65: {<<: *within, studies: [hovon65], tables: [folds_hovon65, shares_hovon65]}
+      within_mmrf: {<<: *within, studies: [mmrf], tables: [folds_mmrf, shares_mmrf]}
+      within_emtab4032: {<<: *within, studies: [emtab4032], tables: [folds_emtab4032, shares_emtab4032]}
       comparison:
-        items: [within_gse24080, within_hovon65, within_mmrf, within_emtab4032]
+        items: &within_all [within_gse24080, within_hovon65, within_mmrf, within_emtab4032]
         partial: true
         figures: [fig2, fig3]
+      stack_share: {items: *within_all, partial: true, tables: [stack_share]}
 
       gse24080_hovon65: &pair
         module: across_cohorts

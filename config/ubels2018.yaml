@@ -4,6 +4,24 @@ papers:
     title: >-
       Ubels et al. 2018: Predicting treatment benefit in multiple myeloma through simulation of alternative
       treatment effects
+    headlines:
+      Hazard ratio of bortezomib in the benefit class, from the authors' own classes: "authors' classes, benefit: HR"
+      The same, with classes that we train: "bortezomib, benefit: HR"
+      Hazard ratio of lenalidomide in its benefit class: "lenalidomide, benefit: HR"
+    captions:
+      fig2a: "Fig 2a. Bortezomib against the other treatments, in all patients."
+      fig2b_published: "Fig 2b, from the authors' published classes."
+      fig2b: "Fig 2b, from the classes that we train."
+      fig2c: "Fig 2c. The hazard ratio against the size of the benefit class, beside known markers."
+      fig2d: "Fig 2d. The genes that every fold's classifier uses."
+      figS1: "Fig S1. How far the three folds' classifiers agree."
+      figS2: "Fig S2. A control with random gene sets."
+      figS3: "Fig S3. A control with the treatments shuffled."
+      figS4: "Fig S4. Our classes within HOVON-65."
+      figS5: "Fig S5. Our classes within Total Therapy."
+      figS6: "Fig S6. Training and validation within Total Therapy alone."
+      fig3a: "Fig 3a. Lenalidomide against the other treatments, in all patients."
+      fig3b: "Fig 3b. The same within our classes."
     studies:
       bortezomib: &bortezomib
         task: benefit

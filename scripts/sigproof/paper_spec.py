@@ -18,14 +18,16 @@ class Item(Strict):
     signatures: list[str] = []  # studies whose models fitted on everyone are needed
     datasets: list[str] = []
     items: list[str] = []  # whose tables are needed
-    annotation: list[str] = []  # platforms, or "genes" for gene ids and the Gene Ontology alone
+    annotation: list[str] = []  # platforms for their probes' genes, or "genes" for the Gene Ontology
     downloads: bool = False  # fetches a file of its own, so it runs where the network is
-    partial: bool = False  # runs with whichever of its needs the user has supplied
+    partial: bool = False  # runs with whichever of its needs can be had
     threads: int = 1
     settings: dict[str, Any] = {}
 
 
 class Paper(Strict):
     title: str
+    headlines: dict[str, str] = {}  # what the paper is known for → its quantity in published.tsv
+    captions: dict[str, str] = {}  # by figure
     studies: dict[Name, PaperStudy] = {}
     items: dict[Name, Item] = {}

@@ -1,3 +1,4 @@
+import gzip
 from pathlib import Path
 
 import numpy as np
@@ -7,6 +8,7 @@ import pytest
 from sigproof.config import load_config
 from sigproof.data.cohort import Cohort
 from sigproof.data.files import write_table
+from sigproof.data.series_matrix import read_series_matrix
 from sigproof.datasets.stored import StoredDataset, store_dataset
 from sigproof.papers.borisov2021 import (
     classifiers,
@@ -26,6 +28,7 @@ from sigproof.papers.ledger import read_published
 from sigproof.study.cross_validation import cross_validate
 from sigproof.study.results import StudyResults
 from sigproof.study.splits import draw_splits
+from support.geo_cohorts import matrix_path
 from support.geo_tree import build_tree
 from support.loopback import Loopback
 from support.workflow import PROJECT, read_tsv, snakemake
@@ -83,6 +86,7 @@ def test_on_noise_the_ledger_sets_chance_beside_a_high_published_auc(tmp_path):
     assert ridge.data == "test data; leak-free: 1 × 2 outer folds, a grid of at most 4 cells"
     assert "evenly spaced cells" in forest.data
     assert len(set(forest.seeds)) == 3
+    assert not output.signals["full cohort"].shown
     wanted = read_published(PROJECT / "resources/published.tsv").query(
         "paper == 'borisov2021' and step == 'fit_full'"
     )
@@ -127,12 +131,52 @@ def test_markers_can_transfer_where_a_model_does_not():
 
 
 def test_table_7_takes_a_sample_only_if_one_fits():
-    titles = pd.Series(["MM_111", "MM_111_relapse", "MM115 a", "MM115 b", "MM1110"], list("ABCDE"))
+    titles = pd.Series(["MM_111", "MM_111_b (relapse)", "MM115 a", "MM115 b", "MM1110"], list("ABCDE"))
     counts = pd.DataFrame(np.outer([1, 4, 1, 1, 0.25], [400, 800, 40]), titles.index, ["PSMB1", "PSMB5", "X"])
     profiles = PAPER.items["patients"].settings["profiles"]
     table = target_levels(counts, titles, profiles | {"MM115": profiles["MM115"] | {"relapse": "D"}})
     assert list(table.query("gene == 'PSMB1'")["sample"].fillna("")) == ["A", "B", "", "D"]
     np.testing.assert_allclose(table["normalised_count"].dropna(), [400, 800] * 3)
+
+
+def claims_with_steps(folder):
+    claims = read_tsv(folder / "results/claims.tsv").fillna({"note": ""}).query("paper == 'borisov2021'")
+    return claims.join(read_published(PROJECT / "resources/published.tsv")["step"])
+
+
+def titles_trained_on(folder):
+    titles = read_tsv(folder / "resources/datasets/gse159426/samples.tsv", index_col=0)["title"]
+    return titles[read_tsv(folder / "results/borisov2021/full/predictions.tsv")["sample"]]
+
+
+def two_surprises_cost_only_their_own_claims(server, folder, config):
+    """GSE159426 has no response, and GSE55145 is gone. Afterwards, both are mended."""
+    path = matrix_path(server.folder, "GSE159426")
+    matrix = read_series_matrix(path).samples
+    lines = gzip.decompress(path.read_bytes()).splitlines(keepends=True)
+    path.write_bytes(gzip.compress(b"".join(line for line in lines if b"treatment response" not in line)))
+    server.fail("GSE55145", 404)
+    printed = snakemake(folder, "borisov2021", config=config, succeeds=False)
+    assert "gse159426: {labels: labels.tsv}" in printed.partition("\nError: ")[2]
+
+    claims = claims_with_steps(folder).query("step != ''").set_index("quantity")
+    waiting = claims.query("status == 'not run'")
+    own = waiting["step"].isin(["fit_full", "fit_vcd", "fit_gse55145", "degs_rna_seq", "response_clusters"])
+    assert (own.sum(), len(waiting)) == (95, 130)  # the others compare with these cohorts, or count responses
+    assert (
+        waiting["data"]
+        .str.contains("the column 'response' cannot be made|GSE55145_series|GEO does not")
+        .all()
+    )
+    assert (
+        claims["status"]["MM115 relapse: PSMB5"] == claims["status"]["mean age of the controls"] == "differs"
+    )
+    assert claims["computed"]["pairs of cohorts"] == "15"
+    assert "computed without gse55145" in claims["note"]["pairs of cohorts"]
+
+    server.mend()
+    matrix[["title", "treatment response"]].to_csv(folder / "labels.tsv", sep="\t", index=False)
+    config["datasets"] = {"gse159426": {"labels": "labels.tsv"}}
 
 
 @pytest.mark.slow
@@ -143,10 +187,11 @@ def test_the_paper_runs_from_download_to_ledger(shared, tmp_path):
         f"fit_{name}": {"settings": {"seeds": 1, "max_cells": {"rf": 1, "mlp": 1}}} for name in PAPER.studies
     }
     items["transfer"] = {"settings": {"learners": ["ridge"]}}
-    items["patients"] = {"settings": {"profiles": {"MM111": {"relapse": "MM-160"}}}}
     paper = {"studies": dict.fromkeys(PAPER.studies, small), "items": items}
     with Loopback(build_tree(tmp_path / "mirror", shared)) as server:
-        snakemake(tmp_path, "borisov2021", config={"mirror": server.url, "papers": {"borisov2021": paper}})
+        config = {"mirror": server.url, "papers": {"borisov2021": paper}}
+        two_surprises_cost_only_their_own_claims(server, tmp_path, config)
+        snakemake(tmp_path, "borisov2021", config=config)
     results = tmp_path / "results/borisov2021"
 
     for item in PAPER.items.values():
@@ -154,16 +199,15 @@ def test_the_paper_runs_from_download_to_ledger(shared, tmp_path):
         for figure in item.figures:
             assert all((results / f"{figure}.{suffix}").stat().st_size for suffix in ("pdf", "png"))
             assert "note" not in read_tsv(results / f"{figure}.tsv")
-    assert [len(read_tsv(results / f"{figure}.tsv")) for figure in ("fig1", "fig2a", "fig2c")] == [71, 63, 53]
+    assert [len(read_tsv(results / f"{figure}.tsv")) for figure in ("fig1", "fig2a", "fig2c")] == [71, 65, 53]
     assert read_tsv(results / "table6.tsv")["genes"].str.contains("FGFR3 (+)", regex=False).any()  # planted
 
-    claims = read_tsv(tmp_path / "results/claims.tsv").query("paper == 'borisov2021'")
-    claims["step"] = read_published(PROJECT / "resources/published.tsv")["step"]
-    waiting = claims.query("status == 'not run' and step != ''")
-    assert list(waiting["quantity"]) == ["MM115 relapse: PSMB1", "MM115 relapse: PSMB5"]
-    assert waiting["data"].str.contains("name one under `profiles`").all()
+    claims = claims_with_steps(tmp_path)
+    assert claims.query("status == 'not run' and step != ''").empty
+    assert not claims["note"].str.contains("computed without").any()
     counts = claims[(claims["item"] == "Table 3") & ~claims["quantity"].str.endswith("core markers")]
-    assert list(counts["status"]) == ["reproduced"] * 27
+    assert counts["status"].value_counts().to_dict() == {"by design": 21, "reproduced": 6}
+    assert not any("relapse" in title for title in titles_trained_on(tmp_path))
     assert counts["data"][counts["quantity"].str.startswith("GSE2658")].str.contains("progression").all()
     table5 = claims.query("item == 'Table 5'")
     assert table5["leak_free"].notna().sum() == 180

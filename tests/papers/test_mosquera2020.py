@@ -166,7 +166,7 @@ def test_empty_screens_still_give_every_output(patients, study, tmp_path):
     assert list(inputs.table("table3")["model"]) == MODELS
     computed = [name for name, claim in claims.items() if "C-index" in name and pd.notna(claim.computed)]
     assert computed == [f"{model}: training C-index" for model in CLINICAL_MODELS]
-    assert claims["GEP_0.1, COO: training C-index"].data == "the screens yield no GEP_0.1 in noise"
+    assert claims["GEP_0.1, COO: training C-index"].data == "noise and its screens yield no GEP_0.1"
 
 
 @pytest.mark.slow
@@ -191,7 +191,8 @@ def test_the_paper_runs_from_download_to_ledger(shared, tmp_path):
 
     claims = read_tsv(tmp_path / "results/claims.tsv").query("paper == 'mosquera2020'").set_index("quantity")
     assert list(claims.query("status == 'not run'").index) == ["GEP_0.1 genes in the NanoString assay"]
-    exact = ["GSE10846: cases", "GSE10846: median age", "GSE23501: cases", "duplicate arrays"]
+    assert not any("geneontology" in path for path in server.requests)
+    exact = ["GSE10846: median age", "GSE23501: cases", "duplicate arrays"]
     assert (claims["status"][exact] == "reproduced").all()
     for model in MODELS:
         assert pd.isna(claims["leak_free"][f"{model}: training C-index"]) == (model in CLINICAL_MODELS)

@@ -7,7 +7,9 @@ import pytest
 
 from sigproof.config import load_config
 from sigproof.data.cohort import Cohort
-from sigproof.papers.sun2019 import gene_function
+from sigproof.datasets.arrayexpress import file_url
+from sigproof.datasets.stored import CONSTANT
+from sigproof.papers.sun2019 import gene_function, stack_share, within_cohort
 from sigproof.papers.sun2019.across_cohorts import transferred_scores
 from sigproof.papers.sun2019.comparison import cohort_counts
 from sigproof.papers.sun2019.importance import combined
@@ -15,6 +17,9 @@ from sigproof.papers.sun2019.names import COHORTS
 from sigproof.papers.sun2019.patients import characteristics
 from sigproof.papers.sun2019.within_cohort import findings
 from sigproof.stats.concordance import c_index
+from sigproof.study.cross_validation import cross_validate
+from sigproof.study.splits import draw_splits
+from support.geo_files import place
 from support.geo_tree import build_tree, user_files
 from support.loopback import Loopback
 from support.workflow import PROJECT, read_tsv, snakemake
@@ -67,11 +72,47 @@ def test_a_model_transfers_to_another_scale_without_its_outcomes(study):
         )
 
     training, test = cohort(slice(70), ["age", "iss"]), cohort(slice(10, 80), ["iss"])
-    together, alone = transferred_scores(study, training, test)
-    for scores in (together, alone):
+    transferred = transferred_scores(study, training, test)
+    for _, scores in transferred.items():
         assert c_index(test.samples["time"], test.samples["event"], scores) > 0.7
     some_as_linear = Cohort(np.exp2(test.expression[:20]), test.samples[[]][:20], test.covariates[:20])
-    pd.testing.assert_series_equal(transferred_scores(study, training, some_as_linear)[1], alone[:20])
+    pd.testing.assert_series_equal(
+        transferred_scores(study, training, some_as_linear)["alone"], transferred["alone"][:20]
+    )
+
+
+@pytest.mark.parametrize("covariates", [["iss"], []])
+def test_noise_shows_no_signal_and_only_the_stack_needs_covariates(study, covariates):
+    rng = np.random.default_rng(0)
+    stage = pd.DataFrame({"iss": rng.integers(1, 4, 120)})
+    samples = pd.DataFrame(
+        {"time": 2000 * rng.exponential(np.exp(-stage["iss"])), "event": 1, "patient": range(120)}
+    )
+    cohort = Cohort(
+        pd.DataFrame(rng.normal(7, 1, (120, 30))).add_prefix("g"),
+        samples,
+        stage.assign(**{CONSTANT: 0})[covariates or [CONSTANT]],
+    )
+    study = study.model_copy(
+        update={"folds": 2, "repeats": 1, "models": study.models | {"forest": {"n_estimators": 5}}}
+    )
+    cohort.splits = draw_splits(cohort, study, 1)
+    results = SimpleNamespace(study=study, cohort=cohort, tables=cross_validate(study, cohort))
+    inputs = SimpleNamespace(
+        studies={"emtab4032": results}, settings={"months": [8, 12]}, n_jobs=1, source=str
+    )
+    output = within_cohort.build(inputs)
+    assert not output.signals["EMTAB4032"].shown
+    assert {claim.item for claim in output.claims if pd.isna(claim.computed)} == (
+        set() if covariates else {"Fig 3"}
+    )
+    shares = output.tables["shares_emtab4032"]
+    (best,) = stack_share.build(SimpleNamespace(all_rows=lambda _: shares)).claims
+    assert best.computed >= 50 if covariates else best.computed is None
+    if covariates:  # the grid passes through the three models of Fig 3
+        means = output.tables["folds_emtab4032"].groupby("model")["c_index"].mean()
+        ends = shares.set_index("share")["c_index"][[0, 50, 100]]
+        np.testing.assert_allclose(ends, means[["guanrank_gp", "stack", "clinical"]])
 
 
 def test_expression_still_counts_on_another_real_platform(shared, study):
@@ -81,7 +122,8 @@ def test_expression_still_counts_on_another_real_platform(shared, study):
         return Cohort(values.loc[samples.index], samples[["time", "event"]], samples[[]].assign(iss=1.0))
 
     test = cohort("GSE8842")
-    together, alone = transferred_scores(study, cohort("GSE51088"), test)
+    scores = transferred_scores(study, cohort("GSE51088"), test)
+    together, alone = scores["together"], scores["alone"]
     assert together.std() > 5 * alone.std()
     assert c_index(test.samples["time"], test.samples["event"], together) > 0.55
 
@@ -119,6 +161,8 @@ def contents(path):
 def test_the_paper_runs_from_download_to_ledger(shared, tmp_path):
     """The mirror's expression is simulated. GSE24080's clinical data are real."""
     tree = build_tree(tmp_path / "mirror", shared)
+    sdrf = place(tree, file_url("E-MTAB-4032", "E-MTAB-4032.sdrf.txt"))
+    read_tsv(sdrf, dtype=str).drop(columns="Characteristics[age]").to_csv(sdrf, sep="\t", index=False)
     small = {"folds": 2, "repeats": 1, "models": {"forest": {"n_estimators": 30}}}
     paper = {
         "studies": dict.fromkeys(COHORTS, small),
@@ -143,13 +187,16 @@ def test_the_paper_runs_from_download_to_ledger(shared, tmp_path):
     claims = read_tsv(tmp_path / "results/claims.tsv").query("paper == 'sun2019'")
     published = read_tsv(PROJECT / "resources/published.tsv").query("paper == 'sun2019'")
     waiting = claims[(claims["status"] == "not run").to_numpy() & published["step"].notna().to_numpy()]
-    assert len(waiting) == 5
-    assert waiting["quantity"].str.startswith("HOVON65").all()
+    assert len(waiting) == 7
+    assert waiting["quantity"].str.match("HOVON65|EMTAB4032: (mean|SD of) age").all()
+    assert (
+        claims["data"][claims["quantity"].str.startswith("EMTAB4032, ")].str.contains("model on iss;").all()
+    )
     assert waiting["data"].str.endswith("not recorded there").all()
     assert claims.query("item in ('Fig 2', 'Fig 3', 'Fig 4')")["leak_free"].notna().all()
 
     real = claims[(claims["item"] == "Table 1") & claims["quantity"].str.startswith("GSE24080")]
-    differing = real[real["status"] != "reproduced"].set_index("quantity")["computed"].astype(float)
+    differing = real[real["status"] == "differs"].set_index("quantity")["computed"].astype(float)
     assert len(real) == 11
     assert differing.pop("GSE24080UAMS: SD of age") * np.sqrt(558 / 559) == pytest.approx(9.45, abs=0.005)
     assert (differing * 5.59).round().to_dict() == {

@@ -18,7 +18,7 @@ from sigproof.datasets.download import geo_url, relative_path
 from sigproof.papers.item import Inputs
 from sigproof.papers.ledger import read_published
 from sigproof.papers.ubels2018 import agreement, curves, fig2d, genes, markers, robustness, validation
-from sigproof.papers.ubels2018.hazards import class_hazards, hazard_claims
+from sigproof.papers.ubels2018.hazards import benefit_signal, class_hazards, hazard_claims
 from sigproof.runtime.fingerprint import module_of, source_of, with_imports
 from sigproof.study.cross_validation import cross_validate
 from sigproof.study.results import StudyResults
@@ -65,6 +65,13 @@ def patients(shared):
 
 def test_the_published_classes_give_the_hazard_ratios_of_r(patients):
     check_against_r(class_hazards(patients, ["outer_fold", "stratum"]))
+
+
+def test_the_authors_classes_would_count_as_a_signal_but_not_in_one_lucky_run(patients):
+    theirs = class_hazards(patients)
+    swapped = theirs.rename({"benefit": "no benefit", "no benefit": "benefit"})
+    assert benefit_signal({"as published": theirs, "leak-free": theirs}).shown
+    assert not benefit_signal({"as published": theirs, "leak-free": theirs, "seed 1": swapped}).shown
 
 
 def test_an_empty_class_is_a_claim_with_a_reason(patients):
@@ -221,7 +228,8 @@ def survives_faults_and_names_the_missing_file(server, folder, config):
     assert at_start.sum() == 910 and at_start["benefit, bortezomib"] + at_start["benefit, control"] == 180
     claims = ledger(folder)
     own = claims["quantity"].str.startswith("authors' ")
-    assert (claims[own]["status"] == "reproduced").all()
+    differing = claims[own & ~claims["status"].isin(["reproduced", "by design"])]
+    assert list(differing["quantity"]) == ["authors' classes, benefit in TT: p"]  # 0.00146, printed as 0.002
     assert (
         claims[claims["quantity"].str.startswith("authors' classes")]["data"]
         .str.contains("not from our")

@@ -8,8 +8,7 @@ except InputError as error:
     stop(error)
 
 
-def item_inputs(paper, name):
-    item = available(SETTINGS, paper, name)
+def item_inputs(paper, item):
     others = [SETTINGS.papers[paper].items[other] for other in item.items]
     return {
         "cohorts": [f"results/{paper}/{study}/work/cohort.zip" for study in studies_of(item)],
@@ -17,7 +16,7 @@ def item_inputs(paper, name):
         "signatures": [path for study in item.signatures for path in signature_files(f"{paper}/{study}")],
         "datasets": [dataset_files(dataset)["about"] for dataset in item.datasets],
         "tables": [f"results/{paper}/{table}.tsv" for other in others for table in other.tables],
-        "annotation": list(map(annotation_record, item.annotation)),
+        "annotation": [annotation_record(name) if name == "genes" else symbols_record(name) for name in item.annotation],
     }
 
 
@@ -36,12 +35,15 @@ def paper_files(paper):
 
 
 def write_ledger_after_failure(mistakes, unfinished):
-    """`mistakes` are by dataset or by "<paper>/<item>", and `unfinished` are jobs."""
+    """`mistakes` are by dataset or by the log's path in logs/, and `unfinished` are jobs."""
     stale = {Path(path) for job in unfinished for path in job.output}
     papers = [paper for paper in SETTINGS.papers if stale & set(map(Path, paper_files(paper)))]
     if papers:
         from sigproof.papers.overview import write_overview
+        from sigproof.papers.rescue import finish_partial_items
 
+        for paper in papers if mistakes else ():  # and not after a mere interruption
+            finish_partial_items(SETTINGS, paper, Path("results"), item_inputs, figures_and_tables, mistakes, stale)
         print(write_overview(SETTINGS, PUBLISHED, Path("results"), papers, mistakes, stale))
 
 
@@ -56,7 +58,7 @@ for paper, about in SETTINGS.papers.items():
                 f"{paper}_{name}"
             localrule: item.downloads
             input:
-                **item_inputs(paper, name),
+                **item_inputs(paper, available(SETTINGS, paper, name)),
             output:
                 [report(file, category=paper) if file.endswith(".png") else file for file in figures_and_tables(paper, item)],
                 claims=f"results/{paper}/work/{name}.zip",

@@ -10,6 +10,7 @@ import pandas as pd
 from sigproof.data.study import Study
 from sigproof.datasets.download import Downloads
 from sigproof.datasets.stored import StoredDataset
+from sigproof.papers.signals import Signal
 from sigproof.study.results import StudyResults
 
 if TYPE_CHECKING:
@@ -50,6 +51,7 @@ class Output:
     figures: dict[str, "Plot"] = field(default_factory=dict)
     tables: dict[str, pd.DataFrame] = field(default_factory=dict)
     claims: list[Claim] = field(default_factory=list)
+    signals: dict[str, Signal] = field(default_factory=dict)  # by their name in published.tsv
 
 
 @dataclass(frozen=True)
@@ -67,9 +69,10 @@ class Inputs:
     def table(self, name: str, **options: Any) -> pd.DataFrame:
         return pd.read_csv(self.table_files[name], sep="\t", keep_default_na=False, na_values="", **options)
 
-    def all_rows(self) -> pd.DataFrame:
-        """The tables of the items that it needs, one below the other."""
-        return pd.concat(map(self.table, self.table_files), ignore_index=True)
+    def all_rows(self, prefix: str = "") -> pd.DataFrame:
+        """The tables of the items that it needs, or those whose names start so, one below the other."""
+        tables = [self.table(name) for name in self.table_files if name.startswith(prefix)]
+        return pd.concat([table for table in tables if len(table)] or tables, ignore_index=True)
 
     def source(self, study: str) -> str:
         """Where a study's data came from, for a claim's `data`."""

@@ -1,5 +1,6 @@
 """What each of a paper's items needs, and whether it can be had. The Snakefile loads this, so it stays light."""
 
+from collections.abc import Collection
 from graphlib import CycleError, TopologicalSorter
 
 from sigproof.config import Config
@@ -7,6 +8,8 @@ from sigproof.datasets.spec import BUNDLED
 from sigproof.errors import InputError, check_choice
 from sigproof.paper_spec import Item
 from sigproof.runtime.fingerprint import source_of
+
+NEEDS = ("studies", "cohorts", "signatures", "datasets", "items")  # those that an item may have to do without
 
 
 def module_of_item(paper: str, name: str, item: Item) -> str:
@@ -63,19 +66,27 @@ def blocked(config: Config, paper: str, name: str) -> str:
     return "" if item.partial and left else "; ".join(dict.fromkeys(missing.values()))
 
 
-def available(config: Config, paper: str, name: str) -> Item:
-    """The item without the needs that are missing, and with the datasets behind its studies."""
-    item, missing = config.papers[paper].items[name], missing_needs(config, paper, name)
-    kinds = ("studies", "cohorts", "signatures", "datasets", "items")
+def available(config: Config, paper: str, name: str, failed: Collection[str] = ()) -> Item:
+    """The item without the needs that are missing or have `failed`, and with the datasets behind its studies."""
+    item, missing = config.papers[paper].items[name], {*missing_needs(config, paper, name), *failed}
     item = item.model_copy(
-        update={kind: [n for n in getattr(item, kind) if n not in missing] for kind in kinds}
+        update={kind: [n for n in getattr(item, kind) if n not in missing] for kind in NEEDS}
     )
-    behind = [config.papers[paper].studies[study].dataset for study in studies_of(item)]
-    item.datasets = list(dict.fromkeys(filter(None, [*item.datasets, *behind])))
+    item.datasets = _datasets_of(config, paper, item)
     return item
 
 
-def all_datasets(config: Config, paper: str, name: str) -> set[str]:
-    """The datasets that an item rests on, also through other items."""
-    item = available(config, paper, name)
-    return set(item.datasets).union(*(all_datasets(config, paper, other) for other in item.items))
+def _datasets_of(config: Config, paper: str, item: Item) -> list[str]:
+    behind = [config.papers[paper].studies[study].dataset for study in studies_of(item)]
+    return list(dict.fromkeys(filter(None, [*item.datasets, *behind])))
+
+
+def rests_on(config: Config, paper: str, item: Item) -> Item:
+    """All that an item needs, also through other items."""
+    parts = [item, *(rests_on(config, paper, available(config, paper, other)) for other in item.items)]
+    needs = {
+        kind: [need for part in parts for need in getattr(part, kind)] for kind in (*NEEDS, "annotation")
+    }
+    whole = Item.model_validate({kind: list(dict.fromkeys(listed)) for kind, listed in needs.items()})
+    whole.datasets = _datasets_of(config, paper, whole)
+    return whole

@@ -20,6 +20,7 @@ from sigproof.papers.borisov2021.cohorts import (
     signed,
 )
 from sigproof.papers.item import Claim, Inputs, Output, yes_or_no
+from sigproof.papers.signals import of_auc
 from sigproof.stats.classification import auc, balanced_threshold, operating_point, pr_auc
 from sigproof.study.cross_validation import BALANCES
 from sigproof.study.explanation import operating_points
@@ -142,4 +143,6 @@ def build(inputs: Inputs) -> Output:
     honest = nested(results)
     table = pd.concat({AS_PUBLISHED: published, NESTED: honest}, names=["protocol"]).reset_index(level=0)
     claims = [*_cohort_claims(name, whole, source), *_model_claims(name, published, honest, source)]
-    return Output(tables={f"performance_{name}": table}, claims=claims)
+    responders, area = whole.response.sum(), honest.query("variant == @WITH")["auc"].mean()
+    signal = of_auc("the learners' mean leak-free AUC", area, responders, len(whole.response) - responders)
+    return Output(tables={f"performance_{name}": table}, claims=claims, signals={label(name): signal})

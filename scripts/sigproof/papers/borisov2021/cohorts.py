@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from sigproof.datasets.stored import StoredDataset
 from sigproof.papers.prepared import prepared_together
 from sigproof.stats.markers import column_aucs, core_markers
 from sigproof.study.results import StudyResults
@@ -20,6 +21,12 @@ AS_PUBLISHED, NESTED = "as published", "nested"
 def label(cohort: str) -> str:
     """As the paper's tables have it."""
     return {"full": "full cohort", "vcd": "VCD cohort", "pad": "PAD subset"}.get(cohort, cohort.upper())
+
+
+def trained_on(dataset: StoredDataset) -> pd.DataFrame:
+    """The paper's own patients: each one's first profile, if it passes the read check and has a response."""
+    dataset.require("response")
+    return dataset.samples.query("passes_qc == 1 and later == 0").dropna(subset="response")
 
 
 def signed(effects: pd.Series) -> str:

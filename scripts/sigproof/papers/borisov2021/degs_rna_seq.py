@@ -1,5 +1,6 @@
 """DESeq2 on the paper's own patients: all of them, and those given VCD or PAD."""
 
+from sigproof.papers.borisov2021.cohorts import trained_on
 from sigproof.papers.borisov2021.degs import changes_by_cohort, joined
 from sigproof.papers.borisov2021.differential import deseq2_test
 from sigproof.papers.item import Claim, Inputs, Output
@@ -7,12 +8,11 @@ from sigproof.papers.item import Claim, Inputs, Output
 
 def build(inputs: Inputs) -> Output:
     (dataset,) = inputs.datasets.values()
-    passed = dataset.samples.query("passes_qc == 1").dropna(subset="response")
+    passed = trained_on(dataset)
     groups = {"full": passed}
-    if "regimen" in passed:
-        groups |= {
-            name: passed[passed["regimen"].isin(given)] for name, given in inputs.settings["regimens"].items()
-        }
+    for name, given in inputs.settings["regimens"].items() if "regimen" in passed else ():
+        if (treated := passed["regimen"].isin(given)).any():
+            groups[name] = passed[treated]
     table = joined(
         {
             name: deseq2_test(dataset.expression.loc[patients.index], patients["response"], inputs.n_jobs)

@@ -36,7 +36,7 @@ def check_readings(patients: pd.DataFrame, responders: int, others: int) -> pd.D
 def build(inputs: Inputs) -> Output:
     tables = {}
     for name, group in inputs.settings["groups"].items():
-        if dataset := inputs.datasets.get(group["dataset"]):
+        if (dataset := inputs.datasets.get(group["dataset"])) and not group.keys() & dataset.lacks.keys():
             patients = (
                 dataset.samples[dataset.samples["iss"] == group["iss"]] if "iss" in group else dataset.samples
             )

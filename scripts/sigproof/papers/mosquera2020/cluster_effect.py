@@ -13,12 +13,15 @@ CLUSTERS = ("low-risk cluster", "high-risk cluster")
 
 def cluster_hazard_ratios(patients: pd.DataFrame) -> dict[str, HazardRatio]:
     """The `plain` HR, and the one `adjusted` for the clinical columns among the patients who have them all."""
+    plain = hazard_ratio(patients, patients["cluster"])
+    if lacking := [name for name in CLINICAL if name not in patients or patients[name].isna().all()]:
+        return {
+            "plain": plain,
+            "adjusted": HazardRatio(np.nan, np.nan, 0, f"no {' or '.join(lacking)} to adjust for"),
+        }
     complete = patients.dropna(subset=CLINICAL)
     adjust = pd.get_dummies(complete[CLINICAL], drop_first=True)
-    return {
-        "plain": hazard_ratio(patients, patients["cluster"]),
-        "adjusted": hazard_ratio(complete, complete["cluster"], adjust),
-    }
+    return {"plain": plain, "adjusted": hazard_ratio(complete, complete["cluster"], adjust)}
 
 
 def by_cluster(patients: pd.DataFrame, cohort: str) -> pd.DataFrame:

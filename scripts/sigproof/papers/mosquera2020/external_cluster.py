@@ -5,9 +5,10 @@ import pandas as pd
 
 from sigproof.models.mixture import MixtureModel
 from sigproof.papers.item import Claim, Inputs, Output
-from sigproof.papers.mosquera2020.cluster_effect import by_cluster, cluster_claims
+from sigproof.papers.mosquera2020.cluster_effect import by_cluster, cluster_claims, cluster_hazard_ratios
 from sigproof.papers.mosquera2020.selection import high_risk
 from sigproof.papers.mosquera2020.variables import NO_CLUSTER, OUTCOME, TEST, TRAINING, read_variables
+from sigproof.papers.signals import beyond_chance
 from sigproof.prepare.pipeline import Preparation
 from sigproof.stats.cox import cox_screen
 from sigproof.stats.mixture import probe_mixtures
@@ -47,7 +48,14 @@ def build(inputs: Inputs) -> Output:
         data = dataset.source if gene in p else f"no probe of {gene} passes the training screen"
         claims.append(Claim("Text", f"GSE23501: p of {gene}'s clusters", p[p.index == gene].min(), data))
     table2 = by_cluster(training, "GSE10846").join(by_cluster(test, "GSE23501"))
+    fits = cluster_hazard_ratios(test)
+    fit = fits["plain"] if fits["adjusted"].reason else fits["adjusted"]
     return Output(
+        signals={
+            "GSE23501 cluster": beyond_chance(
+                "the cluster's hazard ratio in the test cohort", fit.log_hr / fit.se
+            )
+        },
         tables={"test_variables": test.reset_index(), "table2": table2.reset_index()},
         claims=claims + cluster_claims(test, "GSE23501", dataset.source),
     )

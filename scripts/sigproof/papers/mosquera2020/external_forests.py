@@ -10,6 +10,7 @@ from sigproof.papers.item import Inputs, Output
 from sigproof.papers.mosquera2020.concordance import c_index_claims
 from sigproof.papers.mosquera2020.forests import complete_rows, grow
 from sigproof.papers.mosquera2020.variables import OUTCOME, PRUNED, TEST, TRAINING, read_variables
+from sigproof.papers.signals import of_c_index
 from sigproof.stats.concordance import c_index
 
 
@@ -34,7 +35,13 @@ def build(inputs: Inputs) -> Output:
         if run["model"] == PRUNED and run["seed"] == study.seed:
             times = forest.event_times_
             curves = pd.DataFrame(forest.predict_survival(patients, times), patients.index, times)
+    probes = scores.query("model == 'GEP_0.1'")["c_index"].mean()
     return Output(
+        signals={
+            "GSE23501 probes": of_c_index(
+                "the probes' C-index in the test cohort", probes, test["event"].sum()
+            )
+        },
         tables={"test_forests": scores, "test_curves": curves.reset_index()},
         claims=c_index_claims(scores, "test", inputs.datasets[TEST].source),
     )

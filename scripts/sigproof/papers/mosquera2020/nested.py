@@ -53,7 +53,8 @@ def nested_estimates(study: Study, cohort: Cohort, n_jobs: int) -> dict[str, pd.
     folds, repeats = [], []
     for repeat, parts in by_repeat.items():
         scores, clustered, curves = map(pd.concat, zip(*parts, strict=True))
-        ratios = {f"{kind}_hr": ratio.hr for kind, ratio in cluster_hazard_ratios(clustered).items()}
+        fits = cluster_hazard_ratios(clustered)
+        ratios = {f"{kind}_hr": fit.hr for kind, fit in fits.items()} | {"plain_log_hr_se": fits["plain"].se}
         crps = crps_by_time(cohort.samples.loc[curves.index], curves).iloc[-1]
         folds.append(scores)
         repeats.append({"repeat": repeat, **ratios, "crps": crps})

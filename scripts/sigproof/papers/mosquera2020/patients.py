@@ -3,11 +3,12 @@
 import pandas as pd
 
 from sigproof.papers.item import Inputs, Output, column_claims
-from sigproof.papers.mosquera2020.variables import TRAINING
+from sigproof.papers.mosquera2020.variables import CLINICAL, OUTCOME, TRAINING
 
 
 def characteristics(patients: pd.DataFrame) -> pd.Series:
     """NaN for what is not recorded. As in the paper, follow-up is the median of all times, deaths included."""
+    patients = patients.reindex(columns=[*OUTCOME, *CLINICAL])
     known = patients["coo"].dropna()
     return pd.Series(
         {

@@ -7,6 +7,7 @@ from sigproof.papers.mosquera2020.cluster_effect import cluster_claims
 from sigproof.papers.mosquera2020.concordance import c_index_claims
 from sigproof.papers.mosquera2020.forests import CRPS_YEARS
 from sigproof.papers.mosquera2020.variables import TRAINING, read_variables
+from sigproof.papers.signals import beyond_chance, of_c_index
 
 
 def build(inputs: Inputs) -> Output:
@@ -22,4 +23,11 @@ def build(inputs: Inputs) -> Output:
     if "cluster" in variables:
         ratios = {kind: np.exp(np.log(repeats[f"{kind}_hr"]).mean()) for kind in ("plain", "adjusted")}
         claims += cluster_claims(variables, "GSE10846", source, ratios)
-    return Output(claims=claims)
+    errors = (np.log(repeats["plain_hr"]) / repeats["plain_log_hr_se"]).fillna(0).mean()
+    signals = {
+        "GSE10846 probes": of_c_index(
+            "the probes' leak-free C-index", nested["GEP_0.1"], variables["event"].sum()
+        ),
+        "GSE10846 cluster": beyond_chance("the cluster's leak-free hazard ratio", errors),
+    }
+    return Output(claims=claims, signals=signals)

@@ -9,6 +9,7 @@ from sigproof.data.cohort import Cohort
 from sigproof.data.study import TASKS, Study
 from sigproof.kernels.parallel import thread_map
 from sigproof.papers.item import Claim, Inputs, Output, yes_or_no
+from sigproof.papers.signals import Signal
 from sigproof.stats.hazard_ratio import hazard_ratio
 from sigproof.study.cross_validation import cross_validate
 from sigproof.study.permutation import ENOUGH_EXCEEDANCES, sequential_p
@@ -54,6 +55,7 @@ def permutation_p(study: Study, cohort: Cohort, observed: float, most: int, n_jo
 
 def build(inputs: Inputs) -> Output:
     (results,), (dataset,) = inputs.studies.values(), inputs.datasets.values()
+    dataset.require(*ADVERSE_ABOVE)
     cohort = replace(
         results.cohort, samples=results.cohort.samples.assign(stratum=ipi_levels(dataset.samples))
     )
@@ -83,4 +85,5 @@ def build(inputs: Inputs) -> Output:
     worse = None if within.isna().any() else yes_or_no((within > 1).all())
     claim = Claim("Fig 2", "high scores have worse survival within every IPI level", worse, data)
     tables = {"ipi_classes": patients.rename(columns={"stratum": "level"}).reset_index(), "ipi_test": table}
-    return Output(tables=tables, claims=[claim])
+    signal = Signal(bool(p <= 0.05), f"the whole pipeline's permutation p is {p:.2g}")
+    return Output(tables=tables, claims=[claim], signals={"CHOP": signal})

@@ -19,7 +19,7 @@ def cohort_counts(folds: pd.DataFrame, metric: str) -> dict[str, int]:
 
 
 def build(inputs: Inputs) -> Output:
-    folds = inputs.all_rows()
+    folds = inputs.all_rows("folds_")
     figures = {}
     for figure, models in (("fig2", LEARNERS), ("fig3", STACKING)):
         shown = pd.concat(

@@ -6,3 +6,7 @@ STACKING = {"guanrank_gp": "expression-only", "clinical": "clinical-only", "stac
 METRICS = {"iauc": "integrated AUC", "c_index": "C-index"}
 
 KERNEL = "the paper gives no kernel, so an RBF kernel chosen by marginal likelihood stands in"
+
+
+def clinical_model(covariates: str) -> str:
+    return f"clinical model on {covariates}" if covariates else "no clinical model, for lack of age and ISS"

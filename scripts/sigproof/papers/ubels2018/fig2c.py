@@ -21,7 +21,7 @@ def build(inputs: Inputs) -> Output:
     small, ours = points[points["share"] < _SMALL].dropna(), ours.dropna().sort_values("share")
     rivals = small["hr"] <= np.interp(small["share"], ours["share"], ours["hr"])
     data = f"{inputs.source('bortezomib')}; GEO's molecular subtypes stand in for the FISH classifiers"
-    best = small["model"][small["hr"].idxmin()].partition(",")[0]
+    best = small["model"][small["hr"].idxmin()].partition(",")[0] if len(small) else None
     claims = [
         Claim("Fig 2c", "marker with the lowest HR, of classes under 30%", best, data),
         Claim(

@@ -2,15 +2,19 @@
 
 from collections.abc import Mapping, Sequence
 
+import numpy as np
 import pandas as pd
 
 from sigproof.data.study import TASKS
 from sigproof.papers.item import Claim
-from sigproof.stats.hazard_ratio import hazard_ratio
+from sigproof.papers.signals import Signal, beyond_chance
+from sigproof.stats.hazard_ratio import Z_95, hazard_ratio
 
 MODEL = "gesture"
 NO_BENEFIT, BENEFIT = TASKS["benefit"].classes
 AS_PUBLISHED, LEAK_FREE = "as published", "leak-free"
+# One-sided 5%, not the usual 1%: the authors' own classes reach only 1.9. So several runs must reach it.
+_LEAST_ERRORS = 1.645
 _MEASURES = {
     "HR": "hr",
     "lower 95% limit": "lower",
@@ -43,6 +47,21 @@ def class_hazards(patients: pd.DataFrame, within: Sequence[str] = ()) -> pd.Data
             name + place: hazard_row(group, len(part)) for name, group in ({"all": part} | classes).items()
         }
     return pd.DataFrame.from_dict(rows, "index").rename_axis("group")
+
+
+def _lead(hazards: pd.DataFrame) -> float:
+    """How many standard errors the benefit class's log HR lies below the others'; 0 without an estimate."""
+    log_hr, log_upper = (
+        np.log(hazards.loc[[NO_BENEFIT, BENEFIT], name].to_numpy(float)) for name in ("hr", "upper")
+    )
+    return float(np.nan_to_num((log_hr[0] - log_hr[1]) / np.hypot(*(log_upper - log_hr) / Z_95)))
+
+
+def benefit_signal(runs: Mapping[str, pd.DataFrame]) -> Signal:
+    """The least of three leads: as published, leak-free, and the mean over these and any other seeds."""
+    leads = {run: _lead(hazards) for run, hazards in runs.items()}
+    least = min(leads[AS_PUBLISHED], leads[LEAK_FREE], float(np.mean(list(leads.values()))))
+    return beyond_chance("the gap between the two classes' hazard ratios", least, _LEAST_ERRORS)
 
 
 def hazard_claims(

@@ -47,11 +47,14 @@ def build(inputs: Inputs) -> Output:
     results = inputs.studies["bortezomib"]
     cohort, weights = results.cohort, emc92_weights(inputs.downloads)
     assert cohort.genes is not None
-    patients = cohort.samples.join(inputs.datasets[str(results.study.dataset)].samples["subgroup"])
+    patients = cohort.samples.join(
+        inputs.datasets[str(results.study.dataset)].samples.reindex(columns=["subgroup"])
+    )
     rpl5 = cohort.genes.index[cohort.genes == "RPL5"]
+    emc92 = cohort.expression.reindex(columns=weights.index)  # a probe that is absent takes the mean
     table = marker_hazards(
         patients,
-        standardised(cohort.expression[weights.index], patients["batch"]) @ weights,
+        standardised(emc92, patients["batch"]) @ weights,
         standardised(cohort.expression[rpl5], patients["batch"]).mean(axis=1),
     )
     return Output(tables={"known_markers": table})

@@ -6,6 +6,7 @@ from sigproof.papers.item import Claim, Inputs, Output, without_leak
 from sigproof.papers.ubels2018.hazards import (
     AS_PUBLISHED,
     LEAK_FREE,
+    benefit_signal,
     class_hazards,
     hazard_claims,
     of_gesture,
@@ -54,4 +55,6 @@ def build(inputs: Inputs) -> Output:
         for arm, count in cohort.samples["arm"].value_counts().items()
     ]
     table = pd.concat(hazards | seeds, names=["run"]).reset_index()
-    return Output(tables={f"{name}_hazards": table}, claims=claims)
+    return Output(
+        tables={f"{name}_hazards": table}, claims=claims, signals={topic: benefit_signal(hazards | seeds)}
+    )
