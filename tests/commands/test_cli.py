@@ -49,7 +49,7 @@ def test_predict_and_calibrate(sigproof, tmp_path):
 
     printed = sigproof("predict", "stack.zip", "new.csv", "--samples", "clinical.csv", "--times", 12, 36)
     table = pd.read_csv(io.StringIO(printed), sep="\t")
-    assert list(table) == ["sample", "score", "class", "raw_score", "survival_at_12", "survival_at_36"]
+    assert list(table)[:6] == ["sample", "score", "class", "raw_score", "survival_at_12", "survival_at_36"]
     assert table["sample"][0] == "'=1+1"
     assert table["score"].tolist() == pytest.approx(signature.predict(new_x, new_y)["score"].tolist())
     assert (table["survival_at_12"] > table["survival_at_36"]).all()

@@ -198,8 +198,7 @@ def test_absent_features_are_refused_only_where_needed(step):
 def test_check_scale(trained, columns):
     preparation = Preparation().fit(simulated(trained))
     preparation.check_scale(simulated(trained, 100, seed=1).iloc[:, columns])
-    harmless = {trained, "counts"} if trained == "linear" else {trained}
-    for other in sorted({"counts", "linear", "log", "ratios"} - harmless):
+    for other in sorted({"counts", "linear", "log", "ratios"} - {trained}):
         X = simulated(trained, 3, seed=1).astype(float)
         X.loc["s1"] = simulated(other).loc["s1"]
         with pytest.raises(InputError, match=r"^The values of 's1' (are|lie) [^']*$"):

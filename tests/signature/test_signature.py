@@ -1,3 +1,6 @@
+import re
+import zipfile
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -22,6 +25,15 @@ def layout(value):
     return {}
 
 
+def assert_holds_no_undeclared_patient(signature, path):
+    with zipfile.ZipFile(path) as archive:
+        assert not re.search(rb"simulated\d", archive.read("content.json") + archive.read("signature.json"))
+        arrays = [np.load(archive.open(name)) for name in archive.namelist() if name.endswith(".npy")]
+    by_patient = [array for array in arrays if 120 in array.shape and array.size]
+    assert signature.patient_values or len(by_patient) == 1  # the scores that give percentiles
+    assert (np.diff(signature.training_scores) >= 0).all()
+
+
 def assert_scores_each_patient_alone(signature, path):
     together = signature.predict(NEW_X, NEW_Y)
     save_signature(signature, path)
@@ -39,6 +51,7 @@ def test_a_saved_model_scores_a_patient_alone_as_in_a_group(tmp_path, model):
     signature = fit_signature(tmp_path, model)
     scores = assert_scores_each_patient_alone(signature, tmp_path / "signature.zip")["score"]
     assert scores.nunique() > 1
+    assert_holds_no_undeclared_patient(signature, tmp_path / "signature.zip")
     today = layout(load_signature(tmp_path / "signature.zip"))
     for stored in FROZEN.glob(f"*/{model}.zip"):
         earlier = layout(load_signature(stored))
@@ -67,8 +80,8 @@ X = simulated_tables(seed=2, patients=60)[0]
 def test_unused_genes_may_be_absent_and_used_ones_are_named(saved):
     signature = load_signature(saved)
     pd.testing.assert_frame_equal(signature.predict(X[signature.features]), signature.predict(X))
-    with pytest.raises(InputError, match=f"lack.*'{signature.features[0]}'"):
-        signature.predict(X.drop(columns=signature.features[0]))
+    with pytest.raises(InputError, match=f"lack.*'{signature.features[signature.shares.argmax()]}'"):
+        signature.predict(X.drop(columns=signature.features[:15]))
 
 
 @pytest.mark.parametrize(
@@ -94,3 +107,14 @@ def test_unseen_batches_and_covariate_levels_are_named(tmp_path):
     ]:
         with pytest.raises(InputError, match=message):
             signature.predict(NEW_X, samples)
+
+
+@pytest.mark.parametrize(
+    ("model", "held"),
+    [("gesture", "prototypes"), ("stack", "expression"), ("flowps_ridge", "response"), ("ridge", "")],
+)
+def test_a_signature_says_what_it_holds_of_patients_and_calibration_drops_their_ids(tmp_path, model, held):
+    calibrated = load_signature(FROZEN / f"format1/{model}.zip").calibrate(NEW_X)
+    assert held in calibrated.patient_values if held else not calibrated.patient_values
+    save_signature(calibrated, tmp_path / "calibrated.zip")
+    assert_holds_no_undeclared_patient(calibrated, tmp_path / "calibrated.zip")

@@ -16,10 +16,17 @@ def calibrate(
             f"{output} exists, and a frozen signature is never replaced. Choose another with --output."
         )
     frozen = load_signature(signature)
-    calibrated = frozen.calibrate(read_new_patients(frozen, expression, cdf), batch)
+    values = read_new_patients(frozen, expression, cdf)
+    try:
+        calibrated = frozen.calibrate(values, batch)
+    except InputError as error:
+        raise InputError(f"{expression}: {error}") from error
     save_signature(calibrated, output)
     record = calibrated.provenance["calibration"]
     print(
         f"Wrote {output}, calibrated on {record['samples']:,} samples. {record['absent_features']:,} of the "
-        f"signature's {record['features']:,} features are absent from them, and take their training mean."
+        f"signature's {record['features']:,} features are absent from them, and take their training mean. "
+        f"What is filled in carries {record['filled_in']:.1%} of the score."
     )
+    if calibrated.patient_values:
+        print(calibrated.patient_values)

@@ -10,9 +10,11 @@ from sigproof.data.expression import match_samples
 from sigproof.data.files import as_tsv
 from sigproof.data.samples import read_samples
 from sigproof.data.tables import read_table
-from sigproof.errors import InputError
+from sigproof.errors import InputError, some
 from sigproof.signature.file import load_signature
 from sigproof.signature.scoring import Signature
+
+_ABOUT_THE_INPUT = ["training_patient", "filled_in"]  # the last columns
 
 
 def _clinical_columns(signature: Signature, path: Path) -> pd.DataFrame:
@@ -44,11 +46,14 @@ def predict(
         table = frozen.predict(values, clinical, same_batch)
         if times:
             curves = frozen.predict_survival(values, times, clinical, same_batch)
-            table = table.join(curves.rename(columns=lambda time: f"survival_at_{time:g}"))
+            curves = curves.rename(columns=lambda time: f"survival_at_{time:g}")
+            table = pd.concat([table.drop(columns=_ABOUT_THE_INPUT), curves, table[_ABOUT_THE_INPUT]], axis=1)
     except InputError as error:
         raise InputError(f"{expression}: {error}") from error
     if reason := frozen.provenance.get("no_signature"):
         print(f"This fit found no signature ({reason}), so every patient scores alike.", file=sys.stderr)
+    if len(seen := table.index[table["training_patient"].fillna(False)]):
+        print(f"It was trained on {some(seen, 3)}, so their scores flatter it.", file=sys.stderr)
     if caveat := frozen.provenance.get("caveat"):
         print(f"About its training data: {caveat}", file=sys.stderr)
     sys.stdout.write(as_tsv(table.reset_index()))

@@ -99,6 +99,10 @@ class Block:
             self._moments[None] = np.array([(known[0] - mean) * factor, known[1] * factor**2])
 
 
+def are_numbers(X: pd.DataFrame) -> NDArray[np.bool_]:
+    return np.array([dtype.kind in "fiu" for dtype in X.dtypes], bool)
+
+
 def numbers_of(X: pd.DataFrame) -> NDArray:
     """The values, without a copy where they are numbers of one type."""
     try:

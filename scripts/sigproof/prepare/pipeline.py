@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from copy import copy
 from functools import cached_property
 from typing import Any, Self
 
@@ -11,9 +12,9 @@ import pandas as pd
 from sigproof.data.cells import counted
 from sigproof.data.names import respelled
 from sigproof.errors import InputError, some, suggest
-from sigproof.prepare.block import Block, Positions, Rows, Step, block_of, numbers_of
+from sigproof.prepare.block import Block, Positions, Rows, Step, are_numbers, block_of, numbers_of
 from sigproof.prepare.combat import Combat
-from sigproof.prepare.kinds import COUNTS, LOG, SMALL_PANEL, UNLOGGED, check_one_scale, kind_of
+from sigproof.prepare.kinds import COUNTS, LOG, SMALL_PANEL, UNLOGGED, are_probes, check_one_scale, kind_of
 from sigproof.prepare.names import StepSpec, check_steps
 from sigproof.prepare.scales import TrainingScale
 from sigproof.prepare.steps import (
@@ -218,18 +219,24 @@ class Preparation:
                 "Run `sigproof calibrate` on the original signature for each new batch."
             )
 
-    def check_scale(self, X: pd.DataFrame, features: Iterable[str] | None = None) -> None:
-        """Refuse new samples that are plainly on another scale, or miss most of the output `features`."""
+    def check_scale(
+        self, X: pd.DataFrame, features: Iterable[str] | None = None, any_level: bool = False
+    ) -> None:
+        """Refuse new samples that are plainly on another scale, or miss most of the output `features`.
+
+        With `any_level`, another depth or loading is no other scale.
+        """
         present = np.flatnonzero(self.features_in_.isin(X.columns) & ~np.isnan(self.scale_.mean))
         if not len(present):
             return  # transform names the absent features
         block = block_of(X, None, self.features_in_, present)
         used = self.features_in_[present].isin(self._wanted(features))
-        problems = defaultdict(list)
+        problems, scale, probes = defaultdict(list), copy(self.scale_), are_probes(self.features_in_)
+        scale.levelled |= any_level
         for sample, row in zip(X.index, block.values, strict=True):
             if 2 * np.isnan(row[used]).sum() > used.sum():
                 problems["are mostly missing"].append(sample)
-            elif problem := self.scale_.problem(row, present):
+            elif problem := scale.problem(row, present, probes):
                 problems[problem].append(sample)
         if problems:
             found = " ".join(f"The values of {some(samples)} {what}." for what, samples in problems.items())
@@ -258,7 +265,7 @@ class Preparation:
                 f"({some(self.features_out_, 3)}). Convert them to the same kind of id."
             )
         known = X_new.columns.isin(self.features_in_.union(self.features_out_, sort=False))
-        X_new = X_new.loc[:, known | X_new.columns.isin(X_new.select_dtypes("number").columns)]
+        X_new = X_new.loc[:, known | are_numbers(X_new)]
         kind, ranks = kind_of(numbers_of(X_new), X_new.columns), self._step(Rank)
         level = None if shift_only else self._levelling_of(X_new.columns, kind)
         if level is not SizeFactors:  # which are the better for more genes
@@ -295,6 +302,11 @@ class Preparation:
     def normalisers(self) -> pd.Index:
         """The features that the steps read in order to prepare any other."""
         return self.features_in_[self._needed(np.empty(0, np.intp))[0]]
+
+    @property
+    def gives_plain_logs(self) -> bool:
+        """Whether doubling a sample's values, but for any correction of depth, adds 1 to every output."""
+        return not (self._stays_linear() or self._step(Scale) or self._step(Rank))
 
     def _step(self, kind: type[Step]) -> Step | None:
         return next((step for step in self.fitted_steps_ if isinstance(step, kind)), None)

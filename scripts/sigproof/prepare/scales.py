@@ -11,6 +11,7 @@ from sigproof.prepare.kinds import (
     GLANCE_COLUMNS,
     GLANCE_ROWS,
     LARGEST_LOG,
+    LINEAR,
     UNLOGGED,
     evenly,
     look_centred,
@@ -30,7 +31,8 @@ class TrainingScale:
         seen = block.values[evenly(len(block.values), GLANCE_ROWS)]
         self.highest = float(np.fmax.reduce(seen, axis=None))
         self.lowest = float(np.fmin.reduce(seen, axis=None))
-        self.whole = self.kind == COUNTS and whole_share(seen[0]) > 0.9
+        self.whole = self.kind in UNLOGGED and whole_share(seen[0]) > 0.9
+        self.per_million = all(abs(self._total(row) / 1e6 - 1) < 0.03 for row in seen[:4])
         logs = self._logs(seen)
         if not block.complete:
             np.copyto(logs, present_means(logs), where=np.isnan(logs))
@@ -43,6 +45,9 @@ class TrainingScale:
         logs -= logs.mean(axis=1, keepdims=True)
         spreads = np.sqrt(np.einsum("ij,ij->i", logs, logs) / len(mean))
         self.least_spread, self.most_spread = float(spreads.min()), float(spreads.max())
+
+    def _total(self, values: Floats) -> float:
+        return float(np.nansum(values if self.kind in UNLOGGED else np.exp2(values.clip(max=100)) - 1))
 
     def _logs(self, values: Floats) -> Floats:
         if self.kind not in UNLOGGED:
@@ -63,11 +68,11 @@ class TrainingScale:
         shift /= sd[telling]
         return np.array([quantile(np.sort(each), 0.5) for each in (np.abs(shift), shift)])
 
-    def problem(self, values: Floats, columns: Positions) -> str | None:
+    def problem(self, values: Floats, columns: Positions, probes: bool) -> str | None:
         """How one sample's values, of any of the features, plainly differ from the training scale."""
         given = ~np.isnan(values)
-        if 2 * given.sum() < len(values):
-            return "are mostly missing"
+        if not given.any():
+            return None
         values, columns = values[given], columns[given]
         enough = len(values) >= _FEW_FEATURES
         if self.lowest >= 0 and np.mean(values < 0) > 0.1 and (enough or self.lowest > 1):
@@ -77,12 +82,21 @@ class TrainingScale:
             small = min(LARGEST_LOG, surely_reached / (2 if enough else 8))
             if values.max() < small and whole_share(values) < 1:
                 return "are all small, like logs"
-            if self.whole and enough and whole_share(values) < 0.5:
+            if self.kind == COUNTS and self.whole and enough and whole_share(values) < 0.5:
                 return "are not whole numbers, like TPM or normalised counts"
+            if self.kind == COUNTS and not self.whole and abs(self._total(values) / 1e6 - 1) < 0.001:
+                return "add up to a million, like TPM"
+            counted = np.count_nonzero(values) >= _FEW_FEATURES and whole_share(values) == 1
+            if self.kind == LINEAR and counted and not (self.whole or probes):
+                return "are whole numbers, like raw counts"
         elif np.mean(values > max(2 * self.highest - self.lowest, LARGEST_LOG)) > 0.01 and not (
             self.kind == CENTRED and look_centred(values)
         ):
             return "are far too large, like counts or linear values"
+        if self.per_million and not self.levelled:
+            total, complete = self._total(values) / 1e6, len(values) == np.isfinite(self.mean).sum()
+            if total > 1.1 or (complete and total < 0.9):
+                return f"add up to {total:.2g} million, where training's add up to one, like TPM"
         if self._is_far(self._logs(values), columns):
             return "lie far from those of the training samples"
         return None

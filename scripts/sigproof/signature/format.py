@@ -9,6 +9,7 @@ from sigproof.models.registry import MODELS
 # Stored name → class, under sigproof. A registered model's own class needs no entry.
 PARTS = {
     "Signature": "signature.scoring:Signature",
+    "Digests": "signature.digests:Digests",
     "Preparation": "prepare.pipeline:Preparation",
     "TrainingScale": "prepare.scales:TrainingScale",
     "Combat": "prepare.combat:Combat",
@@ -46,7 +47,13 @@ class Change(NamedTuple):
 MIGRATIONS: dict[int, dict[str, Change]] = {
     2: {
         "Preparation": Change(added={"reference_genes": [], "scaled": True, "features": None}),
-        "TrainingScale": Change(added={"levelled": lambda old: old["kind"] == "raw counts"}),
+        "TrainingScale": Change(
+            added={"levelled": lambda old: old["kind"] == "raw counts", "per_million": False}
+        ),
+        "Signature": Change(
+            added=dict.fromkeys(["shares", "zero_shares", "covariate_limits", "digests"])
+            | {"ignores_level": False}
+        ),
     },
 }
 FORMAT = max(MIGRATIONS)

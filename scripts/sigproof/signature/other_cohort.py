@@ -1,45 +1,90 @@
 """Fitting a frozen signature to a whole other cohort, blind to its outcomes."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
 
 import pandas as pd
 
 from sigproof.data.cohort import Cohort
 from sigproof.errors import InputError, some
-from sigproof.signature.scoring import Signature
+from sigproof.signature.gaps import MOST_FILLED
+from sigproof.signature.scoring import Checked, Signature
 
 
-def _known_levels(signature: Signature, covariates: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
-    covariates = covariates.copy()
-    for name, levels in signature.covariates.items():
-        if levels is not None:
-            spelled = covariates[name].astype(str).str.casefold()
-            unseen = covariates[name].notna() & ~spelled.isin([level.casefold() for level in levels])
-            if unseen.any() and covariates[name].dtype == "category":
-                notes.append(f"Samples whose {name} training never saw, imputed: {unseen.sum():,}.")
-                covariates[name] = covariates[name].mask(unseen)
-    return covariates
+@dataclass(frozen=True)
+class Part:
+    """A whole cohort or one of its batches, ready for `signature.score_prepared(values)`."""
+
+    signature: Signature
+    values: pd.DataFrame
+    filled_in: pd.Series  # by sample, the share of the score
+    training_patient: pd.Series
+    calibrated_because: str = ""  # empty if the signature is the frozen one
+    file: str | None = None  # a name for the calibrated signature
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter((self.file, self.signature, self.values))
 
 
-def by_batch(
-    signature: Signature, external: Cohort, notes: list[str]
-) -> Iterator[tuple[str | None, Signature, pd.DataFrame]]:
-    """For each part of the cohort: a file name if it was calibrated, its signature, and its prepared values."""
-    covariates, batch = _known_levels(signature, external.covariates, notes), external.samples.get("batch")
-    if batch is None:
+def _covariates(signature: Signature, external: Cohort, notes: list[str]) -> pd.DataFrame:
+    """A few gaps and unseen levels are imputed, as they were in cross-validation."""
+    covariates = external.covariates.filter(list(signature.covariates))
+    for name, column in covariates.items():
+        if (levels := signature.covariates[str(name)]) is not None and column.dtype == "category":
+            known = column.astype(str).str.casefold().isin([level.casefold() for level in levels])
+            column = covariates[name] = column.where(known)
+        if (empty := column.isna()).mean() > MOST_FILLED:
+            raise InputError(
+                f"{empty.sum():,} of the {len(empty):,} external samples have no {name}, or one that training never "
+                f"saw, and at most {MOST_FILLED:.0%} are imputed. Complete it, or take it out of `covariates`."
+            )
+        if empty.any():
+            notes.append(f"Samples whose {name} is empty or new to training, imputed: {empty.sum():,}.")
+    return signature.coded_covariates(covariates)
+
+
+def _part(signature: Signature, checked: Checked, covariates: pd.DataFrame, *calibration: Any) -> Part:
+    values = checked.values.join(covariates)
+    signature.check_covariates(values)
+    return Part(signature, values, checked.filled_in, checked.training_patient, *calibration)
+
+
+def by_batch(signature: Signature, external: Cohort, notes: list[str]) -> list[Part]:
+    """Each batch, or a cohort that the signature refuses as it is, is calibrated. Adds sentences to `notes`.
+
+    As in cross-validation, a patient with many gaps is scored: the limit on filling in holds for each part's mean.
+    """
+    covariates, batch = _covariates(signature, external, notes), external.samples.get("batch")
+    if batch is None or not signature.features:
         try:
-            yield None, signature, signature.checked(external.expression, covariates)
-            return
+            checked = signature.checked_expression(external.expression, on_average=True)
         except InputError as refusal:
-            parts, reason = [external.expression], str(refusal).split(". ")[0]
+            batches, reason = [external.expression], str(refusal).split(". ")[0]
+        else:
+            return _noted([_part(signature, checked, covariates)], notes)
     else:  # another cohort's "batch 1" is not training's
-        parts, reason = [part for _, part in external.expression.groupby(batch)], "it has batches of its own"
-    for number, part in enumerate(parts, 1):
-        calibrated = signature.calibrate(part)
-        name = f"{signature.model}-external" + (f"-{number}" if len(parts) > 1 else "")
-        yield name, calibrated, calibrated.prepared(part, covariates)
-        record = calibrated.provenance["calibration"]
-        notes.append(
-            f"{name}.zip was calibrated on {some(part.index, 2)} without their outcomes ({reason}). They lack "
-            f"{record['absent_features']:,} of its {record['features']:,} features."
+        batches, reason = (
+            [part for _, part in external.expression.groupby(batch)],
+            "it has batches of its own",
         )
+    parts = []
+    for number, expression in enumerate(batches, 1):
+        calibrated = signature.calibrate(expression)
+        file = f"{signature.model}-external" + (f"-{number}" if len(batches) > 1 else "")
+        checked = calibrated.checked_expression(expression, same_batch=True, on_average=True)
+        parts.append(_part(calibrated, checked, covariates, reason, file))
+        notes.append(
+            f"{file}.zip was calibrated on {some(expression.index, 2)} without their outcomes ({reason})."
+        )
+    return _noted(parts, notes)
+
+
+def _noted(parts: list[Part], notes: list[str]) -> list[Part]:
+    filled = pd.concat([part.filled_in for part in parts])
+    if filled.max() >= 0.005:
+        notes.append(
+            f"For {parts[0].signature.model}, values that were filled in carry {filled.mean():.1%} of the score on "
+            f"average, and {filled.max():.1%} at most."
+        )
+    return parts

@@ -1,15 +1,23 @@
 """A fitted signature: all that it takes to score a patient from raw expression values."""
 
 from dataclasses import dataclass, field, replace
-from typing import Any
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
+from sigproof.arrays import Floats
 from sigproof.data.study import TASKS
-from sigproof.errors import InputError, some, suggest
+from sigproof.errors import InputError, some
+from sigproof.prepare.block import are_numbers
 from sigproof.prepare.pipeline import Preparation
+from sigproof.signature.covariates import Limits, check_complete, check_limits, coded
+from sigproof.signature.digests import Digests
+from sigproof.signature.gaps import check_filled, spelled_as, with_gaps, without_false_zeros, zero_shares_of
+from sigproof.signature.patient_values import patient_values_in, without_patients
+from sigproof.signature.shares import score_shares
 from sigproof.stats.percentiles import percentiles
 
 # Samples are from another batch when their typical feature is further from its training mean than this, in
@@ -28,6 +36,14 @@ def features_used(estimator: Any) -> list[str]:
     return list(getattr(estimator, "used_features_", estimator.feature_names_in_))
 
 
+class Checked(NamedTuple):
+    """New patients who may be scored."""
+
+    values: pd.DataFrame  # prepared
+    filled_in: pd.Series  # the share of the score that rests on values they lack
+    training_patient: pd.Series  # NA where the signature cannot tell
+
+
 @dataclass
 class Signature:
     task: str
@@ -42,11 +58,38 @@ class Signature:
     sample_column: str = "sample"
     batch_column: str = "batch"
     provenance: dict[str, Any] = field(default_factory=dict)
+    # What freezing records to judge new patients by. Files of format 1 have none of it.
+    shares: Floats | None = None  # of the score, for each of `features`
+    ignores_level: bool = False  # the score compares a patient's genes, so depth and loading cancel
+    zero_shares: Floats | None = None  # of the training patients, for each input feature
+    covariate_limits: Limits | None = None
+    digests: Digests | None = None
 
     @property
     def features(self) -> list[str]:
         """The prepared features that the model reads."""
         return [name for name in features_used(self.estimator) if name not in self.covariates]
+
+    @property
+    def patient_values(self) -> str:
+        """A sentence on what the file holds of single patients; empty if nothing."""
+        return patient_values_in(self.estimator)
+
+    def raw_scores_of(self, values: Floats) -> Floats:
+        """For an array of prepared features. Covariates are left empty, so that only the features count."""
+        X = pd.DataFrame(values, columns=pd.Index(self.features), copy=False)
+        if self.covariates:
+            X = X.join(coded(pd.DataFrame(np.nan, X.index, list(self.covariates)), self.covariates))
+        return raw_scores(self.task, self.estimator, X)
+
+    @cached_property
+    def _shares(self) -> Floats:
+        """Without a record, they are measured on made-up patients with training's means and deviations."""
+        if self.shares is not None:
+            return self.shares
+        where = self.preparation.features_out_.get_indexer(pd.Index(self.features))
+        mean, sd = self.preparation.output_mean_[where], self.preparation.output_sd_[where]
+        return score_shares(self.raw_scores_of, np.random.default_rng(0).normal(mean, sd, (256, len(sd))), sd)
 
     def score_prepared(self, X: pd.DataFrame) -> pd.DataFrame:
         """`predict` for values that are already prepared, with any covariates beside them."""
@@ -61,10 +104,14 @@ class Signature:
     ) -> pd.DataFrame:
         """`score` (a percentile of the training scores), `class` and `raw_score`, for samples × features.
 
+        `training_patient` flags a profile that it was trained on, and `filled_in` is the share of the score that
+        rests on values which the patient lacks.
+
         `samples`, indexed by sample, gives the batch and covariates where the signature needs them. Each patient is
         scored alone. Values on another scale are refused, and so is a shifted batch unless `same_batch` is set.
         """
-        return self.score_prepared(self.checked(expression, samples, same_batch))
+        X, filled_in, training_patient = self.checked(expression, samples, same_batch)
+        return self.score_prepared(X).assign(training_patient=training_patient, filled_in=filled_in)
 
     def predict_survival(
         self,
@@ -82,74 +129,140 @@ class Signature:
             raise InputError(
                 f"Times must lie between 0 and the longest follow-up in training, {longest:g} {unit}."
             )
-        curves = self.estimator.predict_survival(self.checked(expression, samples, same_batch), times)
+        curves = self.estimator.predict_survival(self.checked(expression, samples, same_batch).values, times)
         return pd.DataFrame(np.asarray(curves), expression.index.rename("sample"), times)
 
     def calibrate(self, expression: pd.DataFrame, batch: str | None = None) -> "Signature":
         """A new signature for the batch or platform of these samples, learned without their outcomes."""
-        preparation = self.preparation.calibrated(expression, batch)
-        absent = preparation.absent_features_.intersection(self.features)
-        if len(absent) and len(absent) == len(self.features):
-            raise InputError(f"The new data have none of the signature's features, such as {some(absent)}.")
-        record = {"samples": len(expression), "features": len(self.features), "absent_features": len(absent)}
-        return replace(self, preparation=preparation, provenance=self.provenance | {"calibration": record})
+        features, before = self.features, self.preparation
+        given = spelled_as(expression, before.features_in_.union(before.features_out_, sort=False))
+        given = without_false_zeros(
+            given.loc[:, given.columns.isin(before.features_in_) | are_numbers(given)]
+        )
+        preparation = before.calibrated(given, batch, self.ignores_level)
+        calibrated = replace(
+            self,
+            preparation=preparation,
+            estimator=without_patients(self.estimator),
+            training_scores=np.sort(self.training_scores),
+            shares=self._shares if features else None,
+            zero_shares=zero_shares_of(given, preparation.features_in_),
+        )
+        filled = 0.0
+        if features:
+            values = given.reindex(columns=preparation.features_in_)
+            shares, lacking = calibrated._filled_in(values)
+            check_filled(shares, lacking, on_average=True)
+            filled = float(shares.mean())
+            preparation.check_scale(values, (), self.ignores_level)
+        absent = preparation.absent_features_.intersection(features)
+        record = {"samples": len(given), "features": len(features), "absent_features": len(absent)}
+        calibrated.provenance = self.provenance | {"calibration": record | {"filled_in": filled}}
+        return calibrated
 
     def prepared(self, expression: pd.DataFrame, samples: pd.DataFrame) -> pd.DataFrame:
-        """What the estimator sees."""
+        """What the estimator sees, unchecked."""
         samples, features = samples.loc[expression.index], self.features
         X = (
             self.preparation.transform(expression, samples.get(self.batch_column), features)
             if features
             else samples[[]]
         )
-        return X.join(self._covariates(samples)) if self.covariates else X
+        return X.join(self.coded_covariates(samples)) if self.covariates else X
 
     def checked(
         self, expression: pd.DataFrame, samples: pd.DataFrame | None, same_batch: bool = False
-    ) -> pd.DataFrame:
-        """`prepared`, for values that look like those of training."""
+    ) -> Checked:
+        """`prepared`, for patients whose expression and covariates look like those of training."""
         samples = expression[[]] if samples is None else samples
         if len(unlisted := expression.index.difference(samples.index)):
             raise InputError(f"The samples table lacks {some(unlisted)}. Add a line for each.")
-        if self.features:
-            self.preparation.check_scale(expression, self.features)
-        X, batch = self.prepared(expression, samples), samples.loc[expression.index].get(self.batch_column)
-        if self.features and not same_batch:
-            for _, part in expression.groupby(np.zeros(len(X)) if batch is None else batch, dropna=False):
+        samples = samples.loc[expression.index]
+        checked = self.checked_expression(expression, samples.get(self.batch_column), same_batch)
+        if not self.covariates:
+            return checked
+        check_complete(covariates := self.coded_covariates(samples))
+        self.check_covariates(X := checked.values.join(covariates))
+        return checked._replace(values=X)
+
+    def checked_expression(
+        self,
+        expression: pd.DataFrame,
+        batch: pd.Series | None = None,
+        same_batch: bool = False,
+        on_average: bool = False,
+    ) -> Checked:
+        """The prepared features alone. `on_average` limits the cohort's filled-in share, and not each patient's."""
+        unknown = pd.Series(pd.NA, expression.index, "boolean")
+        trained_on = self.digests.recognises(expression) if self.digests else unknown
+        preparation, features = self.preparation, self.features
+        if not features:
+            return Checked(expression[[]], pd.Series(0.0, expression.index), trained_on)
+        values = with_gaps(spelled_as(expression, preparation.features_in_), preparation, self.zero_shares)
+        preparation.check_scale(values, (), self.ignores_level)
+        filled, lacking = self._filled_in(values)
+        check_filled(filled, lacking, on_average)
+        X = preparation.transform(values, batch, features)
+        if self.ignores_level and len(lacking):  # a training mean is at training's depth, not this patient's
+            gaps = self._gaps(values)
+            typical = pd.Series(preparation.output_mean_, preparation.features_out_)[features]
+            X += gaps.mul((X - typical).mask(gaps).mean(axis=1), axis=0)
+        if not same_batch:
+            for _, part in values.groupby(np.zeros(len(X)) if batch is None else batch, dropna=False):
                 self._check_batch(part, None if batch is None else batch[part.index])
-        return X
+        return Checked(X, filled, trained_on)
+
+    def _gaps(self, values: pd.DataFrame) -> pd.DataFrame:
+        gaps = values.isna().reindex(columns=self.features, fill_value=True)
+        return gaps | gaps.columns.isin(self.preparation.absent_features_)
+
+    def _filled_in(self, values: pd.DataFrame) -> tuple[pd.Series, pd.Index]:
+        """Each patient's share of the score that rests on gaps, and the features with gaps, weightiest first."""
+        gaps = self._gaps(values)
+        shares = self._shares if gaps.any(axis=None) else np.zeros(gaps.shape[1])
+        filled = gaps.astype(float) @ shares
+        lacking = (gaps.mean() * shares)[gaps.any()].sort_values(ascending=False, kind="stable").index
+        if not self.ignores_level and len(normalisers := self.preparation.normalisers):
+            # Without a share f of them, a sample's level can be off by about f standard deviations.
+            gaps = values[normalisers].isna()
+            if (of_level := gaps.mean(axis=1) ** 2).max() > filled.max():
+                lacking = normalisers[gaps.any()]
+            filled = filled.clip(lower=of_level)
+        return filled, lacking
 
     def _check_batch(self, expression: pd.DataFrame, batch: pd.Series | None) -> None:
         preparation, trained = self.preparation, self.provenance.get("batches")
         named = set() if batch is None else set(batch.dropna().astype(str))
         if trained and preparation.calibration_ is None and (unseen := sorted(named - set(trained))):
             raise InputError(f"Training never saw the batch {some(unseen)}. Run `sigproof calibrate` on it.")
-        known = preparation.features_out_.isin(expression.columns) & (preparation.output_sd_ > 0)
+        measured = expression.columns[expression.notna().any()]
+        known = preparation.features_out_.isin(measured) & (preparation.output_sd_ > 0)
         if known.sum() < _FEWEST_FEATURES_TO_JUDGE:
             return
         means = preparation.transform(expression, batch, preparation.features_out_[known]).mean().to_numpy()
-        shift = np.median(np.abs(means - preparation.output_mean_[known]) / preparation.output_sd_[known])
+        shifts = means - preparation.output_mean_[known]
+        shifts -= np.median(shifts) if self.ignores_level else 0
+        shift = np.median(np.abs(shifts) / preparation.output_sd_[known])
         if shift > _SHIFT_MARGIN + _SHIFT_PER_SAMPLE / np.sqrt(len(expression)):
             raise InputError(
                 f"The samples {some(expression.index, 3)} look like a new batch: their typical feature is {shift:.1f} "
                 "standard deviations from its training mean. Run `sigproof calibrate` on the batch first."
             )
 
-    def _covariates(self, samples: pd.DataFrame) -> pd.DataFrame:
+    def coded_covariates(self, samples: pd.DataFrame) -> pd.DataFrame:
         if absent := [name for name in self.covariates if name not in samples]:
             raise InputError(f"The model {self.model} needs {some(absent)} in a samples table (`--samples`).")
-        columns = {}
-        for name, levels in self.covariates.items():
-            given = samples[name].astype(object)
-            if levels is None:
-                column = pd.to_numeric(given, errors="coerce")
-            else:
-                text = given.map(lambda cell: f"{cell:g}" if isinstance(cell, float) else str(cell), "ignore")
-                spelled = text.map(str.casefold, "ignore").map({level.casefold(): level for level in levels})
-                column = spelled.astype(pd.CategoricalDtype(levels))
-            if (wrong := column.isna() & given.notna()).any():
-                sample = wrong.idxmax()
-                cure = suggest(given[sample], levels) if levels else "Give a number."
-                raise InputError(f"Sample {sample!r}: training never saw {given[sample]!r} as {name}. {cure}")
-            columns[name] = column
-        return pd.DataFrame(columns)
+        return coded(samples, self.covariates)
+
+    def check_covariates(self, X: pd.DataFrame) -> None:
+        """Refuse numbers far outside training's range. Without a record of that, a far score gives them away."""
+        numbers = [name for name, levels in self.covariates.items() if levels is None]
+        if self.covariate_limits is not None:
+            check_limits(X, self.covariate_limits)
+        elif numbers and (width := np.ptp(self.training_scores)):
+            off = np.abs(raw_scores(self.task, self.estimator, X) - np.median(self.training_scores))
+            if len(far := X.index[off > 2 * width]):
+                raise InputError(
+                    f"The samples {some(far, 3)} score far outside the range of training. "
+                    f"Check that {some(numbers)} is in training's unit."
+                )

@@ -126,6 +126,7 @@ class GaussianProcess:
             self.slopes_ = self.basis_ @ self.weights_ / self.width_**2
             self.basis_ = np.empty((0, n))  # the slopes are the whole model
             self.level_ += float(self.weights_.sum())
+            self.weights_, self.norms_ = np.empty((2, 0))
         else:
             pulls = self.weights_ * similarity.sum(axis=1) - similarity @ self.weights_
             self.slopes_ = self.basis_ @ pulls / (n * self.width_**2)

@@ -195,7 +195,7 @@ class Gesture(Estimator):
         if unbounded.any():
             shown["loess"] = np.nan
         rows = [
-            (name, rank, len(part.features), len(part.prototypes), self.threshold_)
+            (name, rank, len(part.features), len(part.centres), self.threshold_)
             for rank, (name, part) in enumerate(self.classifiers_.items(), 1)
         ]
         columns = ["set", "rank", "features", "prototypes", "threshold"]
