@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 
 from sigproof.kernels.compiled import kernel
 from sigproof.models.flowps.linear import fit_bayes, fit_ridge, fit_svm, summing_kernel
+from sigproof.models.flowps.majority import votes_for_response
 from sigproof.models.flowps.perceptron import fit_perceptron, perceptron_log_odds
 from sigproof.models.forest.vote import forest_vote
 
@@ -79,7 +80,13 @@ def decision_value(
 
 @kernel
 def window_decisions(
-    learner: int, neighbours: NDArray, labels: NDArray, query: NDArray, sizes: NDArray, seeds: NDArray
+    learner: int,
+    neighbours: NDArray,
+    labels: NDArray,
+    query: NDArray,
+    sizes: NDArray,
+    seeds: NDArray,
+    sign_only: bool,
 ) -> NDArray:
     """The query's decision value from the first k columns of `neighbours`, for each k of the rising `sizes`."""
     decisions, point, weights = np.empty(len(sizes)), np.empty(len(query)), np.empty(0)
@@ -94,6 +101,9 @@ def window_decisions(
         z, means, scales = standardise(neighbours, size)
         for feature in range(len(query)):
             point[feature] = (query[feature] - means[feature]) / scales[feature]
+        if learner == FOREST and sign_only:
+            decisions[cell] = 2.0 * votes_for_response(z, labels[:size], point, TREES, seeds[cell], TIE) - 1
+            continue
         weights = fit_weights(learner, z, labels[:size], responders, seeds[cell], weights)
         decisions[cell] = decision_value(learner, weights, z, labels[:size], seeds[cell], point)
     return decisions

@@ -35,11 +35,11 @@ def _exact_ties(decisions: NDArray) -> NDArray:
 class FastLearner:
     code: int
 
-    def decisions(self, windows: Windows) -> NDArray:
-        """A continuous score per window."""
+    def decisions(self, windows: Windows, sign_only: bool = False) -> NDArray:
+        """A continuous score per window, or with `sign_only` any number of the same sign."""
         if self._shares_sums(windows.neighbours):
             return _exact_ties(nested_ridge(*windows[:-1]))
-        return window_decisions(self.code, *windows)
+        return window_decisions(self.code, *windows, sign_only)
 
     def _shares_sums(self, values: NDArray) -> bool:
         return self.code == RIDGE and len(values) <= min(values.shape[1], _MOST_FEATURES_TO_SHARE)
@@ -52,7 +52,7 @@ class FastLearner:
 
     def predictions(self, windows: Windows) -> NDArray:
         """What `predict` gives per window."""
-        decisions = self.decisions(windows)
+        decisions = self.decisions(windows, sign_only=self.code != RIDGE)
         return RESPONDER * (decisions if self.code == RIDGE else decisions > 0)
 
 
