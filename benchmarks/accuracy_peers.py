@@ -12,12 +12,19 @@ from benchmarks.accuracy_cohorts import Fold
 from benchmarks.harness import run_r
 
 CACHE = Path(os.environ.get("SIGPROOF_PEER_CACHE", Path(gettempdir()) / "sigproof-peer-scores"))
-_FOR_BOTH = ("glmnet_ridge", "glmnet_elastic_net", "glmnet_lasso", "mboost", "gbm", "randomForestSRC")
-PEERS = {
-    "survival": (*_FOR_BOTH, "CoxBoost"),
-    "response": (*_FOR_BOTH, "pamr"),
-    "across cohorts": (*_FOR_BOTH[:3], "CoxBoost", "randomForestSRC"),
+GLMNET = ("glmnet_ridge", "glmnet_elastic_net", "glmnet_lasso")
+ON_ALL_GENES = {"survival": GLMNET, "response": (*GLMNET, "pamr")}
+ON_VARIABLE_GENES = {  # too slow for all
+    "survival": ("mboost", "gbm", "randomForestSRC", "CoxBoost"),
+    "response": ("mboost", "gbm", "randomForestSRC"),
 }
+ACROSS_COHORTS = (*GLMNET, "CoxBoost", "randomForestSRC")
+VARIABLE_GENES = 2000
+
+
+def most_variable(fold: Fold) -> Fold:
+    kept = (fold.X.std().rank(method="first", ascending=False) <= VARIABLE_GENES).to_numpy()
+    return fold._replace(X=fold.X.loc[:, kept], X_new=fold.X_new.loc[:, kept])
 
 
 def standardised(fold: Fold) -> Fold:
@@ -53,3 +60,9 @@ def peer_scores(folds: list[Fold], peers: tuple[str, ...]) -> list[dict[str, np.
         for file, result in zip(wanted, in_r([folds[place] for place in absent], peers), strict=True):
             np.save(file, result)
     return [{peer: np.load(file)[1:] for peer, file in kept.items()} for kept in files]
+
+
+def all_peer_scores(folds: list[Fold], endpoint: str) -> list[dict[str, np.ndarray]]:
+    quick = peer_scores(folds, ON_ALL_GENES[endpoint])
+    slow = peer_scores(list(map(most_variable, folds)), ON_VARIABLE_GENES[endpoint])
+    return [first | second for first, second in zip(quick, slow, strict=True)]

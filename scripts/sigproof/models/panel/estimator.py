@@ -1,0 +1,80 @@
+"""The `Panel` estimator."""
+
+from typing import Any
+
+import pandas as pd
+from sklearn.utils.validation import check_is_fitted
+
+from sigproof.arrays import Floats, Integers
+from sigproof.errors import whole_number
+from sigproof.models.base import finite_matrix
+from sigproof.models.panel.imitation import Imitator
+from sigproof.models.profile.one_arm import OneArmModel, strata_of
+from sigproof.models.profile.posterior import shared_posterior
+from sigproof.models.reruns import Outcomes, Rerunner, Scores
+from sigproof.models.risk import importance_table
+from sigproof.stats.working_response import working_response
+
+
+class Panel(OneArmModel):
+    """A formula on at most `genes` genes that imitates `Profile`, and takes the same `X` and `y`.
+
+    The score is a constant plus the sum of weight × log value. The weights sum to zero, so a sample's depth or
+    loading cancels.
+
+    >>> import numpy as np
+    >>> rng = np.random.default_rng(0)
+    >>> X = rng.normal(8, 1, (200, 500))
+    >>> model = Panel(genes=2).fit(X, X[:, 7] - X[:, 9] + rng.normal(size=200) > 0)
+    >>> model.formula()["feature"].tolist()
+    [7, 9, '(constant)']
+    """
+
+    def __init__(self, genes: int = 20) -> None:
+        self.genes = genes
+
+    def check_settings(self) -> None:
+        whole_number("genes", self.genes, 2)
+
+    def _learn(self, table: pd.DataFrame, strata: Integers, response: Floats) -> Floats:
+        posterior = shared_posterior(table, strata, {})
+        imitator = Imitator(posterior.genes, table)
+        lessons, markers = posterior.lessons(response, imitator.kept)
+        self.panels_, honest = imitator.nested(lessons[0], self.genes, markers[0])
+        self.used_features_ = self.panels_[self.genes].features
+        return honest
+
+    def decision_function(self, X: Any) -> Floats:
+        table = self._scoring_table(X, getattr(self, "used_features_", None))
+        return self.panels_[self.genes].scores(finite_matrix(table))
+
+    def nested_scores(self, X: Any) -> pd.DataFrame:
+        """Samples × panel sizes. X needs the genes of the largest panel, which are more than `used_features_`."""
+        check_is_fitted(self)
+        scores = {
+            size: panel.scores(finite_matrix(self._scoring_table(X, panel.features)))
+            for size, panel in self.panels_.items()
+        }
+        return pd.DataFrame(scores, X.index if isinstance(X, pd.DataFrame) else None)
+
+    def formula(self) -> pd.DataFrame:
+        """`feature` and `weight`, in the order of choice. The last row is the constant."""
+        check_is_fitted(self)
+        return self.panels_[self.genes].table()
+
+    def details(self) -> dict[str, pd.DataFrame]:
+        """A gene's `effect` is the change in the score for one standard deviation of its values."""
+        panel = self.panels_[self.genes]
+        return {"importance": importance_table(panel.features, panel.weights * panel.sd)}
+
+    def rerunner(self, X: pd.DataFrame, y: Any, X_new: pd.DataFrame, shared: dict[Any, Any]) -> Rerunner:
+        strata = strata_of(y)[0]
+        posterior = shared_posterior(X, strata, shared)
+        imitator = Imitator(posterior.genes, X)
+        new = (X_new if X_new.columns.equals(X.columns) else X_new[X.columns]).to_numpy()
+
+        def rerun(outcomes: Outcomes) -> Scores:
+            lessons, markers = posterior.lessons(working_response(outcomes.columns, strata), imitator.kept)
+            return imitator.rerun(lessons, self.genes, new, markers)
+
+        return rerun
