@@ -87,6 +87,7 @@ def test_init_takes_only_a_time_and_event_that_fit(written, case, expression, sa
     ("times", "events"),
     [
         (["OS_months", "PFS_months"], ["OS_status", "PFS_status"]),
+        (["time_to_event", "OS.time"], ["status", "OS"]),
         (["PFS_months"], ["vital_status"]),
         (["follow_up"], ["relapse"]),
         (["time"], ["ER_status"]),

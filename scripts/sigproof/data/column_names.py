@@ -51,7 +51,8 @@ def words(name: str) -> set[str]:
 def is_plainly(role: str, name: str) -> bool:
     """Whether the name says this role and nothing else: `OS status` is an event, and `ER status` is not."""
     said = words(name)
-    return bool(said & ROLE_WORDS[role]) and said <= ROLE_WORDS[role] | _FILLERS
+    allowed = ROLE_WORDS[role] | _FILLERS | ({"event"} if role == "time" else set())
+    return bool(said & ROLE_WORDS[role]) and said <= allowed
 
 
 def endpoint_of(name: str) -> str | None:
