@@ -1,6 +1,7 @@
-"""Reading a series matrix of GSE2658's size, against pandas and GEOquery. RSCRIPT_BIOC may name the Rscript."""
+"""Reading a series matrix of GSE2658's size, against pandas, and GEOquery if RSCRIPT_BIOC names its Rscript."""
 
 import gzip
+import os
 import subprocess
 import sys
 from functools import partial
@@ -61,10 +62,9 @@ def main() -> None:
         with_pandas = partial(pd.read_csv, path, sep="\t", comment="!", index_col=0)
         np.testing.assert_allclose(read_series_matrix(path).expression.T, with_pandas(), rtol=1e-14)
         seconds = cpu_seconds(partial(read_series_matrix, path))
-        peers = {
-            "pandas.read_csv": cpu_seconds(with_pandas),
-            "GEOquery": float(run_r("series_matrix.R", path, rscript="RSCRIPT_BIOC")),
-        }
+        peers = {"pandas.read_csv": cpu_seconds(with_pandas)}
+        if "RSCRIPT_BIOC" in os.environ:
+            peers["GEOquery"] = float(run_r("series_matrix.R", path, rscript="RSCRIPT_BIOC"))
         memory = float(subprocess.check_output([sys.executable, "-c", _PEAK_GROWTH, path]))
     work = f"Read a gzipped series matrix, {FEATURES:,} × {SAMPLES}"
     note = f"simulated values, equal to pandas'; peak memory {memory:.1f}× the matrix"
