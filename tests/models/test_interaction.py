@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import expit
+from scipy.stats import multivariate_normal
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import LogisticRegression
@@ -14,6 +15,7 @@ from sigproof.data.archive import read_archive, write_archive
 from sigproof.data.simulate import simulate_trial
 from sigproof.models.benefit import benefit_gradient
 from sigproof.models.interaction.candidates import set_members
+from sigproof.models.interaction.diffuse import DIFFUSE_PRIOR, DIFFUSE_SDS, Diffuse
 from sigproof.models.interaction.effects import SingleEffects
 from sigproof.models.interaction.estimator import MIN_SHARE, class_threshold
 from sigproof.models.interaction.likelihoods import CoxLikelihood, likelihood_of
@@ -103,6 +105,39 @@ def test_a_set_gathers_genes_too_weak_to_find_alone():
     )
 
 
+@both_endpoints
+def test_finds_an_effect_that_is_spread_over_many_features(endpoint):
+    rng = np.random.default_rng(0)
+    X, arm = noise(rng, 1500, 60), rng.integers(2, size=1500)
+    benefit = 0.07 * X @ rng.choice([-1, 1], 60)
+    y = outcomes(rng, arm, (0.5 - arm) * benefit, endpoint)
+    assert correlation(Interaction(random_state=0).fit(X, y).decision_function(X), benefit) > 0.6
+
+
+@both_endpoints
+def test_finds_the_carriers_of_two_rare_mutations(endpoint):
+    rng = np.random.default_rng(0)
+    X, arm = (noise(rng, 1000, 30) > 1.4).astype(int).assign(never=0), rng.integers(2, size=1000)
+    carrier = X["g1"] | X["g2"]
+    model = Interaction(random_state=0).fit(X, outcomes(rng, arm, -1.5 * arm * carrier, endpoint))
+    assert set(model.details()["importance"]["feature"][:2]) == {"g1", "g2"}
+    assert model.predict(X)[carrier == 1].all()
+
+
+def test_the_diffuse_effect_is_an_average_of_ridge_regressions():
+    rng = np.random.default_rng(0)
+    genes = scale(rng.normal(size=(32, 3)) @ rng.normal(size=(3, 3)))
+    y = genes[:, 0] / 2 + rng.normal(size=32)
+    diffuse = Diffuse(in_lanes(genes.T), genes / np.sqrt(3), 32)
+    means, _ = diffuse.posterior(np.tile(diffuse.components @ y, (3, 1)), np.full((3, 3), 32), 1)
+    kernels = [sd**2 * genes @ genes.T / 3 for sd in (0, *DIFFUSE_SDS)]
+    prior = [1 - DIFFUSE_PRIOR.sum(), DIFFUSE_PRIOR.sum() / 2, DIFFUSE_PRIOR.sum() / 2]
+    evidence = [multivariate_normal(cov=kernel + np.eye(32)).pdf(y) for kernel in kernels]
+    ridges = [kernel @ np.linalg.solve(kernel + np.eye(32), y) for kernel in kernels]
+    wanted = np.average(ridges, axis=0, weights=np.multiply(prior, evidence))
+    np.testing.assert_allclose(means.sum(axis=0) @ diffuse.components, wanted, atol=0.01)
+
+
 def test_finds_a_benefit_in_the_middle_of_a_range():
     rng = np.random.default_rng(0)
     level, arm = rng.normal(size=800), rng.integers(2, size=800)
@@ -170,7 +205,10 @@ def test_a_strong_effect_agrees_with_plain_regression(endpoint):
     likelihood = likelihood_of({name: y[name].to_numpy() for name in y}, np.zeros(4000, int))
     model = SingleEffects(likelihood, 1.0 * arm, np.full(4000, arm.mean()), np.empty((0, 4000)))
     wanted = regression(y, np.column_stack([arm, gene, arm * gene]))[2]
-    assert model.fit(in_lanes(gene[None]), np.zeros(1)).slopes[0] == pytest.approx(wanted, rel=0.04)
+    terms = in_lanes(gene[None])
+    diffuse = Diffuse(terms, gene[:, None], 4000)
+    fit = model.fit(terms, np.zeros(1), np.ones(1), diffuse)
+    assert fit.slopes + diffuse.weights @ fit.diffuse_slopes == pytest.approx([wanted], rel=0.04)
 
 
 @both_endpoints

@@ -17,6 +17,7 @@ from sigproof.models.interaction.sweeps import whole_lanes
 from sigproof.stats.scaling import standardized
 
 KIND_PRIOR = (0.25, 0.3, 0.45)  # a gene, a gene set, a co-expression module
+KIND_SIZE = (1.15, 0.85, 0.6)  # of an effect. Modules overlap, so that several can share one.
 FACTORS, MODULES = 30, 300
 MODULE_GENES, SHARPNESS = 50, 3
 
@@ -38,15 +39,17 @@ def set_members(sets: Mapping[str, Sequence], features: pd.Index) -> tuple[NDArr
     return np.fromiter(sets, object)[usable], members[usable]
 
 
-def factor_loadings(genes: Singles, rng: np.random.Generator) -> Singles:
-    """Genes × factors correlations with the leading principal components, up to a rotation.
+def principal_factors(genes: Singles, rng: np.random.Generator) -> tuple[Singles, Singles]:
+    """The leading principal components, up to a rotation: the genes' correlations with them, and the patients' scores.
 
     Subspace iteration on the patients' side (Halko et al. 2011), which never factorises a matrix of all genes.
     """
     basis = rng.standard_normal((genes.shape[1], min(FACTORS, *genes.shape)), np.float32)
     for _ in range(3):
         basis = np.linalg.qr(genes.T @ (genes @ basis))[0]
-    return genes @ basis / np.float32(np.sqrt(genes.shape[1]))
+    loadings = genes @ basis / np.float32(np.sqrt(genes.shape[1]))
+    spread = np.sqrt(genes.shape[1] / max(np.count_nonzero(loadings.any(axis=1)), 1))
+    return loadings, basis @ np.linalg.qr(loadings).R.T * spread
 
 
 def modules(loadings: Singles, rng: np.random.Generator) -> sparse.csr_array:
@@ -78,10 +81,12 @@ class Candidates:
                 finite_matrix(table.iloc[:, block]), np.float32
             )
         rng = np.random.default_rng(seed)
-        found = modules(factor_loadings(scores[:features, : self.patients], rng), rng)
+        loadings, self.factors = principal_factors(scores[:features, : self.patients], rng)
+        found = modules(loadings, rng)
         self.weights = sparse.vstack([sparse.eye_array(features, dtype=np.float32), members, found], "csr")
         counts = [features, members.shape[0], found.shape[0]]
         self.genes, self.sets, self.modules = np.split(np.arange(sum(counts)), np.cumsum(counts[:2]))
+        self.sizes = np.repeat(KIND_SIZE, counts)
         self.log_prior = np.log(np.repeat(KIND_PRIOR, counts) / np.repeat(counts, counts))
         self.log_prior -= np.log(np.exp(self.log_prior).sum())
 

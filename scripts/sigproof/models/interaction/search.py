@@ -7,12 +7,15 @@ import numpy as np
 
 from sigproof.arrays import Floats, Integers, Singles
 from sigproof.models.interaction.candidates import Candidates
+from sigproof.models.interaction.diffuse import Diffuse
 from sigproof.models.interaction.effects import Fit, SingleEffects
 from sigproof.models.interaction.sweeps import paired_products
 from sigproof.models.interaction.terms import CURVE_PRIOR, CURVES, curves_of
 
-ROUNDS, CANDIDATES_PER_ROUND, TERMS_PER_ROUND = 2, 200, 250
+ROUNDS, CANDIDATES_PER_ROUND, TERMS_PER_ROUND = 2, 200, 500
 
+_FEW = 400  # genes and sets
+_LITTLE_EXPLAINED = 0.1  # a spread of log hazards that would hardly change the next round's choice
 _NEGLIGIBLE = 1e-3  # of the largest coefficient
 
 
@@ -32,13 +35,24 @@ class Found(NamedTuple):
         return total
 
 
-class Curves(NamedTuple):
-    """Every curve of some candidates, one curve after another."""
+class TermRows(NamedTuple):
+    """Terms, each one curve of one candidate."""
 
-    candidates: Integers
-    terms: Singles  # centred and padded
-    centres: Singles
-    log_prior: Floats
+    candidate: Integers
+    curve: Integers
+    centre: Singles
+    values: Singles  # terms × patients, centred and padded
+
+    @property
+    def ids(self) -> Integers:
+        return self.candidate * len(CURVES) + self.curve
+
+    def take(self, rows: Integers | slice) -> "TermRows":
+        return TermRows(self.candidate[rows], self.curve[rows], self.centre[rows], self.values[rows])
+
+
+def _joined(parts: Sequence[TermRows]) -> TermRows:
+    return TermRows(*map(np.concatenate, zip(*parts, strict=True)))
 
 
 def _products(rows: Singles, models: Sequence[SingleEffects]) -> Floats:
@@ -58,56 +72,71 @@ class TermSearch:
     """
 
     def __init__(self, candidates: Candidates) -> None:
-        self.candidates, count = candidates, len(candidates.scores)
-        few = count - len(candidates.modules) <= ROUNDS * CANDIDATES_PER_ROUND
-        self.ready = self._curves(np.arange(count) if few else candidates.modules)
-        self.screened = count - len(self.ready.candidates)
-
-    def _curves(self, chosen: Integers) -> Curves:
-        patients, scores = self.candidates.patients, self.candidates.scores
-        terms = curves_of(scores[chosen]).reshape(-1, scores.shape[1])
-        centres = terms[:, :patients].mean(axis=1)
-        terms -= centres[:, None]
-        terms[:, patients:] = 0
-        return Curves(
-            chosen, terms, centres, (np.log(CURVE_PRIOR)[:, None] + self.candidates.log_prior[chosen]).ravel()
+        self.candidates, others = candidates, len(candidates.genes) + len(candidates.sets)
+        self.screened = others if others > _FEW else 0
+        self.ready = self._terms(np.arange(self.screened, len(candidates.scores)))
+        # Few genes are their own factors, and need no modules to stand in for them.
+        self.lines = self.ready.take(slice(len(candidates.modules if self.screened else candidates.genes)))
+        lines = self.lines.values
+        factors = (
+            candidates.factors if self.screened else lines[:, : candidates.patients].T / np.sqrt(len(lines))
         )
+        self.diffuse = Diffuse(lines, factors, candidates.patients)
+
+    def _terms(self, chosen: Integers) -> TermRows:
+        patients, scores = self.candidates.patients, self.candidates.scores
+        values = curves_of(scores[chosen]).reshape(-1, scores.shape[1])
+        centres = values[:, :patients].mean(axis=1)
+        values -= centres[:, None]
+        values[:, patients:] = 0
+        return TermRows(
+            np.tile(chosen, len(CURVES)), np.arange(len(CURVES)).repeat(len(chosen)), centres, values
+        )
+
+    def _log_prior(self, terms: TermRows) -> Floats:
+        return self.candidates.log_prior[terms.candidate] + np.log(CURVE_PRIOR)[terms.curve]
+
+    def _extended(self, kept: TermRows, model: SingleEffects, line_products: Floats) -> TermRows:
+        offers = [self.ready]
+        if self.screened:
+            log_odds = model.screen(line_products) + self.candidates.log_prior[: self.screened]
+            offers.append(self._terms(_highest(log_odds, CANDIDATES_PER_ROUND)))
+        odds = [
+            model.screen(_products(terms.values, [model])[0]) + self._log_prior(terms) for terms in offers
+        ]
+        best = np.zeros(sum(map(len, odds)), bool)
+        best[_highest(np.concatenate(odds), TERMS_PER_ROUND)] = True
+        new = [
+            terms.take(np.flatnonzero(chosen & ~np.isin(terms.ids, kept.ids, kind="table")))
+            for terms, chosen in zip(offers, np.split(best, [len(odds[0])]), strict=False)
+        ]
+        return _joined([kept, *new])
 
     def __call__(self, models: Sequence[SingleEffects]) -> list[Found]:
         """Fit the models side by side, so that a round reads the whole matrix once."""
-        pools = [[self.ready] for _ in models]
-        kept = [np.empty(0, np.intp) for _ in models]
+        kept, fits = [self.ready.take(slice(0))] * len(models), {}
+        going = list(range(len(models)))
         for _ in range(ROUNDS):
-            fits = []
-            lines = _products(self.candidates.scores[: self.screened], models)
-            for run, (model, pool) in enumerate(zip(models, pools, strict=True)):
-                if self.screened:
-                    log_odds = model.screen(lines[run]) + self.candidates.log_prior[: self.screened]
-                    for curves in pool[1:]:
-                        log_odds[curves.candidates] = -np.inf
-                    pool.append(self._curves(_highest(log_odds, CANDIDATES_PER_ROUND)))
-                log_prior = np.concatenate([curves.log_prior for curves in pool])
-                log_odds = (
-                    model.screen(np.hstack([_products(curves.terms, [model])[0] for curves in pool]))
-                    + log_prior
-                )
-                kept[run] = np.union1d(kept[run], _highest(log_odds, TERMS_PER_ROUND))
-                fits.append(model.fit(_rows(pool, kept[run]), log_prior[kept[run]]))
-        return [self._found(*parts) for parts in zip(pools, kept, fits, strict=True)]
+            if not going:
+                break
+            products = _products(self.candidates.scores[: self.screened], [models[run] for run in going])
+            for run, line_products in zip(going, products, strict=True):
+                kept[run] = terms = self._extended(kept[run], models[run], line_products)
+                sizes = self.candidates.sizes[terms.candidate]
+                fits[run] = models[run].fit(terms.values, self._log_prior(terms), sizes, self.diffuse)
+            going = [
+                run
+                for run in going
+                if models[run].explained > _LITTLE_EXPLAINED
+                and len(kept[run].curve) < len(CURVES) * len(self.candidates.scores)
+            ]
+        return [self._found(kept[run], fit) for run, fit in fits.items()]
 
-    def _found(self, pool: list[Curves], kept: Integers, fit: Fit) -> Found:
-        slopes = np.zeros(sum(len(curves.terms) for curves in pool))
-        slopes[kept] = np.where(np.abs(fit.slopes) > _NEGLIGIBLE * np.abs(fit.slopes).max(), -fit.slopes, 0)
-        level = -float(slopes @ np.concatenate([curves.centres for curves in pool]))
-        parts = np.split(slopes, np.cumsum([len(curves.terms) for curves in pool[:-1]], dtype=int))
-        coefs = np.hstack([part.reshape(len(CURVES), -1) for part in parts])
-        chosen, used = np.concatenate([curves.candidates for curves in pool]), coefs.any(axis=0)
-        return Found(chosen[used], coefs[:, used], level, -fit.left_out)
-
-
-def _rows(pool: list[Curves], kept: Integers) -> Singles:
-    rows, start = [], 0
-    for curves in pool:
-        rows.append(curves.terms[kept[(kept >= start) & (kept < start + len(curves.terms))] - start])
-        start += len(curves.terms)
-    return np.vstack(rows)
+    def _found(self, kept: TermRows, fit: Fit) -> Found:
+        terms = _joined([part._replace(values=part.values[:0]) for part in (kept, self.lines)])
+        slopes = -np.append(fit.slopes, self.diffuse.weights @ fit.diffuse_slopes)
+        used = np.abs(slopes) > _NEGLIGIBLE * np.abs(slopes).max()
+        chosen, column = np.unique(terms.candidate[used], return_inverse=True)
+        coefs = np.zeros((len(CURVES), len(chosen)))
+        np.add.at(coefs, (terms.curve[used], column), slopes[used])
+        return Found(chosen, coefs, -float(slopes[used] @ terms.centre[used]), -fit.left_out)
