@@ -124,12 +124,20 @@ def test_finds_the_carriers_of_two_rare_mutations(endpoint):
     assert model.predict(X)[carrier == 1].all()
 
 
+def test_many_prognostic_programmes_neither_hide_a_benefit_nor_pass_for_one():
+    rng = np.random.default_rng(0)
+    programmes, arm = rng.normal(size=(3000, 20)), rng.integers(2, size=3000)
+    X = noise(rng, 3000, 600) + np.tile(programmes, 30)
+    y = outcomes(rng, arm, 0.3 * programmes[:, 1:17].sum(axis=1) - 0.3 * arm * programmes[:, 0])
+    assert correlation(Interaction(random_state=0).fit(X, y).decision_function(X), programmes[:, 0]) > 0.9
+
+
 def test_the_diffuse_effect_is_an_average_of_ridge_regressions():
     rng = np.random.default_rng(0)
     genes = scale(rng.normal(size=(32, 3)) @ rng.normal(size=(3, 3)))
     y = genes[:, 0] / 2 + rng.normal(size=32)
     diffuse = Diffuse(in_lanes(genes.T), genes / np.sqrt(3), 32)
-    means, _ = diffuse.posterior(np.tile(diffuse.components @ y, (3, 1)), np.full((3, 3), 32), 1)
+    means, _ = diffuse.posterior(np.tile(diffuse.components @ y, (4, 1)), np.full((4, 3), 32), 1)
     kernels = [sd**2 * genes @ genes.T / 3 for sd in (0, *DIFFUSE_SDS)]
     prior = [1 - DIFFUSE_PRIOR.sum(), DIFFUSE_PRIOR.sum() / 2, DIFFUSE_PRIOR.sum() / 2]
     evidence = [multivariate_normal(cov=kernel + np.eye(32)).pdf(y) for kernel in kernels]
@@ -154,22 +162,26 @@ def confounded(request):
     X, frail = noise(rng, 1500, 20), rng.integers(2, size=1500)
     arm = (rng.random(1500) < np.where(X["g0"] > 0, 0.1 + 0.8 * frail, 0.5)).astype(int)
     y = outcomes(rng, arm, 1.5 * (frail - 0.5), request.param)
-    assert Interaction(random_state=0).fit(X, y).decision_function(X).std() > 0.3
-    return X, y, frail
+    false_benefit = Interaction(random_state=0).fit(X, y).decision_function(X)
+    assert false_benefit.std() > 0.3
+    return X, y, frail, false_benefit.var()
 
 
 def test_a_declared_confounder_is_not_taken_for_benefit_and_is_not_needed_to_score(confounded):
-    X, y, frail = confounded
+    X, y, frail, undeclared = confounded
     clinical = X.assign(frail=pd.Categorical(frail), age=np.tile([50, 60, np.nan], 500))
     model = Interaction(covariates=["frail", "age"], random_state=0).fit(clinical, y)
     assert not {"frail", "age"} & set(model.used_features_)
     np.testing.assert_array_equal(model.decision_function(X), model.decision_function(clinical))
-    assert model.decision_function(X).std() < 0.1
+    assert model.decision_function(X).var() < undeclared / 10
 
 
 def test_strata_with_their_own_risk_and_allocation_are_not_taken_for_benefit(confounded):
-    X, y, frail = confounded
-    assert Interaction(random_state=0).fit(X, y.assign(stratum=frail)).decision_function(X).std() < 0.1
+    X, y, frail, undeclared = confounded
+    assert (
+        Interaction(random_state=0).fit(X, y.assign(stratum=frail)).decision_function(X).var()
+        < undeclared / 10
+    )
 
 
 @both_endpoints
@@ -205,10 +217,8 @@ def test_a_strong_effect_agrees_with_plain_regression(endpoint):
     likelihood = likelihood_of({name: y[name].to_numpy() for name in y}, np.zeros(4000, int))
     model = SingleEffects(likelihood, 1.0 * arm, np.full(4000, arm.mean()), np.empty((0, 4000)))
     wanted = regression(y, np.column_stack([arm, gene, arm * gene]))[2]
-    terms = in_lanes(gene[None])
-    diffuse = Diffuse(terms, gene[:, None], 4000)
-    fit = model.fit(terms, np.zeros(1), np.ones(1), diffuse)
-    assert fit.slopes + diffuse.weights @ fit.diffuse_slopes == pytest.approx([wanted], rel=0.04)
+    fit = model.fit(in_lanes(gene[None]), np.zeros(1), np.ones(1))
+    assert fit.slopes[0] == pytest.approx(wanted, rel=0.04)
 
 
 @both_endpoints

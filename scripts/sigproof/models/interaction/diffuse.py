@@ -5,9 +5,7 @@ import numpy as np
 from sigproof.arrays import Floats, Singles
 
 DIFFUSE_SDS = np.array([0.25, 0.5])  # of the log hazard ratio among patients. Each is as likely.
-DIFFUSE_PRIOR = np.array(
-    [0.075, 0.075, 0.15]
-)  # for each pattern with a slope; otherwise the effect is absent
+DIFFUSE_PRIOR = np.array([0.2, 0.075, 0.075, 0.15])  # for each pattern; otherwise the effect is absent
 
 _RIDGE, _LEAST_VARIANCE = 0.01, 1e-4
 

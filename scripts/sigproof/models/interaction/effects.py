@@ -10,9 +10,10 @@ import numpy as np
 from sigproof.arrays import Floats, Singles
 from sigproof.models.interaction.diffuse import Diffuse
 from sigproof.models.interaction.likelihoods import Likelihood
-from sigproof.models.interaction.sweeps import in_lanes, shift_residual, sweep, whole_lanes
+from sigproof.models.interaction.sweeps import in_lanes, sweep, whole_lanes
 
-EFFECTS = 10
+# In a large cohort, prognosis alone can take many effects.
+FEWEST_EFFECTS, MOST_EFFECTS, PATIENTS_PER_EFFECT = 10, 40, 100
 EFFECT_SD = 0.3  # the prior's, of a log hazard ratio per standard deviation of a term
 # Both arms alike, treated only, controls only, opposite ways.
 PATTERN_PRIOR = np.array([0.4, 0.15, 0.15, 0.3])
@@ -23,7 +24,6 @@ _LARGEST_STEP = 0.7  # in the spread of log hazards. A full Newton step overshoo
 
 class Fit(NamedTuple):
     slopes: Floats  # each term's posterior mean change in the treatment's effect on risk
-    diffuse_slopes: Floats  # the same for each principal component
     left_out: Floats  # each patient's sum of slope × term, less the pull of their own outcome
 
 
@@ -42,10 +42,9 @@ class SingleEffects:
         main, slope = self.patterns.T
         self._along = np.column_stack([main**2, 2 * main * slope, slope**2])
         self.adjusters = np.vstack([self.powers[:2], arm - share, adjusters]) * likelihood.unit
-        self.risk, self.parts = (
-            np.zeros(len(arm)),
-            np.zeros((EFFECTS + 1, len(arm))),
-        )  # the last is the diffuse one
+        effects = np.clip(len(arm) // PATIENTS_PER_EFFECT, FEWEST_EFFECTS, MOST_EFFECTS)
+        self.risk, self.parts = np.zeros(len(arm)), np.zeros((effects, len(arm)))
+        self.moved = np.inf  # the spread of the last fit's change in risk, on the scale of a log hazard
         self._expand()
         self._step()
 
@@ -75,11 +74,6 @@ class SingleEffects:
         return shrinkage * prior, np.log(shrinkage) / 2 + np.log(PATTERN_PRIOR)[:, None]
 
     @property
-    def explained(self) -> float:
-        """The spread of risk that the effects account for, on the scale of a log hazard."""
-        return float(self.parts.sum(axis=0).std() / self.likelihood.unit)
-
-    @property
     def probes(self) -> Singles:
         """Two vectors, whose inner products with a term are its score statistics for prognosis and slope."""
         return in_lanes(self.powers[:2] * self.residual)
@@ -100,40 +94,41 @@ class SingleEffects:
         adjusted = [(a * b).sum(axis=0) for a, b in ((main, main), (main, slope), (slope, slope))]
         return (self._along @ ((squares @ in_lanes(self.powers * self.weight).T).T - adjusted)).clip(0)
 
-    def _refit_diffuse(self, diffuse: Diffuse, information: Floats) -> tuple[Floats, Floats, Floats]:
-        """Its means and mean squares for the patterns with a slope, and each patient's slope."""
-        part, patterns = self.parts[-1], self.patterns[1:]
-        shift_residual(self.residual, part, 1.0, self.weight, self.basis)
-        scores = patterns @ (self.probes @ diffuse.components.T)
-        means, second_moments = diffuse.posterior(scores, information[1:], self.likelihood.unit)
-        prognosis, gain = (patterns.T @ means @ diffuse.components)[:, : len(part)]
-        part[:] = prognosis + gain * self.powers[1]
-        shift_residual(self.residual, part, -1.0, self.weight, self.basis)
-        return means, second_moments, gain
+    def _gains_left_out(
+        self, gains: Floats, parts: Floats, second_moments: Floats, squares: Singles
+    ) -> Floats:
+        """To first order, an outcome moves a posterior mean by its residual times a posterior covariance."""
+        moments = (self.patterns.T * self.patterns[:, 1]) @ second_moments
+        own = (moments.astype(np.float32) @ squares)[:, : len(self.risk)]
+        covariance = (own * self.powers[:2]).sum(axis=0) - (gains * parts).sum(axis=0)
+        return gains.sum(axis=0) - covariance * self.residual
 
-    def fit(self, terms: Singles, log_prior: Floats, sizes: Floats, diffuse: Diffuse) -> Fit:
+    def fit(self, terms: Singles, log_prior: Floats, sizes: Floats) -> Fit:
         """Refit each effect in turn, on centred and padded terms × patients, until the risks settle."""
-        count, patients, rows = len(terms), len(self.risk), np.vstack([terms, diffuse.components])
-        squares, gains = rows**2, np.zeros_like(self.parts)
-        means, second_moments = np.zeros((2, EFFECTS, len(self.patterns), whole_lanes(count)))
+        count, before = len(terms), self.risk.copy()
+        squares, gains = terms**2, np.zeros_like(self.parts)
+        means, second_moments = np.zeros((2, len(self.parts), len(self.patterns), whole_lanes(count)))
         probes, fitted = np.zeros((2, 2, terms.shape[1]), np.float32)
         scratch = probes[None], np.zeros((1, 2, whole_lanes(count))), fitted
         for _ in range(_MOST_SWEEPS):
-            information = self._information(rows, squares)
-            variances, offsets = self._posterior(information[:, :count], sizes)
+            variances, offsets = self._posterior(self._information(terms, squares), sizes)
             prior = self.patterns, in_lanes(variances, float), in_lanes(offsets + log_prior, float, -np.inf)
             problem = self.residual, self.weight, self.basis, self.powers[1]
-            sweep(rows[:count], prior, problem, (means, second_moments, self.parts[:-1], gains), scratch)
-            diffuse_means, diffuse_moments, gains[-1] = self._refit_diffuse(diffuse, information[:, count:])
+            sweep(terms, prior, problem, (means, second_moments, self.parts, gains), scratch)
             if self._step() < _TOLERANCE:
                 break
-        # To first order, an outcome moves a posterior mean by its residual times a posterior covariance.
-        slope = self.patterns[:, 1]
-        with_slope = self.patterns.T * slope
-        moments = np.hstack(
-            [with_slope @ second_moments.sum(axis=0)[:, :count], with_slope[:, 1:] @ diffuse_moments]
+        self.moved = float((self.risk - before).std() / self.likelihood.unit)
+        left_out = self._gains_left_out(gains, self.parts, second_moments.sum(axis=0)[:, :count], squares)
+        return Fit(self.patterns[:, 1] @ means.sum(axis=0)[:, :count], left_out)
+
+    def fit_rest(self, diffuse: Diffuse) -> Fit:
+        """The diffuse effect on what the single ones leave. Any earlier, it would hide them from the screening."""
+        rows, squares = diffuse.components, diffuse.components**2
+        scores = self.patterns @ (self.probes @ rows.T)
+        means, second_moments = diffuse.posterior(
+            scores, self._information(rows, squares), self.likelihood.unit
         )
-        covariance = ((moments.astype(np.float32) @ squares)[:, :patients] * self.powers[:2]).sum(axis=0)
-        covariance -= (gains * self.parts).sum(axis=0)
-        left_out = gains.sum(axis=0) - covariance * self.residual
-        return Fit(slope @ means.sum(axis=0)[:, :count], slope[1:] @ diffuse_means, left_out)
+        prognosis, gain = (self.patterns.T @ means @ rows)[:, None, : len(self.risk)]
+        part = prognosis + gain * self.powers[1]
+        self.residual -= self.weight * part[0]
+        return Fit(self.patterns[:, 1] @ means, self._gains_left_out(gain, part, second_moments, squares))

@@ -12,10 +12,10 @@ from sigproof.models.interaction.effects import Fit, SingleEffects
 from sigproof.models.interaction.sweeps import paired_products
 from sigproof.models.interaction.terms import CURVE_PRIOR, CURVES, curves_of
 
-ROUNDS, CANDIDATES_PER_ROUND, TERMS_PER_ROUND = 2, 200, 500
+MOST_ROUNDS, CANDIDATES_PER_ROUND, TERMS_PER_ROUND = 4, 200, 500
 
 _FEW = 400  # genes and sets
-_LITTLE_EXPLAINED = 0.1  # a spread of log hazards that would hardly change the next round's choice
+_LITTLE_CHANGE = 0.1  # a spread of log hazards that would hardly change the next round's choice
 _NEGLIGIBLE = 1e-3  # of the largest coefficient
 
 
@@ -116,27 +116,27 @@ class TermSearch:
         """Fit the models side by side, so that a round reads the whole matrix once."""
         kept, fits = [self.ready.take(slice(0))] * len(models), {}
         going = list(range(len(models)))
-        for _ in range(ROUNDS):
+        for _ in range(MOST_ROUNDS):
             if not going:
                 break
             products = _products(self.candidates.scores[: self.screened], [models[run] for run in going])
             for run, line_products in zip(going, products, strict=True):
                 kept[run] = terms = self._extended(kept[run], models[run], line_products)
                 sizes = self.candidates.sizes[terms.candidate]
-                fits[run] = models[run].fit(terms.values, self._log_prior(terms), sizes, self.diffuse)
+                fits[run] = models[run].fit(terms.values, self._log_prior(terms), sizes)
             going = [
                 run
                 for run in going
-                if models[run].explained > _LITTLE_EXPLAINED
+                if models[run].moved > _LITTLE_CHANGE
                 and len(kept[run].curve) < len(CURVES) * len(self.candidates.scores)
             ]
-        return [self._found(kept[run], fit) for run, fit in fits.items()]
+        return [self._found(kept[run], fit, models[run].fit_rest(self.diffuse)) for run, fit in fits.items()]
 
-    def _found(self, kept: TermRows, fit: Fit) -> Found:
+    def _found(self, kept: TermRows, fit: Fit, rest: Fit) -> Found:
         terms = _joined([part._replace(values=part.values[:0]) for part in (kept, self.lines)])
-        slopes = -np.append(fit.slopes, self.diffuse.weights @ fit.diffuse_slopes)
+        slopes = -np.append(fit.slopes, self.diffuse.weights @ rest.slopes)
         used = np.abs(slopes) > _NEGLIGIBLE * np.abs(slopes).max()
         chosen, column = np.unique(terms.candidate[used], return_inverse=True)
         coefs = np.zeros((len(CURVES), len(chosen)))
         np.add.at(coefs, (terms.curve[used], column), slopes[used])
-        return Found(chosen, coefs, -float(slopes[used] @ terms.centre[used]), -fit.left_out)
+        return Found(chosen, coefs, -float(slopes[used] @ terms.centre[used]), -fit.left_out - rest.left_out)

@@ -91,7 +91,7 @@ def _combine(terms: Singles, patterns: Floats, means: Floats, fitted: Singles) -
 
 
 @kernel(_nrt=False)
-def shift_residual(residual: Floats, part: Floats, sign: float, weight: Floats, basis: Floats) -> None:
+def _shift(residual: Floats, part: Floats, sign: float, weight: Floats, basis: Floats) -> None:
     """Add sign × weight × part to the residual, less what the adjusters, the rows of `basis`, would take up."""
     for patient in range(len(residual)):
         residual[patient] += sign * weight[patient] * part[patient]
@@ -117,7 +117,7 @@ def sweep(
     means, squares, parts, gains = effects
     probes, products, fitted = scratch
     for effect in range(len(parts)):
-        shift_residual(residual, parts[effect], 1.0, weight, basis)
+        _shift(residual, parts[effect], 1.0, weight, basis)
         for patient in range(len(residual)):
             probes[0, 0, patient] = residual[patient]
             probes[0, 1, patient] = residual[patient] * centred_arm[patient]
@@ -127,4 +127,4 @@ def sweep(
         for patient in range(len(residual)):
             gains[effect, patient] = fitted[1, patient]
             parts[effect, patient] = fitted[0, patient] + fitted[1, patient] * centred_arm[patient]
-        shift_residual(residual, parts[effect], -1.0, weight, basis)
+        _shift(residual, parts[effect], -1.0, weight, basis)
