@@ -15,7 +15,7 @@ from sigproof.stats.scaling import standardized
 OUTLIER = 3.0  # z-scores are cut here wherever one gene counts by itself
 FLAT = 1.0  # and here in the dense part, where it is mostly high or low that counts
 EXACT_UP_TO = 2000  # patients or genes, whichever are fewer
-LOW_RANK = 400
+LOW_RANK = 300
 _SPREAD_RANGE = (
     4.0  # a gene's prior variance follows its standard deviation, within this factor of the median
 )
