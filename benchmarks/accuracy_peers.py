@@ -1,4 +1,4 @@
-"""The R peers' scores for a fold. They take an hour in all, so each is kept on disk."""
+"""The R peers' scores for a fold. They take half an hour in all, so each is kept on disk."""
 
 import hashlib
 import os
