@@ -26,6 +26,14 @@ start = time.process_time()
 pandas.read_csv(sys.argv[1], index_col=0) if sys.argv[2] == "pandas" else read_expression(sys.argv[1])
 print(time.process_time() - start)
 """
+_PEAK_MEMORY = """
+import sys
+from sigproof.data.expression import read_expression
+peak = lambda: int(open("/proc/self/status").read().split("VmHWM:")[1].split()[0])
+before = peak()
+size = read_expression(sys.argv[1]).to_numpy().nbytes
+print(1024 * (peak() - before) / size)
+"""
 
 
 def as_text(values: np.ndarray, separator: str, quoting: str = "none") -> bytes:
@@ -70,6 +78,44 @@ def workbook(path: Path, values: np.ndarray) -> Timing:
     return Timing(work, "pandas.read_excel", ours, theirs, 1, "simulated; the peer has its default engine")
 
 
+def sample_files(folder: Path, tool: str, samples: int = 1_000, genes: int = 60_000) -> Timing:
+    """Ten different files, each linked under a hundred names to spare the disk."""
+    rng, is_salmon = np.random.default_rng(0), tool == "salmon"
+    names = [f"ENSG{number:011}.1" for number in range(genes - 1)] + ["last" if is_salmon else "__no_feature"]
+    files = [folder / (f"P{n:03}/quant.sf" if is_salmon else f"P{n:03}.txt") for n in range(samples)]
+    for number, file in enumerate(files):
+        file.parent.mkdir(parents=True, exist_ok=True)
+        if number >= 10:
+            file.hardlink_to(files[number % 10])
+            continue
+        reads = np.exp(rng.normal(2, 3, genes)).round(3)
+        salmon = {
+            "Length": 2000,
+            "EffectiveLength": 1812.345,
+            "TPM": (reads / 17).round(6),
+            "NumReads": reads,
+        }
+        one = pd.DataFrame(salmon if is_salmon else {"count": reads.astype(int)}, names)
+        one.to_csv(file, sep="\t", index_label="Name", header=is_salmon)
+
+    read, options = {}, {"usecols": ["Name", "NumReads"]} if is_salmon else {"header": None}
+
+    def loop() -> None:
+        columns = [pd.read_csv(file, sep="\t", index_col=0, **options) for file in files]
+        read["theirs"] = pd.concat(columns, axis=1).T
+
+    ours = cpu_seconds(lambda: read.update(ours=read_expression(folder)), repeats=1)
+    theirs = cpu_seconds(loop, repeats=1)
+    np.testing.assert_allclose(
+        read["ours"].iloc[::7], read["theirs"][read["ours"].columns].iloc[::7], rtol=1e-12
+    )
+    memory = float(subprocess.check_output([sys.executable, "-c", _PEAK_MEMORY, folder]))
+    note = f"simulated values, equal to pandas'; peak memory {memory:.1f} times the matrix"
+    return Timing(
+        f"Read {samples:,} {tool} files of {genes:,} features", "a pandas loop", ours, theirs, 1, note
+    )
+
+
 def platform(path: Path, probes: int = 54_675) -> Timing:
     """Like GEO's annotation, most of it is descriptions that nothing needs."""
     notes = ["a description of the gene /// " * 3] * 12
@@ -104,6 +150,7 @@ def main() -> None:
             table(path, "CSV with samples in rows", as_text(logs.round(4).T, ",")),
             first_read(path, logs[:, :200].round(4)),
             workbook(path.with_suffix(".xlsx"), logs[:5000, :60].round(4)),
+            *(sample_files(Path(folder, tool), tool) for tool in ("salmon", "HTSeq")),
             platform(path),
         ]
     record("readers", rows)

@@ -34,7 +34,7 @@ def test_init_fills_in_plain_columns_and_check_accepts_its_file(sigproof, tmp_pa
     assert study["treatment"] == 'drug: "A"'
 
     assert "exists" in sigproof("init", "expression.tsv", "samples.tsv", status=1)
-    (tmp_path / "study.yaml").write_text(text.replace("gene_sets: go", "gene_sets: sets.gmt"))
+    (tmp_path / "study.yaml").write_text(text.replace("# gene_sets: go", "gene_sets: sets.gmt"))
     summary = sigproof("check", "study.yaml")
     assert f"Events: {Y['event'].sum()}." in summary
     assert "not randomised" in summary
@@ -75,7 +75,13 @@ def for_columns(written, tmp_path):
         ("init-dotted-ids", "expression.tsv", "samples.tsv", "time", "event"),
         ("outcome-among-features", "cohort.tsv", "cohort.tsv", "futime", "fustat"),
         ("tcga-normal-samples", "expression.tsv", "samples.tsv", "OS.time", "OS"),
-        ("days-to-death-drops-living", "expression.tsv", "samples.tsv", None, "vital_status"),
+        (
+            "days-to-death-drops-living",
+            "expression.tsv",
+            "samples.tsv",
+            ["days_to_death", "days_to_last_follow_up"],
+            "vital_status",
+        ),
     ],
 )
 def test_init_takes_only_a_time_and_event_that_fit(written, case, expression, samples, time, event):
@@ -95,7 +101,8 @@ def test_init_takes_only_a_time_and_event_that_fit(written, case, expression, sa
     ],
 )
 def test_init_lists_the_candidates_and_check_asks_for_a_choice(for_columns, sigproof, times, events):
-    study, text = for_columns(**dict.fromkeys(times, Y["time"]), **dict.fromkeys(events, Y["event"]))
+    spans = {name: Y["time"] + number for number, name in enumerate(times)}
+    study, text = for_columns(**spans, **dict.fromkeys(events, Y["event"]))
     assert study["columns"] == {"sample": "sample", "time": None, "event": None}
     choices = dict(re.findall(r"(time|event): +# choose from (.*)", text))
     assert (yaml.safe_load(choices["time"]), yaml.safe_load(choices["event"])) == (times, events)

@@ -106,3 +106,34 @@ def test_one_sample_s_measures_are_not_samples():
     counts, notes = read_expression_noted(CASES / "gdc-star-file/expression.tsv")
     assert counts.to_numpy().tolist() == [[237, 682, 882, 164, 361]]
     assert "one sample, 'expression', read from the column 'unstranded'" in notes[0]
+
+
+@pytest.mark.parametrize(
+    "name", ["cbioportal-header", "tcga-patient-vs-sample-ids", "series-matrix-as-samples"]
+)
+def test_portals_files_are_read_unedited(case, name):
+    samples = case(name).samples
+    assert (len(samples), samples["event"].sum()) == (20, 10)
+
+
+@pytest.mark.parametrize("name", ["cp1252.csv", "utf16.txt"])
+def test_text_saved_by_excel(case, name):
+    cohort = case(
+        "saved-by-excel", task="survival", expression="expr.tsv", samples=name, subset={"site": "Genève"}
+    )
+    assert cohort.samples["time"].tolist()[:4] == [5, 12, 20, 33]
+
+
+def test_two_columns_of_time_keep_the_living_and_the_dead(case):
+    columns = {
+        "sample": "submitter_id",
+        "time": ["days_to_death", "days_to_last_follow_up"],
+        "event": "vital_status",
+    }
+    samples = case("days-to-death-drops-living", columns=columns).samples
+    assert (len(samples), samples["event"].sum()) == (40, 15)
+
+
+def test_a_forgotten_sample_table_is_asked_for(case):
+    with pytest.raises(InputError, match="give it as `samples`"):
+        case("gdc-missing-marks", samples=None)

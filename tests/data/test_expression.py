@@ -142,9 +142,16 @@ def test_counting_tools_annotation_and_summaries_are_left_out_and_counted(saved)
         "__no_feature\t\t\t\t\t\t90\t80\n"
     )
     counts, notes = read_expression_noted(saved(text))
-    assert counts.to_dict("index") == {"a.bam": {"G1": 3, "G2": 0}, "b.bam": {"G1": 4, "G2": 7}}
+    assert counts.to_dict("index") == {"a": {"G1": 3, "G2": 0}, "b": {"G1": 4, "G2": 7}}
     assert notes[0].startswith("Annotation columns left out: 5 ")
     assert notes[1] == "Summary rows left out: 2 ('N_unmapped', '__no_feature')."
+
+
+def test_a_genes_position_is_not_its_name(saved):
+    table = read_expression(saved("chr,start,gene_id,a,b\n1,5,G1,3,4\n1,9,G2,5,6\n"))
+    assert table.to_dict("list") == {"G1": [3, 4], "G2": [5, 6]}
+    with pytest.raises(InputError, match="no names for its rows"):
+        read_expression(saved("chr,start,a,b\nX,5,3,4\nX,9,5,6\n"))
 
 
 def test_outcomes_never_become_features(saved):
@@ -192,7 +199,7 @@ def test_series_matrix_of_one_probe_and_one_sample(saved):
         ("N_unmapped\t9\t8\nG1\t1\t2\n", "Add a header"),
         ("gene,a,b\n", "holds no table"),
         ("", "holds no table"),
-        (CLEAN.encode("utf-16"), "not UTF-8"),
+        (CLEAN.encode("utf-16")[:-1], "damaged"),
         (gzip.compress(CLEAN.encode(), mtime=0)[:-20], "cut short"),
         (b"PK\x03\x04 broken", "cannot be read as an Excel file"),
         (b"PAR1 broken", "damaged"),
@@ -210,7 +217,7 @@ def test_faults_in_late_blocks_name_their_line(saved, block_lines):
         (b"X,1,oops", "line 95, column 'b'"),
         (b"1-Mar,1,2", "line 95: a spreadsheet"),
         (b"X,1", "line 95: 2 cells"),
-        (b"\xe9,1,2", "not UTF-8"),
+        (b"\x81,1,2", "mixes text encodings"),
     ]:
         with pytest.raises(InputError, match=message):
             read_expression(saved(text.encode() + last))

@@ -10,6 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import ValidationError
 
+from sigproof.data.aliases import samples_by_name
 from sigproof.datasets import arrayexpress, gse24080
 from sigproof.datasets.arrayexpress import read_sdrf
 from sigproof.datasets.build import build_dataset, download_dataset, mending
@@ -17,7 +18,6 @@ from sigproof.datasets.columns import named_columns
 from sigproof.datasets.counts import check_counts
 from sigproof.datasets.download import Downloads, NotFound
 from sigproof.datasets.emc92 import emc92_weights
-from sigproof.datasets.matching import samples_by_name
 from sigproof.datasets.spec import Column, Counts, Dataset
 from sigproof.errors import InputError
 from support.geo_cohorts import DUPLICATES

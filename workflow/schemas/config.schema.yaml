@@ -445,6 +445,12 @@ $defs:
         - type: 'null'
         default: null
         title: Samples
+      layer:
+        anyOf:
+        - type: string
+        - type: 'null'
+        default: null
+        title: Layer
       geo:
         anyOf:
         - pattern: ^GSE\d+$
@@ -476,11 +482,15 @@ $defs:
         additionalProperties:
           anyOf:
           - type: string
+          - items:
+              type: string
+            type: array
           - type: 'null'
         default: {}
         propertyNames:
           enum:
           - sample
+          - start
           - time
           - event
           - arm
@@ -638,6 +648,16 @@ $defs:
         - type: 'null'
         default: null
         title: Time Unit
+      date_order:
+        anyOf:
+        - enum:
+          - dmy
+          - mdy
+          - ymd
+          type: string
+        - type: 'null'
+        default: null
+        title: Date Order
       task:
         enum:
         - benefit
@@ -801,6 +821,12 @@ $defs:
         - type: 'null'
         default: null
         title: Samples
+      layer:
+        anyOf:
+        - type: string
+        - type: 'null'
+        default: null
+        title: Layer
       geo:
         anyOf:
         - pattern: ^GSE\d+$
@@ -832,11 +858,15 @@ $defs:
         additionalProperties:
           anyOf:
           - type: string
+          - items:
+              type: string
+            type: array
           - type: 'null'
         default: {}
         propertyNames:
           enum:
           - sample
+          - start
           - time
           - event
           - arm
@@ -994,6 +1024,16 @@ $defs:
         - type: 'null'
         default: null
         title: Time Unit
+      date_order:
+        anyOf:
+        - enum:
+          - dmy
+          - mdy
+          - ymd
+          type: string
+        - type: 'null'
+        default: null
+        title: Date Order
     title: Source
     type: object
   Study:
@@ -1013,6 +1053,12 @@ $defs:
         - type: 'null'
         default: null
         title: Samples
+      layer:
+        anyOf:
+        - type: string
+        - type: 'null'
+        default: null
+        title: Layer
       geo:
         anyOf:
         - pattern: ^GSE\d+$
@@ -1044,11 +1090,15 @@ $defs:
         additionalProperties:
           anyOf:
           - type: string
+          - items:
+              type: string
+            type: array
           - type: 'null'
         default: {}
         propertyNames:
           enum:
           - sample
+          - start
           - time
           - event
           - arm
@@ -1206,6 +1256,16 @@ $defs:
         - type: 'null'
         default: null
         title: Time Unit
+      date_order:
+        anyOf:
+        - enum:
+          - dmy
+          - mdy
+          - ymd
+          type: string
+        - type: 'null'
+        default: null
+        title: Date Order
       task:
         enum:
         - benefit

@@ -8,7 +8,12 @@ from sigproof.signature.file import load_signature, save_signature
 
 
 def calibrate(
-    signature: Path, expression: Path, cdf: Path | None, output: Path | None, batch: str | None
+    signature: Path,
+    expression: Path,
+    cdf: Path | None,
+    output: Path | None,
+    batch: str | None,
+    layer: str | None,
 ) -> None:
     output = output or signature.with_stem(f"{signature.stem}-calibrated")
     if output.exists():
@@ -16,7 +21,7 @@ def calibrate(
             f"{output} exists, and a frozen signature is never replaced. Choose another with --output."
         )
     frozen = load_signature(signature)
-    values = read_new_patients(frozen, expression, cdf)
+    values = read_new_patients(frozen, expression, cdf, layer)
     try:
         calibrated = frozen.calibrate(values, batch)
     except InputError as error:

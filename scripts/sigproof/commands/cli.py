@@ -19,9 +19,12 @@ def _parser() -> argparse.ArgumentParser:
     def command(name: str, summary: str) -> argparse.ArgumentParser:
         return commands.add_parser(name, help=summary, description=summary)
 
-    init = command("init", "write a study file for an expression table and a samples table")
-    init.add_argument("expression", type=Path)
-    init.add_argument("samples", type=Path)
+    init = command(
+        "init", "write a study file for a download, or for an expression table and a samples table"
+    )
+    init.add_argument("expression", type=Path, help="a file, or a folder from cBioPortal, GDC or a pipeline")
+    init.add_argument("samples", type=Path, nargs="?", help="default: found in the first")
+    init.add_argument("--event", metavar="COLUMN", help="the event column, where there are several endpoints")
     init.add_argument("-o", "--output", type=Path, default=Path("study.yaml"), help="default: study.yaml")
     init.add_argument(
         "--task", choices=("benefit", "survival", "response"), help="default: what the columns allow"
@@ -49,6 +52,8 @@ def _parser() -> argparse.ArgumentParser:
         scoring.add_argument(
             "--cdf", type=Path, help="the chip's layout, if expression is a folder of CEL files"
         )
+    for reading in (init, predict, calibrate):
+        reading.add_argument("--layer", help="which of a file's several matrices or measures to read")
     predict.add_argument(
         "--samples", type=Path, help="a table with the batch and covariates, if they are needed"
     )

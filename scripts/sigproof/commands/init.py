@@ -4,17 +4,23 @@ import json
 import re
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
+
+import pandas as pd
 
 from sigproof.data.cells import folded
+from sigproof.data.characteristics import SEVERAL
 from sigproof.data.coding import is_unknown_label
 from sigproof.data.column_names import ROLE_WORDS, endpoint_of, is_plainly, words
+from sigproof.data.downloaded import tables_in
 from sigproof.data.expression import read_expression
 from sigproof.data.files import written_whole
-from sigproof.data.names import named, respelled
+from sigproof.data.follow_up import holds_dates
+from sigproof.data.names import named
 from sigproof.data.roles import GROUPINGS, read_outcomes, roles_of
-from sigproof.data.samples import SampleSheet, read_samples
-from sigproof.data.source import Role, Source
-from sigproof.data.tables import read_cells
+from sigproof.data.sample_ids import labels_of
+from sigproof.data.samples import SampleCells, SampleSheet, read_sample_cells, sheet_of
+from sigproof.data.source import DAYS_IN, Role, Source
 from sigproof.errors import InputError, some
 from sigproof.models.registry import MODELS
 
@@ -23,19 +29,23 @@ _CONTROL = re.compile(r"control|ctrl?|placebo|none|no|false|0|untreated|observat
 _MOST_CODES = {"event": 6, "response": 12, "arm": 20}
 
 
-def _id_column(expression: Path, samples: Path) -> str:
+def _id_column(expression: Path, layer: str | None, samples: SampleCells) -> str:
     """The column that names the most samples, by the rule that `check` matches them with."""
-    table = read_cells(samples)[0]
-    table = table.loc[:, ~table.columns.duplicated()]
+    table = samples.cells.loc[:, ~samples.cells.columns.duplicated()]
     unique = {name: set(cells) for name, cells in table.items() if cells.is_unique and all(cells)}
-    labels = read_expression(expression, set().union(*unique.values())).index
-    overlap = {name: len(ids.intersection(respelled(labels, ids))) for name, ids in unique.items()}
-    if not any(overlap.values()):
+    labels = read_expression(expression, set().union(*unique.values()), layer=layer).index
+
+    def overlap(name: str) -> tuple[int, int]:
+        found = labels_of(unique[name], labels, samples.aliases if name == "sample" else None)
+        return len(set(found.values())), sum(len(name) == len(label) for name, label in found.items())
+
+    overlaps = {name: overlap(name) for name in unique}
+    if not any(count for count, _ in overlaps.values()):
         raise InputError(
-            f"No column of {samples} has one line for each sample of {expression}, such as {some(labels, 3)}. "
-            "The expression table comes first on the command line."
+            f"No column of {samples.source} has one line for each sample of {expression}, such as {some(labels, 3)}. "
+            "Give the expression table first on the command line, and then the table of samples."
         )
-    return max(overlap, key=overlap.__getitem__) or "sample"
+    return max(overlaps, key=overlaps.__getitem__) or "sample"
 
 
 def _values(sheet: SampleSheet, name: str | None) -> list[str]:
@@ -55,7 +65,9 @@ def _candidates(sheet: SampleSheet, role: Role) -> list[str]:
     """The columns whose name hints at the role, and whose values could have it."""
 
     def fits(name: str) -> bool:
-        distinct = len(_values(sheet, name))
+        distinct = len(values := _values(sheet, name))
+        if any(SEVERAL in value for value in values):
+            return False
         if role == "time":
             return distinct > 2 and "age" not in words(name) and _succeeds(sheet.times, name)
         return 1 < distinct <= _MOST_CODES.get(role, distinct)
@@ -64,8 +76,13 @@ def _candidates(sheet: SampleSheet, role: Role) -> list[str]:
     return [name for name in hinted if hinted.count(name) == 1 and fits(name)]
 
 
-def _follow_up(sheet: SampleSheet, times: list[str], events: list[str]) -> dict[Role, str]:
-    """The one time and event that belong to the same endpoint, unless `check` would refuse the time."""
+def _accepted(sheet: SampleSheet, time: list[str], event: str) -> bool:
+    source, names = Source.model_construct(columns={"time": time}), {"time": time[0], "event": event}
+    return not _succeeds(sheet.events, event) or _succeeds(read_outcomes, sheet, source, names, sheet.ids)
+
+
+def _endpoints(sheet: SampleSheet, times: list[str], events: list[str]) -> list[tuple[list[str], str]]:
+    """Each event with the time of the same endpoint. That is empty if `check` would refuse it."""
     pairs = [(t, e) for t in times for e in events if t != e and endpoint_of(t) == endpoint_of(e)]
     if named("time", times) and named("event", events):
         pairs = [(named("time", times)[0], named("event", events)[0])]
@@ -73,18 +90,34 @@ def _follow_up(sheet: SampleSheet, times: list[str], events: list[str]) -> dict[
         # A bare status goes with any time. A bare time is the time to death, but not to a relapse.
         ends = endpoint_of(times[0]), endpoint_of(events[0])
         pairs = [(times[0], events[0])] if ends[1] is None or ends == (None, "os") else []
-    if len(pairs) != 1:
-        return {}
-    names: dict[Role, str] = {"time": pairs[0][0], "event": pairs[0][1]}
-    plainly_coded = _succeeds(sheet.events, names["event"])
-    if plainly_coded and not _succeeds(read_outcomes, sheet, Source.model_construct(), names, sheet.ids):
-        del names["time"]
-    return names
+
+    def content(pair: tuple[str, str]) -> tuple[str, ...]:
+        return endpoint_of(pair[1]) or "os", *(sheet.labels(name).to_json() for name in pair)
+
+    pairs = list({content(pair): pair for pair in pairs}.values())  # Xena gives one endpoint under two names
+    whole = [([time], event) for time, event in pairs if _accepted(sheet, [time], event)]
+    for time, event in pairs:
+        if event not in [name for _, name in whole]:  # days_to_death needs days_to_last_follow_up beside it
+            last = [name for name in times if "last" in words(name) and not endpoint_of(name)]
+            fits = len(last) == 1 and words(time) & words(last[0]) & DAYS_IN.keys()
+            whole.append(([time, *last] if fits and _accepted(sheet, [time, *last], event) else [], event))
+    return whole
 
 
-def _plain_columns(sheet: SampleSheet, candidates: dict[Role, list[str]]) -> dict[Role, str]:
+def _plain_columns(
+    sheet: SampleSheet, candidates: dict[Role, list[str]], event: str | None
+) -> dict[Role, Any]:
     plain = {role: [name for name in names if is_plainly(role, name)] for role, names in candidates.items()}
-    found = _follow_up(sheet, plain.pop("time"), plain.pop("event"))
+    times, events = plain.pop("time"), plain.pop("event")
+    endpoints = _endpoints(sheet, times, [event] if event else events)
+    found: dict[Role, Any] = {"event": event} if event else {}
+    if len(endpoints) == 1:
+        time, found["event"] = endpoints[0]
+        found |= {"time": time if len(time) > 1 else time[0]} if time else {}
+    elif not event and len(endpoints) > 1:
+        print(
+            f"There are several endpoints. --event chooses one: {some(dict.fromkeys(e for _, e in endpoints), 20)}."
+        )
     for role, names in plain.items():
         if len(names := named(role, names) or names) == 1:
             found[role] = names[0]
@@ -96,7 +129,7 @@ def _quoted(text: object) -> str:
     return json.dumps(text, ensure_ascii=False, default=str)
 
 
-def _coding_lines(sheet: SampleSheet, roles: tuple[Role, ...], columns: dict[Role, str]) -> list[str]:
+def _coding_lines(sheet: SampleSheet, roles: tuple[Role, ...], columns: dict[Role, Any]) -> list[str]:
     lines = []
     codings: list[tuple[Role, str, str, Callable[[str], object]]] = [
         ("event", "event_value", "an event", sheet.events),
@@ -121,33 +154,54 @@ def _coding_lines(sheet: SampleSheet, roles: tuple[Role, ...], columns: dict[Rol
             f"treatment: {treatment}  # the arm of interest, from {_quoted(arms)}",
             f"{control}  # the arm to compare it with; without this key, all other arms together",
             "randomised: false  # true only if the arms were assigned at random",
-            ("" if "time" in roles else "# ")
-            + "gene_sets: go  # the Gene Ontology (downloaded once), a GMT file, or random",
+            "# gene_sets: go  # the Gene Ontology (downloaded once), a GMT file, or random",
         ]
     return lines
 
 
-def init(expression: Path, samples: Path, output: Path, task: str | None) -> None:
+def _date_lines(sheet: SampleSheet) -> list[str]:
+    dates = [name for name in sheet.columns if sheet.columns.count(name) == 1 and holds_dates(sheet, name)]
+    line = f"  # start:  # with dates, where follow-up begins; `time` then lists where it ends, from {_quoted(dates)}"
+    return [line] if len(dates) > 1 else []
+
+
+def init(
+    expression: Path,
+    samples: Path | None,
+    output: Path,
+    task: str | None,
+    event: str | None,
+    layer: str | None,
+) -> None:
     if output.exists():
         raise InputError(f"{output} exists. Remove it, or choose another name with --output.")
-    ids = _id_column(expression, samples)
-    sheet = read_samples(samples, ids)
+    (expression, *other_files), samples = tables_in(expression, samples)
+    cells = read_sample_cells(samples, layer if samples == expression else None)
+    ids = _id_column(expression, layer, cells)
+    sheet = sheet_of(cells, ids)
     candidates = {role: _candidates(sheet, role) for role in ("time", "event", "arm", "response", *GROUPINGS)}
-    columns = _plain_columns(sheet, candidates)
+    columns = _plain_columns(sheet, candidates, event and sheet.spelling(event))
+    if other_files:
+        print(
+            f"The expression is {expression.name}. There are also {some(file.name for file in other_files)}."
+        )
 
     def has(role: Role) -> bool:
-        return any(is_plainly(role, name) for name in candidates[role])
+        return role in columns or any(is_plainly(role, name) for name in candidates[role])
 
     possible = [name for name in _TASKS if all(map(has, roles_of(name, None, has)))]
     task = task or next(iter(possible), "survival")
     roles = roles_of(task, None, has)
     used = [*roles, *(role for role in GROUPINGS if role in columns)]
-    others = [name for name in sheet.columns if name not in map(columns.get, used)]
+    taken = pd.Series([columns.get(role) for role in used]).explode().tolist()
+    others = [name for name in sheet.columns if name not in taken]
     lines = [
         f"task: {task}  # {', '.join(_TASKS)}; these columns allow {', '.join(possible) or 'none of them yet'}",
         *(["endpoint: response  # the table has no times"] if {"arm", "response"} <= set(roles) else []),
         f"expression: {_quoted(expression)}",
-        f"samples: {_quoted(samples)}",
+        *(f"# expression: {_quoted(file)}" for file in other_files),
+        *([f"layer: {_quoted(layer)}"] if layer else []),
+        *([f"samples: {_quoted(samples)}"] if samples != expression else []),
         "columns:  # chosen by their names, so check each",
         f"  sample: {_quoted(ids)}",
         *(
@@ -156,10 +210,11 @@ def init(expression: Path, samples: Path, output: Path, task: str | None) -> Non
             else f"  {role}:  # choose from {_quoted((candidates[role] or others)[:20])}"
             for role in used
         ),
+        *(_date_lines(sheet) if "time" in roles and "time" not in columns else []),
         *_coding_lines(sheet, roles, columns),
         f"# covariates: []  # baseline columns that the signature must add to, from {_quoted(others[:20])}",
         f"# models: [{', '.join(name for name, model in MODELS.items() if model.task == task and model.default)}]",
-        "permutations: 99  # 0 for a quick look with no verdict",
+        "# permutations: 0  # a quick look, with no verdict",
         "seed: 1",
     ]
     name = re.sub(r"[^A-Za-z0-9]+", "_", output.stem).strip("_") or "study"

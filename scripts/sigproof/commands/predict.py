@@ -8,8 +8,7 @@ import pandas as pd
 from sigproof.commands.new_patients import read_new_patients
 from sigproof.data.expression import match_samples
 from sigproof.data.files import as_tsv
-from sigproof.data.samples import read_samples
-from sigproof.data.tables import read_table
+from sigproof.data.samples import SampleSheet, read_sample_cells, sheet_of
 from sigproof.errors import InputError, some
 from sigproof.signature.file import load_signature
 from sigproof.signature.scoring import Signature
@@ -17,9 +16,12 @@ from sigproof.signature.scoring import Signature
 _ABOUT_THE_INPUT = ["training_patient", "filled_in"]  # the last columns
 
 
-def _clinical_columns(signature: Signature, path: Path) -> pd.DataFrame:
-    named_as_in_training = signature.sample_column in read_table(path).columns
-    sheet = read_samples(path, signature.sample_column if named_as_in_training else "sample")
+def _sheet(signature: Signature, path: Path, layer: str | None) -> SampleSheet:
+    cells = read_sample_cells(path, layer)
+    return sheet_of(cells, signature.sample_column if signature.sample_column in cells.cells else "sample")
+
+
+def _clinical_columns(signature: Signature, sheet: SampleSheet) -> pd.DataFrame:
     columns = {
         name: sheet.labels(name) if levels else sheet.covariate(name)
         for name, levels in signature.covariates.items()
@@ -36,12 +38,14 @@ def predict(
     samples: Path | None,
     times: list[float],
     same_batch: bool,
+    layer: str | None,
 ) -> None:
     frozen = load_signature(signature)
-    values, clinical = read_new_patients(frozen, expression, cdf), None
-    if samples:
-        clinical = _clinical_columns(frozen, samples)
-        values = match_samples(values, clinical.index)
+    sheet = _sheet(frozen, samples, layer if samples == expression else None) if samples else None
+    values, clinical = read_new_patients(frozen, expression, cdf, layer, sheet.ids if sheet else ()), None
+    if sheet:
+        clinical = _clinical_columns(frozen, sheet)
+        values = match_samples(values, sheet.ids, sheet.aliases)
     try:
         table = frozen.predict(values, clinical, same_batch)
         if times:

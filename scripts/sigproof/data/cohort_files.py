@@ -1,25 +1,25 @@
 """From a study's two tables to a cohort."""
 
-import re
 from collections.abc import Collection
 from functools import cache
+from pathlib import Path
 from typing import NoReturn
 
 import pandas as pd
 
+from sigproof.data import barcodes
 from sigproof.data.cells import counted, folded
 from sigproof.data.coding import LEFT_OUT, is_unknown_label
 from sigproof.data.cohort import Cohort
-from sigproof.data.expression import match_samples, read_expression_noted
+from sigproof.data.expression import read_expression_noted
 from sigproof.data.leaks import check_covariates, without_outcomes
 from sigproof.data.roles import CODINGS, GROUPINGS, Outcomes, column_names, has_role, read_outcomes, roles_of
+from sigproof.data.sample_ids import labels_of
 from sigproof.data.samples import SampleSheet, read_samples
 from sigproof.data.source import Source
 from sigproof.data.study import Study
 from sigproof.errors import InputError, some
 
-# In a barcode, the sample types 10 to 19 are normal tissue, and 20 to 29 are controls.
-_NORMAL_TISSUE = re.compile(r"(TCGA|TARGET)[-._]\w\w[-._][A-Z\d]{4,6}[-._][12]\d(?!\d)", re.IGNORECASE)
 _TOO_FEW = {
     "arm": "all usable patients are in one arm. A benefit study needs treated patients and controls.",
     "time": "every patient has the same time. Check that `columns` names the follow-up time.",
@@ -33,13 +33,15 @@ def _left_out(samples: Collection[str], reason: str) -> list[str]:
 
 def _read_sheet(source: Source) -> SampleSheet:
     assert source.samples is not None
-    return read_samples(source.samples, source.columns.get("sample") or "sample")
-
-
-def _normal_tissues(samples: pd.Index) -> pd.Index:
-    """A table of nothing but normal tissue is meant to be."""
-    normal = samples[[bool(_NORMAL_TISSUE.match(sample)) for sample in samples]]
-    return normal if len(normal) < len(samples) else normal[:0]
+    one_file = source.samples == source.expression
+    try:
+        return read_samples(
+            source.samples, source.columns.get("sample") or "sample", source.layer if one_file else None
+        )
+    except InputError as error:
+        if one_file and "has no column" in str(error):
+            raise InputError(f"{error} If the outcomes are in another file, give it as `samples`.") from None
+        raise
 
 
 def _chosen(sheet: SampleSheet, source: Source, notes: list[str]) -> pd.Index:
@@ -48,7 +50,7 @@ def _chosen(sheet: SampleSheet, source: Source, notes: list[str]) -> pd.Index:
         chosen = sheet.matches(name, values)[samples] == 1
         notes += _left_out(samples[~chosen], f"their {name} is not {some(values)}")
         samples = samples[chosen]
-    normal = _normal_tissues(samples)
+    normal = barcodes.normal_tissues(samples)
     notes += _left_out(normal, "their barcodes say that they are normal tissue")
     return samples.drop(normal)
 
@@ -61,6 +63,11 @@ def _complete(outcomes: Outcomes, source: Source, notes: list[str]) -> pd.DataFr
         keys = " nor ".join(f"`{key}`" for key in CODINGS[role].keys.values())
         notes += _left_out(others, f"their {role} is in neither {keys}")
         samples = samples.drop(others)
+    if len(times := outcomes.times.columns) and not outcomes.since:
+        negative = pd.concat(map(outcomes.sheet.portal_mistakes, times), axis=1).any(axis=1)
+        wrong = samples.index[negative[samples.index] & samples["time"].isna()]
+        notes += _left_out(wrong, "their time is negative")
+        samples = samples.drop(wrong)
     for role in samples:
         notes += _left_out(samples.index[samples[role].isna()], f"they have no {role}")
         samples = samples.dropna(subset=role)
@@ -96,7 +103,7 @@ def _check_outcomes(samples: pd.DataFrame, sheet: SampleSheet, read_as: str) -> 
 def _covariates(outcomes: Outcomes, study: Study, kept: pd.Index, notes: list[str]) -> pd.DataFrame:
     sheet, covariates = outcomes.sheet, pd.DataFrame(index=kept)
     for name in study.covariates:
-        if sheet.spelling(name) in (outcomes.names[role] for role in outcomes.values):
+        if sheet.spelling(name) in (*outcomes.times, *(outcomes.names[role] for role in outcomes.values)):
             raise InputError(f"`covariates` lists {name!r}, which is the study's outcome or arm. Remove it.")
         column = sheet.covariate(name)[kept]
         covariates[name] = column.cat.remove_unused_categories() if column.dtype == "category" else column
@@ -111,18 +118,32 @@ def _covariates(outcomes: Outcomes, study: Study, kept: pd.Index, notes: list[st
 
 
 def _measured(
-    samples: pd.DataFrame, measured: pd.Index, sheet: SampleSheet, source: Source, notes: list[str]
+    samples: pd.DataFrame,
+    labels: dict[str, str],
+    measured: pd.Index,
+    sheet: SampleSheet,
+    source: Source,
+    notes: list[str],
 ) -> pd.DataFrame:
-    unmeasured = samples.index.difference(measured, sort=False)
-    unlisted = measured.difference(sheet.ids, sort=False)
-    if len(unmeasured) and len(strangers := unlisted.difference(_normal_tissues(measured), sort=False)):
+    """Extra ids on both sides suggest misspellings, unless they are barcodes: portals' tables seldom list the same."""
+    unmeasured = samples.index.difference(list(labels), sort=False)
+    unlisted = measured.difference(list(labels.values()), sort=False)
+    strangers = unlisted.difference(list(barcodes.parsed(unlisted) if labels else ()), sort=False)
+    if len(unmeasured) and len(strangers):
         raise InputError(
-            f"The samples do not match. Only {source.samples} has {some(unmeasured)}, and only "
+            f"The samples do not match. Only {sheet.source} has {some(unmeasured)}, and only "
             f"{source.expression} has {some(strangers)}. Correct the ids, or remove the extra ones from one file."
         )
+    samples = samples.drop(unmeasured)
+    further, codes = barcodes.further_samples(samples.index), barcodes.parsed(unlisted)
+    analysed = {code.patient for code in barcodes.parsed(samples.index).values()}
+    normal = [label for label, code in codes.items() if code.is_normal]
+    spare = [label for label, code in codes.items() if code.patient in analysed and not code.is_normal]
     notes += _left_out(unmeasured, "they have no expression values")
-    notes += _left_out(unlisted, f"they are not in {sheet.name}")
-    return samples.drop(unmeasured)
+    notes += counted(f"Normal tissues in {Path(str(source.expression)).name} left out", normal)
+    notes += _left_out([*further, *spare], barcodes.RULE)
+    notes += _left_out(unlisted.drop([*normal, *spare]), f"they are not in {sheet.name}")
+    return samples.drop(further)
 
 
 def read_cohort(
@@ -139,23 +160,30 @@ def read_cohort(
 
     if expression is None:
         assert source.expression is not None
-        expression, reading_notes = read_expression_noted(source.expression, sheet.ids)
+        expression, reading_notes = read_expression_noted(source.expression, sheet.ids, layer=source.layer)
         notes += reading_notes
-    expression = match_samples(expression, sheet.ids)
-    samples = _measured(samples, expression.index, sheet, source, notes)
-    read_as = outcomes.describe(samples.index, outcomes.values.index.intersection(expression.index))
+    labels = labels_of(sheet.ids, expression.index, sheet.aliases)
+    samples = _measured(samples, labels, expression.index, sheet, source, notes)
+    read_as = outcomes.describe(samples.index, outcomes.values.index.intersection(list(labels)))
     _check_outcomes(samples, sheet, read_as)
-    if not expression.index.equals(samples.index):
-        expression = expression.loc[samples.index]
+    rows = [labels[sample] for sample in samples.index]
+    expression = expression.copy(deep=False) if list(expression.index) == rows else expression.loc[rows]
+    expression.index = samples.index
 
     patient = samples.get("patient", pd.Series(None, samples.index, object))
     patient = patient.mask(patient.map(folded).map(is_unknown_label))
+    in_barcode = {name: code.patient for name, code in barcodes.parsed(samples.index).items()}
+    patient = patient.mask(samples.index.isin(in_barcode), samples.index.to_series().map(in_barcode))
     samples["patient"] = pd.factorize(("patient " + patient).fillna(samples.index.to_series()))[0]
     covariates = _covariates(outcomes, study, samples.index, notes)
     check_covariates(covariates, samples)
-    in_use = [*outcomes.names.values(), *map(sheet.spelling, [*study.covariates, *source.subset])]
+    in_use = [
+        *outcomes.names.values(),
+        *outcomes.times,
+        *map(sheet.spelling, [*study.covariates, *source.subset]),
+    ]
     expression, feature_notes = without_outcomes(expression, samples, sheet, in_use, source.expression)
-    if source.expression and source.expression == source.samples:
+    if source.expression == source.samples and sheet.has(str(expression.columns[0])):
         feature_notes += counted("Other columns of numbers, which are the features", expression.columns)
     if len(clashes := covariates.columns.intersection(expression.columns)):
         raise InputError(f"{some(clashes)} is both a covariate and a feature. Rename it in {source.samples}.")

@@ -37,6 +37,7 @@ _FILLERS = _set(
     "t e to in of or the from until up last first any fu mo mos yr yrs free disease distant overall specific contact"
     " ind indicator flag code binary group id number best objective clinical pathologic pathological complete"
     " duration length tumor tumour index class"
+    " demographic diagnoses ch1"  # as GDC and GEOquery extend a name
 )
 _OUTCOME_WORDS = ROLE_WORDS["time"] | ROLE_WORDS["event"] | ROLE_WORDS["response"]
 _GENES_TOO = ("EFS", "TTP", "TTR")
@@ -52,7 +53,11 @@ def is_plainly(role: str, name: str) -> bool:
     """Whether the name says this role and nothing else: `OS status` is an event, and `ER status` is not."""
     said = words(name)
     allowed = ROLE_WORDS[role] | _FILLERS | ({"event"} if role == "time" else set())
-    return bool(said & ROLE_WORDS[role]) and said <= allowed
+    of_disease = said in (
+        {"tumor", "status"},
+        {"tumour", "status"},
+    )  # at the last visit, and no event in time
+    return bool(said & ROLE_WORDS[role]) and said <= allowed and not of_disease
 
 
 def endpoint_of(name: str) -> str | None:

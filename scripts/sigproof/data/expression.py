@@ -3,11 +3,13 @@
 import re
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
+from importlib import import_module
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from sigproof.data import barcodes
 from sigproof.data.cells import TOTAL, all_folded, counted, is_number, matching
 from sigproof.data.matrix import (
     FEATURE_HEADER,
@@ -17,7 +19,8 @@ from sigproof.data.matrix import (
     names_labels,
     read_parquet_matrix,
 )
-from sigproof.data.names import respelled
+from sigproof.data.sample_files import holds_one_sample, one_measure, read_folder
+from sigproof.data.sample_ids import labels_of, named_after_files, without_bam_paths
 from sigproof.data.series_matrix import is_series_matrix, read_series_matrix
 from sigproof.data.soft import is_family, read_family
 from sigproof.data.tables import file_format, reading
@@ -46,13 +49,8 @@ _FEATURE_ID = re.compile(
     r"ENS[A-Z]*[GT]\d{6,}.*|.+_at|ILMN_\d+|A_\d+_P\d+|[NX][MR]_\d+.*|TP53|ACTB|GAPDH|MYC|EGFR"
 )
 _SAMPLE_ID = re.compile(r"TCGA-.+|(GSM|[SED]RR|MMRF_|(sample|patient)[ _-]?)\d.*", re.IGNORECASE)
-# As GDC's STAR, salmon, kallisto and RSEM name them.
-_COUNTS = re.compile("unstranded|NumReads|est_counts|expected_count")
-_MEASURE = re.compile(
-    rf"{_COUNTS.pattern}|stranded_(first|second)|(tpm|fpkm|fpkm_uq)(_unstranded)?|eff_length|IsoPct",
-    re.IGNORECASE,
-)
 _WIDEST_USUAL_COHORT = 2_000
+OBJECTS = {"h5ad": "sigproof.data.h5ad", "r": "sigproof.data.r_objects"}  # slow to import
 
 
 def _evidence_for_rows(
@@ -86,16 +84,21 @@ def _check_header(path: Path, matrix: Matrix) -> None:
             raise InputError(f"{path} starts with values ({corner!r}). Add a header that names the columns.")
 
 
-def _one_measure(path: Path, matrix: Matrix, notes: list[str]) -> Matrix:
-    """A counting tool's file for one sample has a column for each measure. The counts are taken."""
-    if len(matrix.columns) < 2 or not matching(_MEASURE, matrix.columns).all():
-        return matrix
-    counts = int(matching(_COUNTS, matrix.columns).argmax())
-    sample = path.name.partition(".")[0]
-    notes.append(
-        f"{path.name} holds one sample, {sample!r}, read from the column {matrix.columns[counts]!r}."
-    )
-    return replace(matrix, values=matrix.values[:, [counts]], columns=[sample])
+def _matrix(path: Path, kind: str, samples: Collection[str], layer: str | None, notes: list[str]) -> Matrix:
+    if kind == "folder":
+        return read_folder(path, samples, layer, notes)
+    if kind in OBJECTS:
+        return import_module(OBJECTS[kind]).read_values(path, layer, notes)
+    matrix = read_parquet_matrix(path) if kind == "parquet" else read_matrix(path)
+    if holds_one_sample(matrix):
+        matrix, sample = one_measure(path, matrix, layer), named_after_files([str(path.absolute())], samples)
+        notes.append(
+            f"{path.name} holds one sample, {sample[0]!r}, read from the column {matrix.columns[0]!r}."
+        )
+        return replace(matrix, columns=sample, corner="feature")
+    if layer:
+        raise InputError(f"{path} is one table, so it has no layer {layer!r}. Remove `layer`.")
+    return replace(matrix, columns=without_bam_paths(matrix.columns, samples))
 
 
 def _merged(expression: pd.DataFrame, wanted: np.ndarray) -> pd.DataFrame:
@@ -127,6 +130,11 @@ def _oriented(path: Path, matrix: Matrix, samples_are_rows: bool) -> pd.DataFram
                 f"{path}: the sample {sample!r} is in {place(earlier, samples_are_rows)} and "
                 f"{place(position, samples_are_rows)}. Remove one, or give each its own id."
             )
+    if np.isinf([np.fmin.reduce(values, axis=None), np.fmax.reduce(values, axis=None)]).any():
+        row, column = np.argwhere(np.isinf(values))[0]
+        raise InputError(
+            f"{path}: {names[column]!r} is infinite in the sample {ids[row]!r}. Take logs after adding 1, or write NA."
+        )
     if dates := np.flatnonzero(matching(_DATE, names)).tolist():
         raise InputError(
             f"{path}, {place(dates[0], not samples_are_rows)}: a spreadsheet has turned gene names into dates "
@@ -165,22 +173,24 @@ def _tidied(expression: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
 
 
 def read_expression_noted(
-    path: Path | str, samples: Collection[str] | None = None, features: Collection[str] | None = None
+    path: Path | str,
+    samples: Collection[str] | None = None,
+    features: Collection[str] | None = None,
+    layer: str | None = None,
 ) -> tuple[pd.DataFrame, list[str]]:
     """`read_expression`, and sentences that count what was left out or merged."""
     path, notes = Path(path), list[str]()
+    known = [() if names is None else names for names in (samples, features)]
     with reading(path):
-        kind = file_format(path)
+        kind = "folder" if path.is_dir() else file_format(path)
         if kind == "text" and is_series_matrix(path):
             expression = read_series_matrix(path).expression
         elif kind == "text" and is_family(path):
             expression = read_family(path).expression
         else:
-            matrix = read_parquet_matrix(path) if kind == "parquet" else read_matrix(path)
+            matrix = _matrix(path, kind, known[0], layer, notes)
             _check_header(path, matrix)
-            matrix = _one_measure(path, matrix, notes)
-            known = [() if names is None else names for names in (samples, features)]
-            lead = next(filter(None, _evidence_for_rows(matrix, *known)), 0)
+            lead = kind == "folder" or next(filter(None, _evidence_for_rows(matrix, *known)), 0)
             expression = _oriented(path, matrix, lead > 0)
             notes += counted("Annotation columns left out", matrix.annotation)
     expression = expression if expression.empty else _tidied(expression, notes)
@@ -192,17 +202,25 @@ def read_expression_noted(
 
 
 def read_expression(
-    path: Path | str, samples: Collection[str] | None = None, features: Collection[str] | None = None
+    path: Path | str,
+    samples: Collection[str] | None = None,
+    features: Collection[str] | None = None,
+    layer: str | None = None,
 ) -> pd.DataFrame:
-    """Samples × features from a text, gzip, Excel, Parquet or GEO series matrix file.
+    """Samples × features from a table, a GEO, AnnData or R file, or a folder with a file for each sample.
 
     Known `samples` or `features` settle which way round the file lies; docs/input-files.md has the rule.
+    `layer` names one of a file's several matrices or measures.
     """
-    return read_expression_noted(path, samples, features)[0]
+    return read_expression_noted(path, samples, features, layer)[0]
 
 
-def match_samples(expression: pd.DataFrame, ids: Iterable[str]) -> pd.DataFrame:
-    """The same rows, respelled as in `ids` where they differ only in case, spaces or R's `make.names`."""
+def match_samples(
+    expression: pd.DataFrame, ids: Iterable[str], aliases: pd.DataFrame | None = None
+) -> pd.DataFrame:
+    """The same rows, under the names in `ids` where they match one."""
+    labels = labels_of(ids, expression.index, aliases)
+    renamed = {labels[name]: name for name in (*labels, *reversed(barcodes.parsed(labels)))}
     matched = expression.copy(deep=False)
-    matched.index = pd.Index(respelled(expression.index, ids), name=expression.index.name)
+    matched.index = pd.Index([renamed.get(label, label) for label in matched.index], name=matched.index.name)
     return matched

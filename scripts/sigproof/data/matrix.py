@@ -4,13 +4,16 @@ import re
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from sigproof.data.cells import NO_VALUE, NUMBER, is_number, matching
-from sigproof.data.tables import Table, read_parquet
-from sigproof.errors import InputError
+from sigproof.data.names import named
+from sigproof.data.tables import Table, index_first
+from sigproof.errors import InputError, some
 
 MAX_SAMPLES = 20_000
 MAX_FEATURES = 250_000
@@ -19,8 +22,9 @@ MAX_CELLS = 1_000_000_000
 FEATURE_HEADER = re.compile("gene|probe|feature|symbol|transcript|entrez|id_ref", re.IGNORECASE)
 SAMPLE_HEADER = re.compile("sample|patient|subject", re.IGNORECASE)
 # Columns of numbers that describe a gene, as featureCounts and cBioPortal write them.
+_POSITION = re.compile("#?(chr|chrom(osome)?|start|end|strand)", re.IGNORECASE)
 _ANNOTATION = re.compile(
-    r"chr|chrom(osome)?|start|end|strand|(gene.?|effective.?)?length|width|total|entrez.?(gene)?.?(id)?|gene.?id",
+    rf"{_POSITION.pattern}|(gene.?|effective.?)?length|width|total|entrez.?(gene)?.?(id)?|gene.?id",
     re.IGNORECASE,
 )
 
@@ -46,8 +50,27 @@ def check_size(path: Path | str, samples: int, features: int) -> None:
     if samples > MAX_SAMPLES or features > MAX_FEATURES or samples * features > MAX_CELLS:
         raise InputError(
             f"{path} is too large: at least {samples:,} samples × {features:,} features. The limits are "
-            f"{MAX_SAMPLES:,} samples, {MAX_FEATURES:,} features and {MAX_CELLS:,} values. Filter it first."
+            f"{MAX_SAMPLES:,} samples, {MAX_FEATURES:,} features and {MAX_CELLS:,} values. Filter it first, "
+            "or sum single cells by patient."
         )
+
+
+def choose_layer(path: Path, layer: str | None, layers: list[str], notes: list[str] | None = None) -> str:
+    """Which of a file's several matrices or measures is read."""
+    found = layers if layer is None else named(layer, layers)
+    if len(found) != 1:
+        problem = "does not say which values to use" if layer is None else f"has no layer {layer!r}"
+        raise InputError(
+            f"{path} {problem}. Set `layer` (or --layer) to one of these: {some(layers, 20) or 'none'}."
+        )
+    if notes is not None and (others := [name for name in layers if name != found[0]]):
+        notes.append(f"Read {found[0]!r} from {path.name}. `layer` can name another: {some(others)}.")
+    return found[0]
+
+
+def dense(sparse: Any) -> NDArray[np.float64]:
+    sparse.check_format()  # scipy would follow a damaged index out of the array
+    return sparse.astype(np.float64, copy=False).toarray()
 
 
 def names_labels(header: str) -> bool:
@@ -77,17 +100,25 @@ def column_roles(table: Table) -> tuple[int, list[int], list[int]]:
                 label = texts[0]
             elif len(set(first)) < len(first) - 1 or not all(map(str.isdigit, first)):
                 raise InputError(f"{table.path} has no names for its rows. Put them in the first column.")
+    if _POSITION.fullmatch(table.header[label]):
+        label = next((p for p in used if FEATURE_HEADER.search(table.header[p]) and p in texts), -1)
+        if label < 0:
+            raise InputError(f"{table.path} has no names for its rows. Put them in the first column.")
     annotation = {*texts, *np.flatnonzero(matching(_ANNOTATION, table.header)).tolist()} - {label}
     return label, [p for p in used if p != label and p not in annotation], sorted(annotation)
 
 
 def read_parquet_matrix(path: Path) -> Matrix:
-    """The labels are the stored index, or else the first column of text or whole numbers."""
     from pyarrow import parquet
 
     stored = parquet.read_metadata(path)
     check_size(path, *sorted((stored.num_rows, stored.num_columns - 1)))
-    table = read_parquet(path)
+    return frame_matrix(path, pd.read_parquet(path))
+
+
+def frame_matrix(path: Path, table: pd.DataFrame) -> Matrix:
+    """The labels are the stored index, or else the first column of text or whole numbers."""
+    table = index_first(table)
     names, kinds = [str(name).strip() for name in table.columns], [dtype.kind for dtype in table.dtypes]
     label = 1 if names[0] == "" and kinds[:2] == ["i", "O"] else 0
     if kinds[label] == "f":

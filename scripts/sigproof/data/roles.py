@@ -1,7 +1,7 @@
 """The columns that a study needs: which they are, how each is read, and how that is told to the user."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NoReturn
 
 import pandas as pd
@@ -9,6 +9,7 @@ import pandas as pd
 from sigproof.data.characteristics import require_one_value
 from sigproof.data.coding import ARM, EVENT, LEFT_OUT, MISSING, RESPONSE, Coding
 from sigproof.data.column_names import is_plainly
+from sigproof.data.follow_up import first_filled, read_times
 from sigproof.data.samples import SampleSheet, as_flags
 from sigproof.data.source import DAYS_IN, Role, Source
 from sigproof.data.study import Study
@@ -40,15 +41,18 @@ def has_role(study: Study, sheet: SampleSheet, role: Role) -> bool:
     )
 
 
+def _listed_columns(names: str | list[str] | None) -> list[str]:
+    return [names] if isinstance(names, str) else names or []
+
+
 def column_names(sheet: SampleSheet, source: Source, roles: Sequence[Role]) -> dict[Role, str]:
-    """The table's column for each role, and for each grouping that it has."""
+    """The table's column for each role, and for each grouping that it has. Of several times, the first."""
     names = {}
     for role in (*roles, *GROUPINGS):
-        name = source.columns.get(role, role if sheet.has(role) else None)
-        if name is not None:
-            names[role] = sheet.spelling(name)
-            if source.geo:
-                require_one_value(sheet.labels(name).to_frame(name), [name], source.geo)
+        if given := _listed_columns(source.columns.get(role, role if sheet.has(role) else None)):
+            names[role] = sheet.spelling(given[0])
+            for name in given:
+                require_one_value(sheet.labels(name).to_frame(name), [name], source.geo or sheet.source)
         elif role not in GROUPINGS:
             lack = (
                 f"`columns` gives no {role}, and {sheet.source} has"
@@ -88,6 +92,15 @@ class Outcomes:
     names: dict[Role, str]
     values: pd.DataFrame
     sides: dict[Role, pd.Series]
+    times: pd.DataFrame = field(default_factory=pd.DataFrame)  # by column, of which the first filled counts
+    since: str = ""  # how dates became times
+
+    def _describe_time(self, analysed: pd.Index) -> str:
+        if len(self.times.columns) == 1:
+            return f"Time is the column {self.names['time']!r}{self.since}."
+        taken = self.times.loc[analysed].notna().idxmax(axis=1)
+        counts = (f"{name!r} ({(taken == name).sum():,})" for name in self.times)
+        return f"Time is the first filled of {', '.join(counts)}{self.since}."
 
     def labels(self, role: Role, side: str, samples: pd.Index) -> "pd.Series[int]":
         """How often each label on that side occurs."""
@@ -96,7 +109,7 @@ class Outcomes:
 
     def describe(self, analysed: pd.Index, measured: pd.Index) -> str:
         """Which values fell on each side. Only the measured samples are counted as missing or left out."""
-        sentences = [f"Time is the column {self.names['time']!r}."] if "time" in self.values else []
+        sentences = [self._describe_time(analysed)] if "time" in self.values else []
         for role in self.sides:
             parts = []
             for side in (*CODINGS[role].keys, LEFT_OUT, MISSING):
@@ -116,11 +129,16 @@ def read_outcomes(sheet: SampleSheet, source: Source, names: dict[Role, str], sa
         if coding := CODINGS.get(role):
             sides[role] = sheet.sides(name, coding, _listed(sheet, name, coding, source), samples)
             values[role] = as_flags(sides[role], coding)
-        elif role == "time":
-            values[role] = sheet.times(name)[samples]
-    outcomes = Outcomes(sheet, names, values, sides)
-    if "time" in values:
-        _check_follow_up(outcomes, source)
+    if "time" not in names:
+        return Outcomes(sheet, names, values, sides)
+    given = dict.fromkeys(map(sheet.spelling, _listed_columns(source.columns.get("time", names["time"]))))
+    times = read_times(sheet, list(given), source).loc[samples]
+    values.insert(0, "time", first_filled(times, sides["event"], sheet))
+    start = source.columns.get("start")
+    outcomes = Outcomes(
+        sheet, names, values, sides, times, f", in {source.time_unit} since {start!r}" * bool(start)
+    )
+    _check_follow_up(outcomes, source)
     return outcomes
 
 
@@ -144,7 +162,7 @@ def _check_follow_up(outcomes: Outcomes, source: Source) -> None:
             refuse(
                 "time",
                 f"{ours.sum():,} of the {len(ours):,} {who} have no time, which would bias every result. "
-                "Give one column with the time to the event or, for the censored, to the last follow-up.",
+                "List the columns of the event and of the last follow-up, as in `columns: {time: [first, second]}`.",
             )
     unknown = (side == MISSING) & time.notna()
     if (side == "event").any() and not (side == "censored").any() and unknown.mean() > 0.1:

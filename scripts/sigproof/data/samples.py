@@ -3,12 +3,14 @@
 import re
 from collections import Counter
 from collections.abc import Mapping
+from importlib import import_module
 from pathlib import Path
-from typing import NoReturn
+from typing import NamedTuple, NoReturn
 
 import numpy as np
 import pandas as pd
 
+from sigproof.data import barcodes, cbioportal, gdc
 from sigproof.data.cells import (
     AMBIGUOUS,
     NO_VALUE,
@@ -20,11 +22,19 @@ from sigproof.data.cells import (
     is_number,
     parse_numbers,
 )
+from sigproof.data.characteristics import FIELDS
 from sigproof.data.coding import EVENT, MISSING, NO, RESPONSE, YES, Coding, Unclear, sides_of
+from sigproof.data.expression import OBJECTS
+from sigproof.data.folders import cbioportal_patients
 from sigproof.data.names import named
-from sigproof.data.tables import read_cells, with_missing
+from sigproof.data.series_matrix import is_series_matrix, read_series_matrix
+from sigproof.data.soft import is_family, read_family
+from sigproof.data.tables import as_cells, file_format, read_cells, reading, with_missing
 from sigproof.errors import InputError, some, suggest
 
+# Where no column is named `sample`: R's row names, and the ids of cBioPortal and GDC.
+_OTHER_IDS = ("", "SAMPLE_ID", "PATIENT_ID", "cases.submitter_id", "case_submitter_id")
+_MOST_NEGATIVE_TIMES = 0.05
 _CALENDAR_YEARS = (1900, 2100)
 _FEWEST_DAYS_OF_A_DATE = 10_000  # since 1900, 1960 or 1970; as a time it would be 27 years
 
@@ -48,7 +58,8 @@ def as_flags(sides: pd.Series, coding: Coding) -> pd.Series:
 class SampleSheet:
     """Text cells by sample id. Getters give a Series by sample id, with NaN where the value is missing.
 
-    `table` is indexed by sample id. `source` and `lines` name the place in messages.
+    `table` is indexed by sample id. `source` and `lines` name the place in messages. `aliases` has the samples'
+    other names.
     """
 
     def __init__(
@@ -58,7 +69,9 @@ class SampleSheet:
         lines: pd.Series | None = None,
         separator: str = "",
         id_column: str = "sample",
+        aliases: pd.DataFrame | None = None,
     ) -> None:
+        self.aliases = aliases
         self.table = table
         self.source = source
         self.name = Path(source).name
@@ -81,24 +94,32 @@ class SampleSheet:
         """The column's name as the table has it."""
         return str(self._cells(name).name)
 
+    def portal_mistakes(self, name: str) -> pd.Series:
+        """Which times are negative, where that is a known fault of a few published records and not the user's."""
+        negative = self._numbers(name)[0] < 0
+        published = "PATIENT_ID" in (self.id_column, *self.columns) or bool(barcodes.parsed(self.ids[:1]))
+        return negative & (published and negative.mean() <= _MOST_NEGATIVE_TIMES)
+
     def times(self, name: str) -> pd.Series:
         times, wrong = self._numbers(name)
+        times = times.mask(self.portal_mistakes(name))
         cure = "Give the time since diagnosis or the start of treatment"
+        dates = "For dates, name the date on which follow-up began, as in `columns: {start: its column}`."
         if (wrong := wrong | (times < 0)).any():
-            self._refuse(
-                name, wrong, f"is not a time. {cure} as a number of 0 or more, without a unit, or NA."
+            self.refuse(
+                name, wrong, f"is not a time. {cure} as a number of 0 or more, without a unit, or NA. {dates}"
             )
         low, high = times[times > 0].quantile([0.1, 0.9])
         if (
             _CALENDAR_YEARS[0] <= low <= high <= _CALENDAR_YEARS[1]
             or high < 2 * low > 2 * _FEWEST_DAYS_OF_A_DATE
         ):
-            self._refuse(name, times >= low, f"is a year or a date, as most of the column is. {cure}.")
+            self.refuse(name, times >= low, f"is a year or a date, as most of the column is. {cure}. {dates}")
         # Days such as 1.230 that have been saved again, as 1.23, no longer look like thousands.
         fractions = times[times % 1 > 0]
         thousandths = fractions.round(3).eq(fractions).all() and fractions.round(2).ne(fractions).any()
         if thousandths and fractions.between(1, 10).all() and (times >= 100).mean() > 0.25:
-            self._refuse(name, times % 1 > 0, AMBIGUOUS)
+            self.refuse(name, times % 1 > 0, AMBIGUOUS)
         return times
 
     def events(self, name: str, event_value: object = None) -> pd.Series:
@@ -118,13 +139,13 @@ class SampleSheet:
             for key in () if values is None else keys[self.matches(name, values) == 1].unique():
                 if side_of.setdefault(key, side) != side:
                     both = f"`{coding.keys[side_of[key]]}` and `{coding.keys[side]}`"
-                    self._refuse(name, keys == key, f"is listed in both {both}. Keep one.")
+                    self.refuse(name, keys == key, f"is listed in both {both}. Keep one.")
         found = sides_of(coding, self.spelling(name), list(keys.dropna().unique()), side_of)
         keys = keys if samples is None else keys[samples]
         for key in sorted(keys.dropna().unique(), key=lambda key: key not in side_of):
             if isinstance(unclear := found[key], Unclear):
                 holds = some(sorted(self.labels(name).dropna().unique()), 8)
-                self._refuse(name, keys == key, f"{unclear.problem} The column holds {holds}.")
+                self.refuse(name, keys == key, f"{unclear.problem} The column holds {holds}.")
         return keys.map(found).astype(object).where(keys.notna(), MISSING)
 
     def labels(self, name: str) -> pd.Series:
@@ -162,7 +183,7 @@ class SampleSheet:
             return self.labels(name).astype("category")
         numbers, wrong = self._numbers(name)
         if wrong.any():
-            self._refuse(name, wrong, "is not a number, as most of the column is. Correct it, or write NA.")
+            self.refuse(name, wrong, "is not a number, as most of the column is. Correct it, or write NA.")
         return numbers
 
     def _cells(self, name: str) -> pd.Series:
@@ -179,7 +200,7 @@ class SampleSheet:
         numbers, wrong = parse_numbers(cells, mark)
         return pd.Series(numbers, self.ids, name=cells.name), pd.Series(wrong, self.ids)
 
-    def _refuse(self, name: str, wrong: pd.Series, problem: str) -> NoReturn:
+    def refuse(self, name: str, wrong: pd.Series, problem: str) -> NoReturn:
         sample = wrong.idxmax()
         line = "" if self._lines is None else f", line {self._lines[sample]}"
         value = self._cells(name)[sample]
@@ -195,12 +216,49 @@ def _find_column(columns: list[str], name: str, source: Path | str) -> int:
     return columns.index(found[0])
 
 
-def read_samples(path: Path | str, sample_column: str = "sample") -> SampleSheet:
-    """One row per sample. Without a `sample` column, an unnamed first column (R's row names) gives the ids."""
+class SampleCells(NamedTuple):
+    """A sample table before its column of ids is known."""
+
+    cells: pd.DataFrame  # text, by line
+    source: Path | str
+    separator: str = ""
+    has_lines: bool = False
+    aliases: pd.DataFrame | None = None
+
+
+def read_sample_cells(path: Path | str, layer: str | None = None) -> SampleCells:
+    path = Path(path)
+    if path.is_dir():
+        raise InputError(f"{path} is a folder, and not a table of samples. Name that table as `samples`.")
+    with reading(path):
+        kind = file_format(path)
+        if kind in OBJECTS:
+            return SampleCells(as_cells(import_module(OBJECTS[kind]).read_samples(path, layer)), path)
+        if kind == "text" and (is_series_matrix(path) or is_family(path)):
+            table = (read_family(path) if is_family(path) else read_series_matrix(path, preview=True)).samples
+            return SampleCells(as_cells(table.copy()), path, aliases=table.filter(FIELDS))
+    if patients := cbioportal_patients(path):
+        cells, separator = cbioportal.with_patients(path, patients)
+        return SampleCells(cells, f"{path} with {patients.name}", separator)
     cells, separator = read_cells(path)
+    return SampleCells(gdc.one_row_per_case(cells), path, separator, has_lines=True)
+
+
+def read_samples(path: Path | str, sample_column: str = "sample", layer: str | None = None) -> SampleSheet:
+    """One row per sample. Without a `sample` column, R's row names or a portal's ids serve."""
+    return sheet_of(read_sample_cells(path, layer), sample_column)
+
+
+def sheet_of(found: SampleCells, sample_column: str) -> SampleSheet:
+    cells, path = found.cells, found.source
     columns = list(cells.columns)
-    row_names = columns[0] == "" and sample_column == "sample" and not named("sample", columns)
-    position = 0 if row_names else _find_column(columns, sample_column, path)
+    if sample_column == "sample" and not named("sample", columns):
+        sample_column = next(
+            (name for name in _OTHER_IDS if name in (columns if name else columns[:1])), "sample"
+        )
+    position = _find_column(columns, sample_column, path) if sample_column else 0
+    if cells.empty:
+        raise InputError(f"{path} holds no samples.")
     if TOTAL.fullmatch(cells.iat[-1, position]):
         cells = cells.iloc[:-1]
     ids = cells.iloc[:, position]
@@ -217,4 +275,6 @@ def read_samples(path: Path | str, sample_column: str = "sample") -> SampleSheet
         )
     index = pd.Index(ids.to_numpy(), name="sample")
     table = with_missing(cells.iloc[:, np.arange(len(columns)) != position]).set_axis(index)
-    return SampleSheet(table, path, pd.Series(cells.index, index), separator, columns[position])
+    lines = pd.Series(cells.index, index) if found.has_lines else None
+    aliases = None if found.aliases is None else found.aliases.set_axis(index)
+    return SampleSheet(table, path, lines, found.separator, columns[position], aliases)

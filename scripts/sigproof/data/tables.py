@@ -1,24 +1,29 @@
 """Finding the table in a text, Excel or Parquet file, and reading its cells as text."""
 
+import bz2
 import csv
 import io
+import lzma
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import islice
+from math import inf
 from pathlib import Path
 from typing import Any, TextIO, TypeVar
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+from charset_normalizer import from_bytes
 from isal import igzip, isal_zlib
 from python_calamine import CalamineError
 
 from sigproof.data.cells import MISSING, is_number, matching
 from sigproof.data.files import unguarded
+from sigproof.data.formats import START, format_of
 from sigproof.errors import InputError
 
 Row = tuple[int, list[str]]  # the line number, and the stripped cells
@@ -30,7 +35,14 @@ _PREVIEW_ROWS = 40
 _PREVIEW_SIZE = 200_000
 _TELLING_CELLS = 1_000
 _MISSING = re.compile("|".join(map(re.escape, sorted(MISSING))), re.IGNORECASE)
-_EXCEL_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_ENCODINGS = {
+    "ascii": "utf-8-sig",
+    "utf_8": "utf-8-sig",
+    "utf_16": "utf-16",
+    "cp1252": "cp1252",
+}  # by preference
+_TELLING_BYTES = 2**21
+_CBIOPORTAL_TYPES = ("#STRING", "#NUMBER", "#BOOLEAN")
 
 
 @contextmanager
@@ -42,15 +54,23 @@ def reading(path: Path) -> Iterator[None]:
         raise InputError(f"{path} does not exist. Check the path.") from None
     except (IsADirectoryError, PermissionError) as error:
         raise InputError(f"{path} cannot be opened ({error.strerror}). Give a readable file.") from None
-    except UnicodeDecodeError:
-        raise InputError(f"{path} is not UTF-8 text. Save it as 'CSV UTF-8', or as an Excel file.") from None
-    except (OSError, pa.ArrowInvalid, *GZIP_ERRORS) as error:
+    except UnicodeError:
+        raise InputError(
+            f"{path} is damaged, mixes text encodings, or has a rare one. Save it as 'CSV UTF-8', or as an Excel file."
+        ) from None
+    except MemoryError:
+        raise InputError(f"{path} does not fit in this computer's memory. Filter it first.") from None
+    except (OSError, pa.ArrowInvalid, lzma.LZMAError, *GZIP_ERRORS) as error:
         raise InputError(f"{path} is damaged or cut short ({error}). Copy or export it again.") from None
 
 
 def unpacked(file: io.BufferedReader) -> io.BufferedReader:
     """ISA-L unpacks gzip three times as fast as zlib. A damaged file raises one of `GZIP_ERRORS`."""
-    return io.BufferedReader(igzip.IGzipFile(fileobj=file)) if file.peek(2).startswith(b"\x1f\x8b") else file
+    openers: dict[bytes, Any] = {rb"\x1f\x8b": igzip.open, rb"BZh\d1AY": bz2.open, rb"\xfd7zXZ": lzma.open}
+    start = file.peek(8)
+    return next(
+        (io.BufferedReader(opener(file)) for mark, opener in openers.items() if re.match(mark, start)), file
+    )
 
 
 @contextmanager
@@ -60,15 +80,24 @@ def open_unpacked(path: Path | str) -> Iterator[io.BufferedReader]:
 
 
 def file_format(path: Path) -> str:
-    """`text`, `excel` or `parquet`, told by content because file names often lie. GEO gzips even workbooks."""
+    """GEO gzips even workbooks, and R packs its files."""
     with open_unpacked(path) as file:
-        start = file.read(4)
-    return "excel" if start in _EXCEL_STARTS else "parquet" if start == b"PAR1" else "text"
+        return format_of(path, file.read(START))
+
+
+def _encoding(path: Path) -> str:
+    """The library's own ranking is not used, as it takes the UTF-8 of a label such as ≥65 for Windows-1252."""
+    with open_unpacked(path) as file:
+        start = file.read(_TELLING_BYTES) + file.readline()
+    whole = start + b" " * (len(start) % 2)  # UTF-16 has two bytes to a line's end
+    found = from_bytes(whole, cp_isolation=list(_ENCODINGS), threshold=inf, preemptive_behaviour=False)
+    possible = {name for match in found for name in match.could_be_from_charset}
+    return next((codec for name, codec in _ENCODINGS.items() if name in possible), "utf-8-sig")
 
 
 @contextmanager
-def open_text(path: Path) -> Iterator[TextIO]:
-    with open_unpacked(path) as file, io.TextIOWrapper(file, encoding="utf-8-sig") as text:
+def open_text(path: Path, encoding: str | None = None) -> Iterator[TextIO]:
+    with open_unpacked(path) as file, io.TextIOWrapper(file, encoding or _encoding(path)) as text:
         yield text
 
 
@@ -77,9 +106,8 @@ def _split_lines(lines: Iterable[str], separator: str) -> Any:
     return csv.reader(lines, delimiter=separator, skipinitialspace=True)
 
 
-def read_parquet(path: Path) -> pd.DataFrame:
-    """A stored pandas index becomes the first column."""
-    table = pd.read_parquet(path)
+def index_first(table: pd.DataFrame) -> pd.DataFrame:
+    """A stored index becomes the first column."""
     if not isinstance(table.index, pd.RangeIndex):
         table.insert(0, table.index.name or "", table.index.to_numpy(), allow_duplicates=True)
     table.index = pd.RangeIndex(len(table))
@@ -101,12 +129,14 @@ def _first_table_sheet(path: Path) -> pd.DataFrame:
             )
             return next((sheet for sheet in sheets if (sheet != "").any().sum() > 1), pd.DataFrame())
     except (CalamineError, ValueError) as error:
-        raise InputError(f"{path} cannot be read as an Excel file ({error}). Export it again.") from None
+        raise InputError(
+            f"{path} is a zip archive, or cannot be read as an Excel file ({error}). Unpack it, or export it again."
+        ) from None
 
 
 def _sheet_rows(path: Path) -> list[Row]:
     if file_format(path) == "parquet":
-        table = read_parquet(path)
+        table = index_first(pd.read_parquet(path))
         cells = [table.columns, *table.astype(object).to_numpy()]
     else:
         cells = list(_first_table_sheet(path).to_numpy())
@@ -133,8 +163,8 @@ def split_rows(path: Path, lines: Iterable[str], separator: str, first_line: int
         raise InputError(f"{path}, line {line}: a cell never ends. Close its quotation mark.") from None
 
 
-def _text_rows(path: Path, separator: str) -> Iterator[Row]:
-    with open_text(path) as file:
+def _text_rows(path: Path, separator: str, encoding: str) -> Iterator[Row]:
+    with open_text(path, encoding) as file:
         yield from split_rows(path, file, separator)
 
 
@@ -149,9 +179,9 @@ def _preview(items: Iterable[_Item], size: Callable[[_Item], int]) -> list[_Item
     return first
 
 
-def _separator(path: Path) -> str:
+def _separator(path: Path, encoding: str) -> str:
     """The mark that splits most lines alike. Spaces come last, as they also occur within cells."""
-    with open_text(path) as file:
+    with open_text(path, encoding) as file:
         lines = _preview((line for line in file if line.strip()), len)
     lines = [line for line in lines if not line.startswith("#")] or lines
 
@@ -173,6 +203,8 @@ def _separator(path: Path) -> str:
 
 def _header_position(rows: list[Row]) -> int:
     """Titles and comments come before the header, and fill fewer cells than it does."""
+    for types in (position for position, (_, cells) in enumerate(rows) if cells[0] in _CBIOPORTAL_TYPES):
+        return next((p for p in range(types, len(rows)) if not rows[p][1][0].startswith("#")), len(rows))
     filled = [sum(map(bool, cells)) for _, cells in rows]
     numeric = [any(map(is_number, cells[:_TELLING_CELLS])) for _, cells in rows]
     for position, (line, cells) in enumerate(rows[:-1]):
@@ -201,16 +233,17 @@ class Table:
     header: list[str]
     preview: list[Row] = field(default_factory=list)  # the first rows below the header, as wide as it
     sheet: list[Row] = field(default_factory=list)  # every row of an Excel or Parquet file
+    encoding: str = "utf-8"
 
     def body(self) -> Iterator[str]:
         """The lines below the header of a text file."""
         if self.separator:
-            with open_text(self.path) as file:
+            with open_text(self.path, self.encoding) as file:
                 yield from islice(file, self.header_line, None)
 
     def rows(self) -> Iterator[Row]:
         """The rows below the header that hold anything."""
-        rows = _text_rows(self.path, self.separator) if self.separator else self.sheet
+        rows = _text_rows(self.path, self.separator, self.encoding) if self.separator else self.sheet
         return ((line, self.fitted(line, cells)) for line, cells in rows if line > self.header_line)
 
     def fitted(self, line: int, cells: list[str]) -> list[str]:
@@ -227,9 +260,12 @@ class Table:
 
 def find_table(path: Path) -> Table:
     kind = file_format(path)
+    if kind in ("h5ad", "r"):
+        raise InputError(f"{path} is an R or HDF5 file, and here a text, Excel or Parquet table is needed.")
     is_text = kind == "text"
-    separator, sheet = (_separator(path), []) if is_text else ("", _sheet_rows(path))
-    rows = _preview(_text_rows(path, separator) if is_text else sheet, lambda row: len(row[1]))
+    encoding = _encoding(path) if is_text else ""
+    separator, sheet = (_separator(path, encoding), []) if is_text else ("", _sheet_rows(path))
+    rows = _preview(_text_rows(path, separator, encoding) if is_text else sheet, lambda row: len(row[1]))
     position = 0 if not rows or kind == "parquet" else _header_position(rows)
     if len(rows) < position + 2:
         raise InputError(f"{path} holds no table. It needs a header line and at least one line of values.")
@@ -238,7 +274,7 @@ def find_table(path: Path) -> Table:
     longer = [cells for _, cells in body if len(cells) == len(header) + 1]
     if 2 * len(longer) > len(body) and any(cells[-1] for cells in longer):
         header = ["", *header]
-    table = Table(path, separator, header_line, header, [], sheet)
+    table = Table(path, separator, header_line, header, [], sheet, encoding)
     table.preview.extend((line, table.fitted(line, cells)) for line, cells in body)
     return table
 
@@ -250,6 +286,14 @@ def read_cells(path: Path | str) -> tuple[pd.DataFrame, str]:
         rows = {line: cells for line, cells in table.rows() if cells != table.header}
     cells = pd.DataFrame(list(rows.values()), pd.Index(list(rows), name="line"), table.header, dtype=object)
     return cells.loc[:, (cells.columns != "") | (cells != "").any().to_numpy()], table.separator
+
+
+def as_cells(table: pd.DataFrame) -> pd.DataFrame:
+    """An object's table as `read_cells` would give it. An index named `sample` outranks a column of that name."""
+    if table.index.name == "sample":
+        table = table.rename(columns={"sample": "sample (column)"})
+    cells = index_first(table).astype(object).map(_text).rename(columns=str)
+    return cells.set_axis(pd.RangeIndex(1, len(cells) + 1, name="line"))
 
 
 def with_missing(cells: pd.DataFrame) -> pd.DataFrame:

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pandas as pd
 
+from sigproof.data.aliases import samples_by_name
 from sigproof.data.expression import read_expression
 from sigproof.datasets.download import Downloads
-from sigproof.datasets.matching import samples_by_name
 from sigproof.datasets.mismatch import Mismatch
 from sigproof.errors import InputError, some
 

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from sigproof.data.aliases import samples_by_name
 from sigproof.data.characteristics import FIELDS
 from sigproof.data.tables import read_table
 from sigproof.datasets import emc92, gse24080, gse55145, ubels
@@ -17,7 +18,6 @@ from sigproof.datasets.columns import having, named_columns
 from sigproof.datasets.counts import check_counts, expected_among
 from sigproof.datasets.download import Downloads
 from sigproof.datasets.later import later_profiles, require_no_unknown_repeat
-from sigproof.datasets.matching import samples_by_name
 from sigproof.datasets.mismatch import BLANK, Mismatch
 from sigproof.datasets.sources import (
     Source,

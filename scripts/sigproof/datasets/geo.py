@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from sigproof.data.aliases import samples_by_name
 from sigproof.data.characteristics import FIELDS
 from sigproof.data.expression import read_expression
 from sigproof.data.series_matrix import SeriesMatrix, read_series_matrix
 from sigproof.data.soft import series_platforms
 from sigproof.datasets.download import DownloadError, Downloads, NotFound, geo_record_url, geo_url
-from sigproof.datasets.matching import samples_by_name
 from sigproof.datasets.mismatch import BLANK, Mismatch
 from sigproof.errors import InputError, some
 

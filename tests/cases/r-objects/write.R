@@ -1,0 +1,38 @@
+# Writes the files beside it, from invented values. It needs Biobase, SummarizedExperiment, DESeq2 and edgeR.
+suppressMessages({library(Biobase); library(DESeq2); library(edgeR); library(Matrix)})
+set.seed(1)
+ids <- sprintf("P%02d", 1:30)
+counts <- matrix(rnbinom(12 * 30, mu = 200, size = 5), 12, dimnames = list(sprintf("GENE%d", 1:12), ids))
+start <- as.Date("2015-01-01") + 11 * (1:30)
+time <- sample(20:2000, 30)
+samples <- data.frame(
+  time = time, event = factor(rep(c("Dead", "Alive"), 15), c("Dead", "Alive")), start = start, end = start + time,
+  age = c(NA, 41:69), smoker = rep(c(TRUE, FALSE, NA), 10), site = rep(c("Genève", "Köln"), each = 15), row.names = ids
+)
+logs <- log2(counts + 1)
+write.table(counts, "counts.tsv", sep = "\t", quote = FALSE)
+write.table(samples, "samples.tsv", sep = "\t", quote = FALSE)
+
+saveRDS(counts, "matrix.rds")
+saveRDS(t(counts), "transposed.rds", compress = "bzip2", version = 2)
+saveRDS(Matrix(counts, sparse = TRUE), "sparse.rds")
+saveRDS(data.frame(gene = rownames(counts), counts, row.names = NULL), "frame.rds", compress = "xz")
+saveRDS(samples, "samples.rds")
+saveRDS(data.frame(samples[c("time", "event")], t(counts)), "one_table.rds")
+saveRDS(ExpressionSet(counts, AnnotatedDataFrame(samples)), "eset.rds")
+saveRDS(list(GSE1_series_matrix.txt.gz = ExpressionSet(counts, AnnotatedDataFrame(samples))), "getgeo.rds")
+experiment <- SummarizedExperiment(list(counts = counts, logs = logs), colData = samples)
+saveRDS(experiment, "experiment.rds")
+saveRDS(SummarizedExperiment(list(as.data.frame(counts)), colData = samples), "frame_assay.rds")
+saveRDS(DESeqDataSet(experiment, ~ 1), "deseq.rds")
+saveRDS(DGEList(counts, samples = samples, genes = data.frame(symbol = rownames(counts))), "edger.rds")
+expression <- as.data.frame(counts)
+helper <- function(x) file.create("evaluated")
+delayedAssign("promise", file.create("evaluated"))
+save(expression, samples, helper, file = "workspace.RData")
+save(counts, promise, file = "promise.RData", eval.promises = FALSE)
+raw <- counts
+save(raw, logs, samples, file = "two_matrices.RData")
+saveRDS(lm(time ~ age, samples, model = FALSE)["coefficients"], "no_table.rds")
+saveRDS(unname(counts), "unnamed.rds")
+saveRDS(sparseMatrix(1, 1, x = 1, dims = c(200000, 19000)), "too_large.rds")

@@ -1,0 +1,130 @@
+"""From a download, through `init`, to the cohort that is analysed."""
+
+import gzip
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import yaml
+from pandas.testing import assert_frame_equal
+
+from sigproof.data.cohort_files import read_cohort
+from sigproof.data.study import Study
+from support.downloads import COUNTS, DEAD, SAMPLES, WRITERS, cbioportal, write
+
+
+@pytest.fixture
+def cohort_of(sigproof):
+    def read(*arguments):
+        Path("study.yaml").unlink(missing_ok=True)
+        sigproof("init", *arguments)
+        study = Study(**yaml.safe_load(Path("study.yaml").read_text())["studies"]["study"])
+        return read_cohort(study, study)
+
+    return read
+
+
+@pytest.mark.parametrize("source", WRITERS)
+def test_each_format_gives_the_cohort_of_two_plain_tables(cohort_of, tmp_path, source):
+    cohort = cohort_of(*WRITERS[source](tmp_path))
+    assert list(cohort.expression.columns) == list(COUNTS.index)
+    np.testing.assert_array_equal(cohort.expression, COUNTS.T)
+    assert cohort.samples["time"].tolist() == SAMPLES["time"].tolist()
+    assert cohort.samples["event"].tolist() == DEAD.tolist()
+    assert cohort.samples["patient"].is_unique
+
+
+def test_init_lists_a_studys_expression_files_with_values_first(sigproof, tmp_path):
+    printed = sigproof("init", *cbioportal(tmp_path))
+    assert "The expression is data_mrna_seq_v2_rsem.txt. There are also 'data_mrna_agilent" in printed
+    assert "zscores_ref_all_samples.txt" in (tmp_path / "study.yaml").read_text()
+    assert "normal_samples" not in printed
+
+
+def test_cbioportal_samples_of_one_patient_stay_together(tmp_path):
+    cbioportal(tmp_path)
+    samples = tmp_path / "data_clinical_sample.txt"
+    samples.write_text(samples.read_text().replace("case P02", "case P01"))
+    columns = {"time": "OS_MONTHS", "event": "OS_STATUS"}
+    study = Study(
+        task="survival", expression=tmp_path / "data_mrna_seq_v2_rsem.txt", samples=samples, columns=columns
+    )
+    assert read_cohort(study, study).samples["patient"].tolist()[:3] == [0, 0, 1]
+
+
+def test_init_says_what_a_folder_lacks(sigproof, tmp_path):
+    assert "no clinical table" in sigproof("init", tmp_path, status=1)
+    cbioportal(tmp_path)
+    for file in tmp_path.glob("data_mrna*"):
+        file.unlink()
+    assert "has no file data_mrna_" in sigproof("init", tmp_path, status=1)
+
+
+def noise_for(path, samples):
+    values = np.random.default_rng(0).normal(8, 1, (5, len(samples))).round(3)
+    return write(path, pd.DataFrame(values, list("ABCDE"), list(samples)), index_label="Hugo_Symbol")
+
+
+def assert_outcomes(cohort, time, event):
+    expected = pd.DataFrame({"time": time, "event": event}).dropna().astype(float).sort_index()
+    assert_frame_equal(
+        cohort.samples[["time", "event"]].astype(float).sort_index(), expected, check_names=False
+    )
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("endpoint", ["OS", "DFS"])
+def test_real_cbioportal_study(shared, sigproof, cohort_of, tmp_path, endpoint):
+    files = [
+        shutil.copy(shared / f"data/portals/data_clinical_{kind}.txt", ".") for kind in ("sample", "patient")
+    ]
+    table = pd.merge(*(pd.read_table(file, skiprows=4, na_values="[Not Available]") for file in files))
+    noise_for(tmp_path / "data_mrna_seq_v2_rsem.txt", table["SAMPLE_ID"])
+    assert "--event chooses one: 'OS_STATUS', 'DFS_STATUS'" in sigproof("init", ".")
+    cohort = cohort_of(".", "--event", f"{endpoint}_STATUS")
+    table = table.sort_values("SAMPLE_ID").drop_duplicates("PATIENT_ID").set_index("SAMPLE_ID")
+    table = table[table[f"{endpoint}_MONTHS"] >= 0]
+    assert_outcomes(cohort, table[f"{endpoint}_MONTHS"], table[f"{endpoint}_STATUS"].str[0].astype(float))
+    assert any("their time is negative: 1 " in note for note in cohort.notes)
+
+
+@pytest.mark.parametrize("length", [12, 15, 16])
+def test_real_xena_table(shared, cohort_of, tmp_path, length):
+    file = shared / "data/portals/TCGA-LUAD.survival.tsv"
+    table = pd.read_table(file, index_col=0).sort_index()
+    expression = noise_for(tmp_path / "x.tsv", table.index.str[:length].str.replace(".", "-").unique())
+    table = table[table.index.str[13] == "0"].drop_duplicates("_PATIENT")
+    assert_outcomes(cohort_of(expression, file), table["_OS"], table["_OS_IND"])
+
+
+@pytest.mark.slow
+def test_real_gdc_table_and_star_file(shared, sigproof, cohort_of, tmp_path):
+    star, clinical = (shared / f"data/portals/gdc-{name}.tsv.gz" for name in ("star-counts", "clinical"))
+    cases = pd.read_table(clinical, na_values="'--", low_memory=False).groupby("cases.submitter_id").first()
+    sheet = pd.DataFrame({"Case ID": cases.index, "Sample ID": cases.index + "-01A"})
+    sheet["File Name"] = [f"{number}.rna_seq.augmented_star_gene_counts.tsv" for number in sheet.index]
+    write(tmp_path / "gdc_sample_sheet.tsv", sheet, index=False)
+    for name in sheet["File Name"]:
+        (tmp_path / name).write_bytes(gzip.decompress(star.read_bytes()))
+    cohort = cohort_of(tmp_path, clinical)
+    time = cases["demographic.days_to_death"].fillna(cases["diagnoses.days_to_last_follow_up"])
+    assert_outcomes(cohort, time, cases["demographic.vital_status"] == "Dead")
+    counts = pd.read_table(star, skiprows=1, index_col=0)["unstranded"].iloc[4:]
+    assert cohort.expression.iloc[-1].to_dict() == counts.to_dict()
+
+
+def test_real_series_matrix(shared, cohort_of):
+    file = shared / "data/portals/GSE19161_series_matrix.txt.gz"
+    lines = [
+        line.strip().replace('"', "").split("\t")
+        for line in gzip.decompress(file.read_bytes()).decode().splitlines()
+    ]
+    ids, time, event = (
+        cells[1:] for cells in lines if cells[0].startswith(("!Sample_geo_acc", "!Sample_char"))
+    )
+    time, event = (pd.Series(cells, ids).str.split(": ").str[1] for cells in (time, event))
+    cohort = cohort_of(file)
+    assert_outcomes(cohort, time, event == "event")
+    assert cohort.expression.shape == (61, 658)
