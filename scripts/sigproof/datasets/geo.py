@@ -10,6 +10,7 @@ import pandas as pd
 from sigproof.data.aliases import samples_by_name
 from sigproof.data.characteristics import FIELDS
 from sigproof.data.expression import read_expression
+from sigproof.data.sample_files import read_sample_file
 from sigproof.data.series_matrix import SeriesMatrix, read_series_matrix
 from sigproof.data.soft import series_platforms
 from sigproof.datasets.download import DownloadError, Downloads, NotFound, geo_record_url, geo_url
@@ -17,8 +18,12 @@ from sigproof.datasets.mismatch import BLANK, Mismatch
 from sigproof.errors import InputError, some
 
 NCBI = "ncbi"  # as a `supplement`: the counts that NCBI itself makes for human RNA-seq
-_TABLE_FILE = re.compile(r"\.(csv|tsv|txt|tab|counts?|xlsx?)(\.gz)?$", re.IGNORECASE)
-_COUNTS_BY_PREFERENCE = ("raw.*count|count.*raw", "^(?!.*(norm|tpm|pkm|cpm)).*count")
+_TABLE_FILE = re.compile(r"\.(csv|tsv|txt|tab|counts?|xlsx?|sf|results)(\.gz)?$", re.IGNORECASE)
+_COUNTS_BY_PREFERENCE = (
+    "raw.*count|count.*raw",
+    "^(?!.*(norm|tpm|pkm|cpm)).*count",
+    r"genes\.(results|sf)|ReadsPerGene",  # beside the same sample's transcripts
+)
 
 
 class Supplement(NamedTuple):
@@ -119,19 +124,12 @@ def by_sample_id(values: pd.DataFrame, samples: pd.DataFrame, path: Path) -> pd.
 
 
 def _one_samples_values(path: Path) -> pd.Series:
-    """Ids and one value each, with or without a header. Of STAR's three counts, the unstranded one."""
-    separator = "," if ".csv" in path.suffixes else "\t"
     try:
-        cells = pd.read_csv(path, sep=separator, header=None, index_col=0, comment="#", dtype=str)
-    except ValueError:
-        cells = pd.DataFrame()
-    if cells.shape[1] == 1 or "N_unmapped" in cells.index:
-        values = pd.to_numeric(cells.iloc[:, 0], errors="coerce").dropna().rename(index=str)
-        return values[~values.index.str.match("N_[a-z]|__")].groupby(level=0, sort=False).sum()
-    table = read_expression(path)
-    if len(table) != 1:
-        raise Mismatch(f"{path} has several columns of values: {some(table.index)}.", {"supplement": NCBI})
-    return table.iloc[0]
+        matrix = read_sample_file(path)
+    except InputError as error:
+        raise Mismatch(str(error), {"supplement": NCBI}) from None
+    values = pd.Series(matrix.values[:, 0], matrix.rows).dropna()
+    return values[~values.index.str.match("N_[a-z]|__")].groupby(level=0, sort=False).sum()
 
 
 def read_supplement(files: Path | Mapping[str, Path], samples: pd.DataFrame) -> pd.DataFrame:

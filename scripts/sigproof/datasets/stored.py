@@ -51,8 +51,8 @@ class StoredDataset:
         self.lacks: dict[str, str] = about.get("lacks", {})  # column → why it is absent, and the cure
         self.stand_in: str = about.get("stand_in", "")  # why it can reproduce nothing
 
-    def require(self, *columns: str | None) -> None:
-        for column in columns:
+    def require(self, *columns: str | list[str] | None) -> None:
+        for column in pd.Series(columns, dtype=object).explode():
             if column in self.lacks:
                 raise InputError(self.lacks[column])
 
