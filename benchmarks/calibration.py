@@ -9,6 +9,9 @@ from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
+from sigproof.study.fold_tables import Tables, join_tables, survival_table
+from sigproof.study.horizon import evaluation_times
+from sigproof.study.permutation_jobs import schemes_of
 from threadpoolctl import threadpool_limits
 
 from benchmarks.harness import RESULTS, record
@@ -17,11 +20,8 @@ from sigproof.data.study import Study
 from sigproof.models.registry import models_of
 from sigproof.stats.hazard_ratio import quick_hazard_ratio
 from sigproof.study.cross_validation import training_without
-from sigproof.study.fold_tables import Tables, join_tables, survival_table
-from sigproof.study.horizon import evaluation_times
 from sigproof.study.metrics import MEASURES, TEST, metrics_table, statistics_of
 from sigproof.study.permutation import permute
-from sigproof.study.permutation_jobs import schemes_of
 from sigproof.study.splits import draw_splits, folds_of
 
 PERMUTATIONS, GENES, FACTORS = 19, 120, 6

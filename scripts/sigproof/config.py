@@ -8,7 +8,7 @@ import yaml
 from pydantic import BaseModel, Field, ValidationError
 
 from sigproof.data.source import Source, Strict
-from sigproof.data.study import PaperStudy, Study
+from sigproof.data.study import Study
 from sigproof.datasets.spec import BUNDLED, DATASETS, Dataset, Name
 from sigproof.errors import InputError, suggest
 from sigproof.models.registry import MODELS
@@ -104,8 +104,6 @@ def _point_at_dataset(source: Source, config: Config) -> None:
     source.samples = source.samples or DATASETS / source.dataset / "samples.tsv"
     if source.dataset in config.datasets:
         source.platform = source.platform or config.datasets[source.dataset].platform
-    if isinstance(source, PaperStudy) and source.published_splits:
-        source.splits = source.splits or DATASETS / source.dataset / "splits.tsv"
 
 
 def read_yaml(path: Path) -> dict[str, Any]:
@@ -138,6 +136,8 @@ def load_config(given: Mapping[str, Any], packaged: Path | None = None) -> Confi
             _check_study(study)
             for source in filter(None, (study, study.external)):
                 _point_at_dataset(source, config)
+            if study.procedure.published_splits:
+                study.splits = study.splits or DATASETS / str(study.dataset) / "splits.tsv"
         except InputError as error:
             raise InputError(f"Study {name}: {error}") from None
     return config
@@ -147,7 +147,7 @@ def study_files(source: Source) -> dict[str, Path]:
     """The files that a study, or an external cohort, is read from."""
     files = {"expression": source.expression, "samples": source.samples, "cdf": source.cdf}
     if isinstance(source, Study):
-        from_file = source.task == "benefit" and source.gene_sets not in ("go", "random")
+        from_file = source.uses_gene_sets and source.gene_sets not in ("go", "random")
         files |= {"splits": source.splits, "gene_sets": Path(source.gene_sets) if from_file else None}
     return {key: path for key, path in files.items() if path}
 

@@ -16,7 +16,6 @@ from sigproof.errors import MISTAKE_MARK, InputError
 from sigproof.runtime.failures import MISTAKE_STATUS, NO_ROOM_STATUS, no_room, says_no_room
 from sigproof.runtime.run_folder import job_in_folder
 from sigproof.runtime.startup import ONE_BLAS_THREAD, collect_garbage_rarely
-from sigproof.runtime.warm_start import hand_over
 
 
 def _traceback_unless_interrupted(kind: type[BaseException], *details: Any) -> None:
@@ -27,7 +26,6 @@ def _traceback_unless_interrupted(kind: type[BaseException], *details: Any) -> N
 # Scripts import this module before anything heavy.
 os.environ.update(ONE_BLAS_THREAD)
 sys.excepthook = _traceback_unless_interrupted
-hand_over()
 collect_garbage_rarely()
 
 

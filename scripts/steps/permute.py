@@ -1,20 +1,14 @@
-"""Rerun the whole pipeline on a block of shuffled cohorts."""
+"""Rerun the whole pipeline on shuffled cohorts and under other seeds: all of that, or one part."""
 
-from job import running
+from study_job import store, stored, study_job
 
-from sigproof.data.archive import read_archive, write_archive
-from sigproof.data.cohort import Cohort
-from sigproof.data.study import study_from
-from sigproof.study.metrics import statistics_of
-from sigproof.study.permutation import permute
+from sigproof.study.jobs import Part
+from sigproof.study.permutation import Reruns, rerun
 
-with running(globals()) as snakemake:
-    study, cohort = study_from(snakemake.params.study), Cohort.load(snakemake.input.cohort)
-    scheme, numbers = snakemake.wildcards.scheme, range(*snakemake.params.numbers)
-    observed = statistics_of(study, cohort, read_archive(snakemake.input.observed), scheme)
-    earlier = {
-        number: draw for path in snakemake.input.earlier for number, draw in read_archive(path).items()
-    }
-    write_archive(
-        permute(study, cohort, scheme, observed, numbers, earlier, snakemake.threads), snakemake.output[0]
+with study_job(globals(), "metrics") as job:
+    snakemake, study, folder = job
+    earlier, part = Reruns.joined(map(stored, snakemake.input.earlier)), Part(*snakemake.params.part)
+    store(
+        rerun(study, job.cohort(), stored(snakemake.input.predictions), part, earlier, snakemake.threads),
+        snakemake.output[0],
     )

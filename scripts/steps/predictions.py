@@ -1,23 +1,26 @@
-"""Join the folds' results, and say how long the permutations will take."""
+"""Join the folds, after fitting them if the study is small, and say how long the permutations will take."""
 
 import sys
 from pathlib import Path
 
-from job import running
+from study_job import store, stored, study_job
 
-from sigproof.data.archive import read_archive, write_archive
-from sigproof.data.files import write_table
-from sigproof.study.fold_tables import PREDICTION_COLUMNS, join_tables
-from sigproof.study.permutation_jobs import forecast
+from sigproof.study.cross_validation import folds_of_job, timed_folds
+from sigproof.study.files import write_predictions
+from sigproof.study.jobs import forecast
+from sigproof.study.predictions import Predictions
 
-with running(globals()) as snakemake:
-    folds = [read_archive(path) for path in snakemake.input]
-    tables = join_tables([fold["tables"] for fold in folds])
-    write_archive(tables, snakemake.output.tables)
-    write_table(tables["predictions"][PREDICTION_COLUMNS], snakemake.output.predictions)
+with study_job(globals(), "predictions") as job:
+    snakemake, study, folder = job
+    if not (folds := [fold for path in snakemake.input.folds for fold in stored(path)]):
+        cohort = job.cohort()
+        folds = timed_folds(folds_of_job(cohort, 1, 1), study, cohort, snakemake.threads)
+    predictions = Predictions.joined([fold.predictions for fold in folds])
+    store(predictions, snakemake.output.stored)
+    write_predictions(folder, predictions)
+
     # The quickest fold stands for all, since the first may have compiled kernels.
-    seconds = [fold["seconds"] for fold in folds if fold["tables"]]
-    study, timing = snakemake.wildcards.study, Path(snakemake.output.timing)
-    timing.write_text(str(min(seconds) * len(seconds)))
-    if reruns := snakemake.config["reruns"][study]:
-        print(forecast(study, reruns, timing, snakemake.config["cores"]), file=sys.stderr)
+    name, timing = snakemake.params.name, Path(snakemake.output.timing)
+    timing.write_text(str(min(fold.seconds for fold in folds) * len(folds)))
+    if reruns := snakemake.config["reruns"][name]:
+        print(forecast(name, reruns, timing, snakemake.config["cores"]), file=sys.stderr)

@@ -1,18 +1,12 @@
 """Search one share of the gene sets, for one fold or for everyone."""
 
-from job import running
+from study_job import store, study_job
 
-from sigproof.data.archive import write_archive
-from sigproof.data.cohort import Cohort
-from sigproof.data.study import study_from
 from sigproof.study.cross_validation import fit_chunk, folds_of_job
 
-with running(globals()) as snakemake:
-    study, cohort = study_from(snakemake.params.study), Cohort.load(snakemake.input.cohort)
-    job, chunk = snakemake.wildcards.job, int(snakemake.wildcards.chunk) - 1
-    folds = [None] if job == "all" else folds_of_job(cohort, int(job), study.fold_count)
-    fits = [
-        fit_chunk(fold, study, cohort, chunk, int(snakemake.wildcards.chunks), snakemake.threads)
-        for fold in folds
-    ]
-    write_archive(fits, snakemake.output[0])
+with study_job(globals(), "metrics") as job:
+    snakemake, study, folder = job
+    cohort, wildcards = job.cohort(), snakemake.wildcards
+    folds = [None] if wildcards.job == "all" else folds_of_job(cohort, int(wildcards.job), study.fold_count)
+    share = (int(wildcards.chunk) - 1, int(wildcards.chunks))
+    store([fit_chunk(fold, study, cohort, *share, snakemake.threads) for fold in folds], snakemake.output[0])

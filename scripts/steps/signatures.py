@@ -1,18 +1,11 @@
 """Fit every model on everyone, and freeze it."""
 
-from pathlib import Path
+from study_job import stored, study_job
 
-from job import running
-
-from sigproof.data.archive import read_archive
-from sigproof.data.cohort import Cohort
-from sigproof.data.study import study_from
-from sigproof.signature.file import save_signature
+from sigproof.study.files import write_signatures
 from sigproof.study.training import fit_on_everyone
 
-with running(globals()) as snakemake:
-    study, cohort = study_from(snakemake.params.study), Cohort.load(snakemake.input.cohort)
-    chunks = [read_archive(path)[0] for path in snakemake.input.chunks]
-    signatures = fit_on_everyone(study, cohort, snakemake.threads, chunks)
-    for path in snakemake.output:
-        save_signature(signatures[Path(path).stem], path)
+with study_job(globals(), "metrics") as job:
+    snakemake, study, folder = job
+    chunks = [stored(path)[0] for path in snakemake.input.chunks]
+    write_signatures(folder, fit_on_everyone(study, job.cohort(), snakemake.threads, chunks))

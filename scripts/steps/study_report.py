@@ -1,17 +1,19 @@
 """Draw a study's figures and write its page."""
 
+import shutil
 from pathlib import Path
 
-from job import running
+from study_job import stored, study_job
 
-from sigproof.data.archive import read_archive
-from sigproof.data.cohort import Cohort
-from sigproof.data.study import study_from
-from sigproof.report.page import write_report
+from sigproof.report.page import report_of
 
-with running(globals()) as snakemake:
-    study, cohort = study_from(snakemake.params.study), Cohort.load(snakemake.input.cohort)
-    tables, evaluation = read_archive(snakemake.input.tables), read_archive(snakemake.input.evaluation)
-    write_report(
-        snakemake.wildcards.study, study, cohort, tables, evaluation, Path(snakemake.output.page).parent
-    )
+with study_job(globals(), "report") as job:
+    snakemake, study, folder = job
+    predictions, evaluation = stored(snakemake.input.predictions), stored(snakemake.input.evaluation)
+    report = report_of(snakemake.params.name, study, job.cohort(), predictions, evaluation)
+    folder.write("report", report.files)
+    # Snakemake empties a folder that is an output, so `--report` gets copies and the user's own files are safe.
+    (copies := Path(snakemake.output.figures)).mkdir()
+    for name in report.files:
+        if name.endswith(".png"):
+            shutil.copy(folder.path / name, copies)

@@ -3,12 +3,12 @@ import pytest
 from lifelines import CoxPHFitter, KaplanMeierFitter
 from lifelines.utils import restricted_mean_survival_time
 from scipy.stats import binomtest
+from sigproof.study.measures.estimate import from_hazard_ratio
+from sigproof.study.planning import _for_response, _for_survival
 from sklearn.metrics import roc_auc_score
 
 from sigproof import InputError
 from sigproof.stats.hazard_ratio import HazardRatio
-from sigproof.study.measures.estimate import from_hazard_ratio
-from sigproof.study.planning import _for_response, _for_survival
 from sigproof.study.setup import set_up_external
 from support.studies import evaluated, metric, ready, simulated_tables, write_study
 

@@ -3,13 +3,13 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from sigproof.study.permutation_jobs import blocks_of, earlier_blocks, numbers_in
 
 from sigproof.data.cohort import Cohort
 from sigproof.data.study import Study
 from sigproof.study.cross_validation import cross_validate
 from sigproof.study.metrics import TEST, statistics_of
 from sigproof.study.permutation import null_draws, p_values, permute, sequential_p
-from sigproof.study.permutation_jobs import blocks_of, earlier_blocks, numbers_in
 from sigproof.study.shuffle import covariate_levels, exchanges, shuffled
 from support.studies import ready
 

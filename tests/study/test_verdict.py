@@ -2,9 +2,9 @@ from types import SimpleNamespace
 
 import pandas as pd
 import pytest
+from sigproof.study.verdict import verdict
 
 from sigproof.data.study import Study
-from sigproof.study.verdict import verdict
 
 EXTERNAL = {"external": {"dataset": "second"}}
 

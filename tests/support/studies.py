@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from sigproof.study.permutation_jobs import schemes_of
 
 from sigproof.config import load_config
 from sigproof.data.simulate import simulate_trial
@@ -11,7 +12,6 @@ from sigproof.study.evaluation import evaluate
 from sigproof.study.external import score_external
 from sigproof.study.metrics import statistics_of
 from sigproof.study.permutation import permute, under_other_seeds
-from sigproof.study.permutation_jobs import schemes_of
 from sigproof.study.setup import set_up, set_up_external
 from sigproof.study.training import fit_on_everyone
 

@@ -8,7 +8,7 @@ from sigproof.datasets.spec import BUNDLED, DATASETS, DOWNLOADS, RECORDS
 from sigproof.errors import MISTAKE_MARK, InputError
 from sigproof.runtime.fingerprint import fingerprint, source_of, with_imports
 from sigproof.models.registry import MODELS, models_of
-from sigproof.study import permutation_jobs
+from sigproof.study import jobs as study_jobs
 
 PROJECT = Path(str(workflow.current_basedir)).parents[1]
 if not (PROJECT / "config").is_dir():  # a module given by its address
@@ -39,7 +39,7 @@ STUDIES = SETTINGS.all_studies()
 CORES = workflow.resource_settings.cores or 1
 config["downloads"] = {"folder": str(DOWNLOADS), "mirror": SETTINGS.mirror}
 config["cores"] = CORES
-config["reruns"] = {name: permutation_jobs.most_reruns(study) for name, study in STUDIES.items()}
+config["reruns"] = {name: study_jobs.most_reruns(study) for name, study in STUDIES.items()}
 
 
 def one_of(names):
@@ -53,8 +53,7 @@ wildcard_constraints:
     job=r"\d+|all",
     chunk=r"\d+",
     chunks=r"\d+",
-    block=r"\d+",
-    scheme="plain|covariates",
+    part=r"[\w-]+",
 
 
 def step(name):
@@ -64,7 +63,7 @@ def step(name):
 @cache
 def code(name, *modules, without=frozenset()):
     """Snakemake does not see edits to imported code, so each rule has a hash of what it runs as a parameter."""
-    return fingerprint(with_imports([Path(step(name)), Path(step("job")), *map(source_of, modules)]) - without)
+    return fingerprint(with_imports([Path(step(name)), Path(step("job")), Path(step("study_job")), *map(source_of, modules)]) - without)
 
 
 def code_with_models(name, studies, *modules):
@@ -121,15 +120,27 @@ def cohort_inputs(wildcards):
     inputs = files_of(study)
     if study.dataset:
         inputs["about"] = dataset_files(study.dataset)["about"]
-    if study.task == "benefit" and study.gene_sets == "go":
+    if study.uses_gene_sets and study.gene_sets == "go":
         inputs["annotation"] = annotation_record(study.platform or "genes")
     return inputs
 
 
+def is_split(name):
+    return SETTINGS.gene_set_chunks > 1 and any(MODELS[model].chunked for model in models_of(STUDIES[name]))
+
+
+@cache
+def is_small(name):
+    return study_jobs.is_small(STUDIES[name]) and not is_split(name)
+
+
+def study_name(wildcards):
+    return wildcards.study
+
+
 def chunk_files(name, job):
-    splits_search = any(MODELS[model].chunked for model in models_of(STUDIES[name]))
-    chunks = SETTINGS.gene_set_chunks if splits_search and SETTINGS.gene_set_chunks > 1 else 0
-    return [f"results/{name}/work/chunks/{job}-{chunk + 1}-of-{chunks}.zip" for chunk in range(chunks)]
+    chunks = SETTINGS.gene_set_chunks if is_split(name) else 0
+    return [f"results/{name}/work/chunks/{job}-{chunk + 1}-of-{chunks}.pickle" for chunk in range(chunks)]
 
 
 def as_identifier(study):
@@ -140,25 +151,25 @@ def signature_files(name):
     return [f"results/{name}/signatures/{model}.zip" for model in models_of(STUDIES[name])]
 
 
-def permutation_files(name, schemes, blocks):
-    return [f"results/{name}/work/permutations/{scheme}-{block}.zip" for scheme in schemes for block in blocks]
+def fold_files(wildcards):
+    folds = 0 if is_small(wildcards.study) else STUDIES[wildcards.study].fold_count
+    return [f"results/{wildcards.study}/work/folds/{job + 1}.pickle" for job in range(folds)]
 
 
-def permutation_numbers(wildcards):
-    numbers = permutation_jobs.numbers_in(int(wildcards.block), STUDIES[wildcards.study].permutations)
-    return numbers.start, numbers.stop
+@cache
+def parts_of(name):
+    study = STUDIES[name]
+    return {"all": study_jobs.all_reruns(study)} if is_small(name) and study.permutations else study_jobs.parts_of(study)
+
+
+def rerun_files(name, parts):
+    return [f"results/{name}/work/reruns/{part}.pickle" for part in parts]
 
 
 def evaluation_inputs(wildcards):
-    name, study = wildcards.study, STUDIES[wildcards.study]
-    inputs = {"signatures": signature_files(name)}
-    if study.permutations:
-        schemes, blocks = permutation_jobs.schemes_of(study), permutation_jobs.blocks_of(study)
-        inputs["permutations"] = permutation_files(name, schemes, blocks)
-        inputs["seeds"] = f"results/{name}/work/other_seeds.zip"
-    if study.external:
-        inputs["external"] = f"results/{name}/work/external.zip"
-    return inputs
+    name = wildcards.study
+    inputs = {"signatures": signature_files(name), "reruns": rerun_files(name, parts_of(name))}
+    return inputs | ({"external": f"results/{name}/work/external.zip"} if STUDIES[name].external else {})
 
 
 def finished(studies):
@@ -186,6 +197,11 @@ def shared_threads(jobs):
         return min(1 + size_mb // MB_PER_THREAD, MOST_CLUSTER_THREADS)
 
     return threads
+
+
+def small_study_threads(wildcards, input):
+    """Several small studies fill the cores with a job each."""
+    return shared_threads(len(SETTINGS.studies or SETTINGS.example))(wildcards, input)
 
 
 def fold_threads(wildcards, input):

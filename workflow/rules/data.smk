@@ -4,8 +4,9 @@ rule cohort:
         unpack(cohort_inputs),
     output:
         cohort="results/{study}/work/cohort.zip",
-        splits="results/{study}/splits.tsv",
+        splits=update("results/{study}/splits.tsv"),
     params:
+        name=study_name,
         study=training_settings,
         files=lambda wildcards: stamps(study_files(STUDIES[wildcards.study]).values()),
         code=code("cohort"),
@@ -26,10 +27,11 @@ rule external:
     """Read and check a study's external cohort."""
     input:
         unpack(external_files),
-        training=rules.cohort.output.cohort,
+        cohort=rules.cohort.output.cohort,
     output:
         cohort="results/{study}/work/external.zip",
     params:
+        name=study_name,
         study=lambda wildcards: all_settings(wildcards) | {"permutations": 0},
         files=lambda wildcards: stamps(external_files(wildcards).values()),
         code=code("external"),

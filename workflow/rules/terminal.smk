@@ -6,9 +6,9 @@ from collections import Counter
 
 from snakemake_interface_logger_plugins.common import LogEvent
 
-from sigproof.runtime.failures import MISTAKE_STATUS, NO_ROOM_STATUS, mistake_in, no_room, says_no_room
+from sigproof.runtime.failures import NO_ROOM_STATUS, mistake_in, no_room, says_no_room
 from sigproof.runtime.run_folder import claim_folder, forgo_recovery
-from sigproof.runtime.warm_start import keep_warm
+from sigproof.study.folder import ResultsFolder
 
 STARTED = time.time()
 NO_ROOM = no_room(Path())
@@ -17,16 +17,7 @@ LOCKED = (
     "If it and all its jobs have ended, run this command once with --unlock, and then again without."
 )
 LAST_WORDS = []
-CHATTER = (
-    "Assuming unrestricted",
-    "Conda environments: ignored",
-    "Execute ",
-    "Provided resources",
-    "Rules claiming more threads",
-    "Select jobs to execute",
-    "Using shell",
-)
-ECHOES = ("Exiting because a job execution failed", "Job failed, going on", "At least one job did not complete")
+ENDED = []  # not empty once a failure has been explained
 
 
 @atexit.register
@@ -36,25 +27,22 @@ def say_last_words():
 
 
 def worth_showing(record):
-    text = record.getMessage()
-    if record.levelno < logging.WARNING:
-        return not text.startswith(CHATTER + ECHOES)
+    if record.levelno < logging.ERROR:
+        return True
+    text, exception = record.getMessage(), getattr(record, "exception", None)
     if says_no_room(text) or f"exit status {NO_ROOM_STATUS}." in text:
         LAST_WORDS.append(NO_ROOM)
         return False
-    if getattr(record, "exception", None) == "LockException":
+    if exception == "LockException":
         LAST_WORDS.append(LOCKED)
         return False
     if getattr(record, "event", None) == LogEvent.JOB_ERROR:
         # The profile's `quiet` would hide this, and with it the only word of a job that the cluster refused or ended.
         record.event = None
-        logs = [log.split()[0] for log in record.log]
-        if any(mistake_in(Path(log), STARTED) for log in logs):  # other jobs may go on for hours
-            record.msg = f"{record.rule_name} stopped. {logs[0]} says why, and so will the end of this run."
-        else:
-            record.msg = f"{record.rule_name} failed. {record.rule_msg or ''} See {', '.join(record.log)}"
+        record.msg = f"{record.rule_name} stopped. {record.rule_msg or ''} See {', '.join(record.log)}"
         return NO_ROOM not in LAST_WORDS
-    return not any(echo in text for echo in (*ECHOES, f"exit status {MISTAKE_STATUS}.", "Signals.SIGINT"))
+    # A script's failure is in its log, and Snakemake's last error only repeats that there was one.
+    return not (ENDED or (exception == "RuleException" and "CalledProcessError" in text))
 
 
 def take_charge():
@@ -71,17 +59,18 @@ def take_charge():
 def note_start():
     if not workflow.local_exec:
         forgo_recovery()
-    elif not workflow.deployment_settings.deployment_method:  # jobs use this Python
-        keep_warm("sigproof.study.warm_up")
     jobs, reruns = list(workflow.dag.needrun_jobs()), Counter()
     for job in jobs:
+        if job.name == "study_report":  # a download may fail before any job of the study has started
+            ResultsFolder(Path("results", job.wildcards.study)).withdraw_from("report")
         if job.name == "permute":
-            reruns[job.wildcards.study] += len(range(*permutation_numbers(job.wildcards)))
+            part = parts_of(job.wildcards.study)[job.wildcards.part]
+            reruns[job.wildcards.study] += len(part.schemes) * (part.stop - part.start)
     for study, count in reruns.items():
         if any(job.name == "predictions" and job.wildcards.study == study for job in jobs):
             print(f"{study}: the permutations' expected time follows as soon as the folds are timed.", file=sys.stderr)
         elif (timing := Path(f"results/{study}/work/seconds.txt")).exists():
-            print(permutation_jobs.forecast(study, count, timing, CORES), file=sys.stderr)
+            print(study_jobs.forecast(study, count, timing, CORES), file=sys.stderr)
 
 
 def say_where_results_are():
@@ -100,6 +89,7 @@ def explain_failure():
             if message := mistake_in(log, STARTED):
                 mistakes[job.wildcards.get("dataset") or log.relative_to("logs").with_suffix("").as_posix()] = message
     LAST_WORDS.extend(mistakes.values())
+    ENDED.append(True)
     write_ledger_after_failure(mistakes, unfinished)
 
 

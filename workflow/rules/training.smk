@@ -3,8 +3,9 @@ rule chunk:
     input:
         cohort=rules.cohort.output.cohort,
     output:
-        temp("results/{study}/work/chunks/{job}-{chunk}-of-{chunks}.zip"),
+        temp("results/{study}/work/chunks/{job}-{chunk}-of-{chunks}.pickle"),
     params:
+        name=study_name,
         study=training_settings,
         code=training_code("set_chunk"),
     log:
@@ -25,8 +26,9 @@ rule fold:
         cohort=rules.cohort.output.cohort,
         chunks=lambda wildcards: chunk_files(wildcards.study, wildcards.job),
     output:
-        "results/{study}/work/folds/{job}.zip",
+        "results/{study}/work/folds/{job}.pickle",
     params:
+        name=study_name,
         study=training_settings,
         code=training_code("fold"),
     log:
@@ -43,24 +45,25 @@ rule fold:
 
 
 rule predictions:
-    """Join the folds into the out-of-fold predictions."""
-    localrule: True
+    """Join the folds into the out-of-fold predictions. A small study's folds are fitted here too."""
     input:
-        lambda wildcards: [
-            f"results/{wildcards.study}/work/folds/{job + 1}.zip" for job in range(STUDIES[wildcards.study].fold_count)
-        ],
+        cohort=rules.cohort.output.cohort,
+        folds=fold_files,
     output:
-        predictions="results/{study}/predictions.tsv",
-        tables="results/{study}/work/cross_validation.zip",
+        predictions=update("results/{study}/predictions.tsv"),
+        stored="results/{study}/work/predictions.pickle",
         timing="results/{study}/work/seconds.txt",
     params:
-        code=code("predictions"),
+        name=study_name,
+        study=training_settings,
+        code=training_code("predictions"),
     log:
         "logs/{study}/predictions.log",
-    threads: 1
+    threads: lambda wildcards, input: small_study_threads(wildcards, input) if is_small(wildcards.study) else 1
     priority: 10
     resources:
-        mem_mb=memory(10),
+        mem_mb=memory(8),
+        runtime=minutes(60, 240),
     conda:
         ENVIRONMENT
     script:
@@ -78,13 +81,15 @@ for name in STUDIES:
             cohort=f"results/{name}/work/cohort.zip",
             chunks=chunk_files(name, "all"),
         output:
-            signature_files(name),
+            # The job sets an earlier signature aside. Snakemake would delete it.
+            list(map(update, signature_files(name))),
         params:
+            name=name,
             study=settings_without(name),
             code=code_with_models("signatures", [name]),
         log:
             f"logs/{name}/signatures.log",
-        threads: shared_threads(1)  # with fewer, it would hold up a last fold that waits for every core
+        threads: 1 if is_small(name) else shared_threads(1)  # with fewer, it would hold up a last fold
         resources:
             mem_mb=memory(8),
             runtime=minutes(30, 240),

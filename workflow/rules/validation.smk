@@ -1,20 +1,19 @@
 rule permute:
-    """Rerun the whole pipeline on a block of shuffled cohorts, unless earlier blocks have settled every test."""
+    """Rerun the whole pipeline on shuffled cohorts or under other seeds: all of that, or one part of a large study's."""
     input:
         cohort=rules.cohort.output.cohort,
-        observed=rules.predictions.output.tables,
-        earlier=lambda wildcards: permutation_files(
-            wildcards.study, [wildcards.scheme], permutation_jobs.earlier_blocks(int(wildcards.block))
-        ),
+        predictions=rules.predictions.output.stored,
+        earlier=lambda wildcards: rerun_files(wildcards.study, study_jobs.earlier_parts(wildcards.part)),
     output:
-        "results/{study}/work/permutations/{scheme}-{block}.zip",
+        "results/{study}/work/reruns/{part}.pickle",
     params:
+        name=study_name,
         study=training_settings,
-        numbers=permutation_numbers,
+        part=lambda wildcards: list(parts_of(wildcards.study)[wildcards.part]),
         code=training_code("permute"),
     log:
-        "logs/{study}/permute-{scheme}-{block}.log",
-    threads: shared_threads(2)
+        "logs/{study}/permute-{part}.log",
+    threads: lambda wildcards, input: (small_study_threads if wildcards.part == "all" else shared_threads(2))(wildcards, input)
     resources:
         mem_mb=memory(10),
         runtime=minutes(240, 4800),
@@ -24,38 +23,17 @@ rule permute:
         step("permute")
 
 
-rule other_seeds:
-    """Repeat the cross-validation under other seeds, to show how much the result owes to one."""
-    input:
-        cohort=rules.cohort.output.cohort,
-    output:
-        "results/{study}/work/other_seeds.zip",
-    params:
-        study=training_settings,
-        code=training_code("other_seeds"),
-    log:
-        "logs/{study}/other_seeds.log",
-    threads: shared_threads(2)
-    resources:
-        mem_mb=memory(10),
-        runtime=minutes(60, 1000),
-    conda:
-        ENVIRONMENT
-    script:
-        step("other_seeds")
-
-
 rule metrics:
     """Metrics, p-values, checks and the external cohort's results."""
     input:
         unpack(evaluation_inputs),
         cohort=rules.cohort.output.cohort,
-        tables=rules.predictions.output.tables,
+        predictions=rules.predictions.output.stored,
     output:
-        metrics="results/{study}/metrics.tsv",
-        tables=directory("results/{study}/tables"),
-        evaluation="results/{study}/work/evaluation.zip",
+        metrics=update("results/{study}/metrics.tsv"),
+        evaluation="results/{study}/work/evaluation.pickle",
     params:
+        name=study_name,
         study=all_settings,
         code=code("metrics"),
     log:
@@ -74,18 +52,20 @@ rule study_report:
     """Draw the figures and write the page."""
     input:
         cohort=rules.cohort.output.cohort,
-        tables=rules.predictions.output.tables,
+        predictions=rules.predictions.output.stored,
         evaluation=rules.metrics.output.evaluation,
         templates=TEMPLATES,
     output:
-        page=report("results/{study}/report.html", category="{study}", labels={"content": "report"}),
+        page=report(update("results/{study}/report.html"), category="{study}", labels={"content": "report"}),
+        verdict=update("results/{study}/verdict.json"),
         figures=report(
-            directory("results/{study}/figures"),
+            directory("results/{study}/work/figures"),
             patterns=["{figure}.png"],
             category="{study}",
             labels={"content": "{figure}"},
         ),
     params:
+        name=study_name,
         study=all_settings,
         code=code("study_report"),
     log:

@@ -31,6 +31,17 @@ def _with_settings(models: Any) -> Any:
     return {name: settings or {} for name, settings in models.items()} if isinstance(models, dict) else models
 
 
+class Procedure(NamedTuple):
+    """What a paper may do differently, in order to run as published."""
+
+    as_published: bool = False
+    prepare_on: str = "training"
+    published_splits: bool = False
+    shuffle_arms: bool = False
+    shuffle_gene_sets: bool = False
+    scores_training: bool = False
+
+
 class Study(Source):
     task: Literal["benefit", "survival", "response"]
     endpoint: Literal["survival", "response"] | None = None
@@ -55,6 +66,14 @@ class Study(Source):
         if self.task == "benefit" and not self.treatment:
             raise ValueError("a benefit study needs `treatment`, the arm of interest")
         return self
+
+    @property
+    def procedure(self) -> Procedure:
+        return Procedure()
+
+    @property
+    def uses_gene_sets(self) -> bool:
+        return self.task == "benefit"
 
     @property
     def fold_count(self) -> int:
@@ -93,6 +112,11 @@ class PaperStudy(Study):
     published_splits: bool = False
     shuffle_arms: bool = False
     shuffle_gene_sets: bool = False
+    scores_training: bool = False
+
+    @property
+    def procedure(self) -> Procedure:
+        return Procedure(True, *(getattr(self, key) for key in Procedure._fields[1:]))
 
 
 def study_from(settings: dict[str, Any]) -> Study:

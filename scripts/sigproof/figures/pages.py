@@ -19,11 +19,11 @@ def _number(value: Any, digits: int = 3) -> str:
     return f"{value:,.0f}" if abs(value) >= 10**digits else f"{value:.{digits}g}"
 
 
-def _embedded(path: Path) -> str:
-    return f"data:image/png;base64,{b64encode(path.read_bytes()).decode()}"
+def _embedded(png: Path | bytes) -> str:
+    return f"data:image/png;base64,{b64encode(png if isinstance(png, bytes) else png.read_bytes()).decode()}"
 
 
-def write_page(template: str, path: Path | str, values: Mapping[str, Any]) -> None:
+def rendered(template: str, values: Mapping[str, Any]) -> str:
     environment = Environment(
         loader=PackageLoader("sigproof.figures"),
         autoescape=True,
@@ -36,5 +36,9 @@ def write_page(template: str, path: Path | str, values: Mapping[str, Any]) -> No
         "embedded": _embedded,
         "rows": lambda table: table.to_dict("records"),
     }
+    return environment.get_template(template).render(values)
+
+
+def write_page(template: str, path: Path | str, values: Mapping[str, Any]) -> None:
     with written_whole(path) as partial:
-        partial.write_text(environment.get_template(template).render(values), encoding="utf-8")
+        partial.write_text(rendered(template, values), encoding="utf-8")

@@ -1,6 +1,7 @@
 """One look for every figure, and saving a figure with its numbers."""
 
 from dataclasses import dataclass
+from io import BytesIO
 from pathlib import Path
 from textwrap import fill
 from typing import Any
@@ -11,7 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 from matplotlib.ticker import LogLocator, NullLocator
 
-from sigproof.data.files import write_table, written_whole
+from sigproof.data.files import as_tsv, written_whole
 
 # Okabe and Ito's palette, which readers with the common colour blindnesses can tell apart.
 BLUE, VERMILION, GREEN, PURPLE, ORANGE, SKY, GREY = COLOURS = (
@@ -48,17 +49,21 @@ class Plot:
     figure: Figure
     table: pd.DataFrame
 
-    def save(self, stem: Path | str, caveat: str = "") -> None:
-        """Write <stem>.pdf, .png and .tsv. The caveat, such as "Simulated data", is printed on the figure."""
+    def files(self, caveat: str = "") -> dict[str, bytes]:
+        """By suffix. The caveat, such as "Simulated data", is printed on the figure."""
         if caveat:
             width = int(self.figure.get_figwidth() * 16)
             self.figure.suptitle(fill(caveat, width), fontsize=8, color=VERMILION, x=0.01, ha="left")
-        with written_whole(f"{stem}.png") as partial:
-            self.figure.savefig(partial)
+        png, pdf = BytesIO(), BytesIO()
+        self.figure.savefig(png, format="png")
         self.figure.set_layout_engine("none")  # laying out again would take as long as drawing
-        with written_whole(f"{stem}.pdf") as partial:
-            self.figure.savefig(partial, metadata={"CreationDate": None})
-        write_table(self.table, f"{stem}.tsv")
+        self.figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
+        return {"png": png.getvalue(), "pdf": pdf.getvalue(), "tsv": as_tsv(self.table).encode()}
+
+    def save(self, stem: Path | str, caveat: str = "") -> None:
+        for suffix, content in self.files(caveat).items():
+            with written_whole(f"{stem}.{suffix}") as partial:
+                partial.write_bytes(content)
 
 
 def new_figure(rows: int = 1, columns: int = 1, size: tuple[float, float] = (5.5, 4), **grid: Any) -> Any:

@@ -1,7 +1,9 @@
 """Threads for kernels that release the interpreter lock, with progress on long runs."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import TypeVar
 
 from joblib import effective_n_jobs
@@ -11,12 +13,30 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 QUIET_SECONDS = 10
+_SHOWING = ContextVar("progress", default=True)
+
+
+@contextmanager
+def showing_progress(wanted: bool) -> Iterator[None]:
+    token = _SHOWING.set(wanted)
+    try:
+        yield
+    finally:
+        _SHOWING.reset(token)
 
 
 def with_progress(items: Iterable[Item], label: str, total: int) -> Iterable[Item]:
     """Shows the time left, once a loop has run for a while."""
     line = "{desc}: {percentage:.0f}% in {elapsed}, about {remaining} left\n"  # whole lines, as jobs share a terminal
-    return tqdm(items, label, total, delay=QUIET_SECONDS, mininterval=QUIET_SECONDS, bar_format=line)
+    return tqdm(
+        items,
+        label,
+        total,
+        delay=QUIET_SECONDS,
+        mininterval=QUIET_SECONDS,
+        bar_format=line,
+        disable=not _SHOWING.get(),
+    )
 
 
 def thread_map(

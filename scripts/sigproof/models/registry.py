@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from importlib import import_module
 from typing import Any
 
-from sigproof.data.study import PaperStudy, Study
+from sigproof.data.study import Study
 
 
 @dataclass(frozen=True)
@@ -167,6 +167,6 @@ def models_of(study: Study) -> dict[str, dict[str, Any]]:
     """The models that a study runs, with the user's settings."""
     defaults = [name for name, model in MODELS.items() if model.task == study.task and model.default]
     models = study.models or {name: {} for name in defaults}
-    if study.covariates and study.task in CLINICAL and not isinstance(study, PaperStudy):
+    if study.covariates and study.task in CLINICAL and not study.procedure.as_published:
         return models | {CLINICAL[study.task]: models.get(CLINICAL[study.task], {})}
     return models

@@ -1,6 +1,7 @@
 """Hazard ratios for tables, through lifelines."""
 
 import warnings
+from contextlib import suppress
 from statistics import NormalDist
 from typing import NamedTuple
 
@@ -8,9 +9,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from sigproof.stats.cox import cox_fit, two_sided_p
+from sigproof.stats.cox import two_sided_p
 
 Z_95 = NormalDist().inv_cdf(0.975)
+_DIVERGED = 10  # the standard error of a log ratio per standard deviation
 
 
 class HazardRatio(NamedTuple):
@@ -51,42 +53,37 @@ def _strata(outcome: pd.DataFrame) -> NDArray[np.intp]:
     return pd.factorize(outcome["stratum"])[0] if "stratum" in outcome else np.zeros(len(outcome), int)
 
 
-def quick_hazard_ratio(
-    outcome: pd.DataFrame, term: ArrayLike, adjust: ArrayLike | None = None
-) -> HazardRatio:
-    """`hazard_ratio` by our own Cox kernel, for loops."""
-    if not outcome["event"].any():
-        return HazardRatio(np.nan, np.nan, len(outcome), "no events" if len(outcome) else "no patients")
-    fit = cox_fit(outcome["time"], outcome["event"], _design(term, adjust), _strata(outcome))
-    reason = (
-        "" if fit.estimable[0] else "a compared group is empty, or has no event while the other is at risk"
-    )
-    return HazardRatio(fit.coef[0], fit.se[0], len(outcome), reason)
-
-
 def hazard_ratio(outcome: pd.DataFrame, term: ArrayLike, adjust: ArrayLike | None = None) -> HazardRatio:
     """The HR of `term`, with Efron ties, given the columns of `adjust`. `outcome` has time, event and maybe stratum."""
     from lifelines import CoxPHFitter
+    from lifelines.exceptions import ConvergenceError
 
+    def not_estimable(reason: str) -> HazardRatio:
+        return HazardRatio(np.nan, np.nan, len(outcome), reason)
+
+    if not outcome["event"].any():
+        return not_estimable("no events" if len(outcome) else "no patients")
     design, strata = _design(term, adjust), _strata(outcome)
-    own = cox_fit(outcome["time"], outcome["event"], design, strata) if outcome["event"].any() else None
-    if own is None or not own.estimable.all():  # lifelines answers a monotone likelihood with a huge number
-        return quick_hazard_ratio(outcome, term, adjust)
-    table = pd.DataFrame(design).add_prefix("x")
+    varying = independent_columns(design, strata)
+    if not varying[0]:
+        return not_estimable("a compared group is empty")
+    table = pd.DataFrame(design[:, varying]).add_prefix("x")
     table = table.assign(time=outcome["time"].to_numpy(), event=outcome["event"].to_numpy(), stratum=strata)
-    with warnings.catch_warnings(action="ignore"):  # its guesses at separation are moot after our own fit
-        start = own.coef * design.std(axis=0, ddof=1)  # lifelines works on standardised columns
-        fit = CoxPHFitter().fit(table, "time", "event", strata="stratum", initial_point=start)
-    return HazardRatio(fit.params_["x0"], fit.standard_errors_["x0"], len(outcome))
+    # lifelines answers a likelihood without a maximum with warnings and a huge standard error, or with an error.
+    with warnings.catch_warnings(action="ignore"), suppress(ConvergenceError):
+        fit = CoxPHFitter().fit(table, "time", "event", strata="stratum", fit_options={"precision": 1e-9})
+        if fit.standard_errors_["x0"] * design[:, 0].std() < _DIVERGED:
+            return HazardRatio(fit.params_["x0"], fit.standard_errors_["x0"], len(outcome))
+    return not_estimable("a compared group has no event while the other is at risk")
 
 
-def hr_by_class_size(patients: pd.DataFrame, adjust: ArrayLike | None = None) -> pd.DataFrame:
-    """The `hr` of `arm` among the `share` of patients with the highest `score`, from a twentieth to everyone."""
-    score, design = patients["score"].to_numpy(), _design(patients["arm"], adjust)
-    classes = (
-        score >= cut for cut in np.unique(np.quantile(score, np.linspace(0, 0.95, 39), method="higher"))
-    )
-    rows = [
-        (top.mean(), quick_hazard_ratio(patients[top], design[top, 0], design[top, 1:]).hr) for top in classes
-    ]
-    return pd.DataFrame(rows, columns=["share", "hr"])
+def independent_columns(design: NDArray[np.float64], strata: NDArray[np.intp]) -> NDArray[np.bool_]:
+    """Those that add something to the strata and to the columns before them."""
+    centred = design - pd.DataFrame(design).groupby(strata).transform("mean").to_numpy()
+    kept = np.zeros(design.shape[1], bool)
+    for column in range(len(kept)):
+        left = (
+            centred[:, column] - centred[:, kept] @ np.linalg.lstsq(centred[:, kept], centred[:, column])[0]
+        )
+        kept[column] = np.linalg.norm(left) > 1e-8 * np.linalg.norm(design[:, column])
+    return kept

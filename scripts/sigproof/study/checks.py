@@ -5,24 +5,24 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.stats import chi2_contingency
 
 from sigproof.data.cohort import Cohort
 from sigproof.data.study import Study
 from sigproof.errors import some
 from sigproof.prepare.pipeline import Preparation
 from sigproof.stats.classification import auc
-from sigproof.stats.cox import schoenfeld_test
-from sigproof.stats.curves import log_rank
 from sigproof.stats.duplicates import FEWEST_FEATURES
-from sigproof.study.fold_tables import Tables
+from sigproof.study.permutation import Run
+from sigproof.study.predictions import Predictions
 from sigproof.study.shuffle import exchanges
 from sigproof.study.splits import folds_of
-from sigproof.study.verdict import SCALES
+from sigproof.tasks.calls import Patients
+from sigproof.tasks.estimate import EVERYONE, Measure
+from sigproof.tasks.lookup import task_of
 
 _DOUBT_LEVEL = 0.01  # stricter than 0.05, since a study runs several checks
 _MOST_PATIENTS, _SHUFFLES = 1000, 499
-_WIDE_SPREAD = {"interaction_hr": np.log(2), "c_index": 0.1, "auc": 0.1}
+_WIDE_SPREAD = {"log": np.log(2), "share": 0.1}
 
 
 class Check(NamedTuple):
@@ -78,92 +78,56 @@ def _expression_predicts_arm(study: Study, cohort: Cohort, preparation: Preparat
     return _tested("Expression predicts the arm", (areas >= areas[0]).mean(), worry, f"AUC {areas[0]:.2f}, ")
 
 
-def _batch_checks(cohort: Cohort) -> Iterator[Check]:
-    samples = cohort.samples
-    if "batch" not in samples or samples["batch"].nunique() < 2:
-        return
+def _batch_predicts_arm(samples: pd.DataFrame) -> Check:
+    from scipy.stats import chi2_contingency
 
-    def by_batch(role: str) -> float:
-        return chi2_contingency(pd.crosstab(samples["batch"], samples[role])).pvalue
-
-    if "arm" in samples:
-        handled = "stratum" in samples and (samples.groupby("stratum")["batch"].nunique() == 1).all()
-        check = _tested(
-            "Batch predicts the arm", by_batch("arm"), "The batches differ in their share of treated patients"
-        )
-        yield (
-            check._replace(doubt=False, finding=f"{check.finding} The strata account for it.")
-            if handled and check.doubt
-            else check
-        )
-    strata = cohort.cells("stratum")
-    p = (
-        by_batch("response")
-        if "response" in samples
-        else log_rank(samples["time"], samples["event"], samples["batch"], strata).p
-    )
-    yield _tested(
-        "Batch predicts the outcome",
-        p,
-        "The batches differ in outcome, so a score may be measuring the batch",
-    )
+    p = chi2_contingency(pd.crosstab(samples["batch"], samples["arm"])).pvalue
+    check = _tested("Batch predicts the arm", p, "The batches differ in their share of treated patients")
+    if check.doubt and "stratum" in samples and (samples.groupby("stratum")["batch"].nunique() == 1).all():
+        return check._replace(doubt=False, finding=f"{check.finding} The strata account for it.")
+    return check
 
 
-def _proportional_hazards(study: Study, cohort: Cohort, tables: Tables) -> Iterator[Check]:
-    samples, terms = cohort.samples.assign(cell=cohort.cells("stratum")), {}
-    if study.task == "benefit":
-        terms["the treatment"] = samples["arm"]
-    elif study.task == "survival":
-        scores = tables["predictions"].groupby(["model", "sample"], sort=False)["score"].mean()
-        terms = {f"the {model} score": scores[model] for model in scores.index.unique("model")}
-    for name, term in terms.items():
-        patients = samples.loc[term.index]
-        p = schoenfeld_test(patients["time"], patients["event"], term, patients["cell"]).p[0]
-        yield _tested(
-            f"Non-proportional hazards for {name}",
-            p,
-            f"The effect of {name} changes with time, so a hazard ratio is only its average",
-        )
-
-
-def _fits(tables: Tables) -> Iterator[Check]:
-    for model, fits in tables["fits"].groupby("model", sort=False):
+def _fits(predictions: Predictions) -> Iterator[Check]:
+    for model, fits in predictions.fits.groupby("model", sort=False):
         if len(empty := fits["no_signature"][fits["no_signature"] != ""]):
             finding = f"{model} found no signature in {len(empty)} of {len(fits)} folds, and predicted a constant there"
             yield Check(f"Folds without a {model} signature", True, f"{finding}: {empty.iloc[0]}.")
 
 
-def _seeds(primary: str, runs: pd.DataFrame | None) -> Iterator[Check]:
-    if runs is None:
+def _seeds(primary: Measure, runs: list[Run]) -> Iterator[Check]:
+    if not runs:
         yield Check("Spread over seeds", False, "Not run, as `permutations` is 0.")
         return
-    overall = runs.query("group == 'all' and metric == @primary")
-    for model, values in overall.groupby("model", sort=False)["value"]:
-        low, high = np.sort(np.exp(-values) if primary == "interaction_hr" else values)[[0, -1]]
-        wide = values.max() - values.min() > _WIDE_SPREAD[primary]
-        finding = f"Over {len(values)} seeds, {model}'s {SCALES[primary][0]} ran from {low:.2f} to {high:.2f}"
+    for tested in (tested for tested in runs[0] if tested[1:] == (primary, EVERYONE)):
+        values = np.array([run[tested] for run in runs])
+        low, high = np.sort(np.exp(primary.better * values) if primary.scale == "log" else values)[[0, -1]]
+        wide = bool(np.ptp(values) > _WIDE_SPREAD[primary.scale])
+        finding = f"Over {len(runs)} seeds, {tested.model}'s {primary.name} ran from {low:.2f} to {high:.2f}"
         yield Check(
-            f"Spread over seeds for {model}",
-            bool(wide),
+            f"Spread over seeds for {tested.model}",
+            wide,
             finding + (", so one run says little." if wide else "."),
         )
 
 
 def run_checks(
-    study: Study,
-    cohort: Cohort,
-    tables: Tables,
-    preparation: Preparation,
-    primary: str,
-    seeds: pd.DataFrame | None,
-) -> pd.DataFrame:
+    study: Study, cohort: Cohort, predictions: Predictions, preparation: Preparation, seeds: list[Run]
+) -> list[Check]:
+    task, samples, patients = task_of(study, cohort), cohort.samples, Patients.of(cohort)
     checks = [_duplicates(cohort)]
-    if study.task == "benefit":
+    if "arm" in samples:
         checks.append(_expression_predicts_arm(study, cohort, preparation))
-    checks += [
-        *_batch_checks(cohort),
-        *_proportional_hazards(study, cohort, tables),
-        *_fits(tables),
-        *_seeds(primary, seeds),
+    if cohort.cells("batch").any():
+        checks += [_batch_predicts_arm(samples)] if "arm" in samples else []
+        p = task.endpoint.difference_between(patients, cohort.cells("batch"))
+        worry = "The batches differ in outcome, so a score may be measuring the batch"
+        checks.append(_tested("Batch predicts the outcome", p, worry))
+    scores = predictions.scores.pivot_table("score", "sample", "model", sort=False).reindex(samples.index)
+    concerns = task.concerns(patients, {model: score.to_numpy() for model, score in scores.items()})
+    return [
+        *checks,
+        *(_tested(*concern) for concern in concerns),
+        *_fits(predictions),
+        *_seeds(task.primary, seeds),
     ]
-    return pd.DataFrame(checks)

@@ -1,47 +1,24 @@
 """Out-of-fold predictions: every model fitted without each fold, then applied to it."""
 
+import time
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from sigproof.data.cohort import Cohort
 from sigproof.data.study import Study
+from sigproof.kernels.parallel import with_progress
 from sigproof.models.registry import MODELS, models_of
-from sigproof.signature.scoring import Signature
-from sigproof.study.fold_tables import Tables, join_tables, survival_table
-from sigproof.study.horizon import evaluation_times
+from sigproof.study.predictions import Predictions
 from sigproof.study.splits import Fold, folds_of
 from sigproof.study.training import Chunk, Training, training_on_everyone
-
-BALANCES = (0.1, 0.25, 1.0, 4.0, 10.0)
 
 
 def training_without(fold: Fold, study: Study, cohort: Cohort, n_jobs: int) -> Training:
     seed = np.random.SeedSequence([study.seed, abs(fold.repeat), fold.number]).generate_state(1)[0]
     return Training(study, cohort, ~fold.held_out, int(seed), n_jobs)
-
-
-def _details(training: Training, signature: Signature, held_out: pd.DataFrame) -> Tables:
-    study, estimator = training.study, signature.estimator
-    fit = {
-        "patients": len(training.y),
-        "features": len(signature.features),
-        "no_signature": estimator.no_signature_,
-    }
-    tables = {"fits": pd.DataFrame([fit]), **estimator.details()}
-    if study.task == "benefit":
-        trained_on = training.inputs(estimator, training.features)
-        tables["training_predictions"] = signature.score_prepared(trained_on).reset_index()
-    if study.task == "response":
-        scores = training.scores(estimator)
-        thresholds = [training.threshold(scores, balance) for balance in BALANCES]
-        tables["thresholds"] = pd.DataFrame({"balance": BALANCES, "threshold": thresholds})
-    if study.task == "survival" and hasattr(estimator, "predict_survival"):
-        tables["survival"] = survival_table(
-            estimator, held_out, evaluation_times(study, training.cohort.samples)
-        )
-    return tables
 
 
 def validate_fold(
@@ -51,18 +28,52 @@ def validate_fold(
     n_jobs: int = 1,
     chunks: Sequence[Chunk] = (),
     details: bool = True,
-) -> Tables:
-    """`predictions` for the held-out patients and, with `details`, the tables that explain each fit."""
+) -> Predictions:
+    """Scores for the held-out patients and, with `details`, their risks and the tables that explain each fit."""
     training = training_without(fold, study, cohort, n_jobs)
     features, parts = training.prepare(fold.held_out), []
+    times = training.task.endpoint.times(study, cohort.samples) if details else np.empty(0)
     for name in models_of(study):
         signature = training.fit(name, fold.inner, chunks)
-        held_out = training.inputs(signature.estimator, features)
-        tables = {"predictions": signature.score_prepared(held_out).reset_index()}
-        tables |= _details(training, signature, held_out) if details else {}
-        labels = {"model": name, "repeat": fold.repeat, "fold": fold.name}
-        parts.append({key: table.assign(**labels)[[*labels, *table]] for key, table in tables.items()})
-    return join_tables(parts)
+        estimator = signature.estimator
+        part = Predictions.by(signature, training.inputs(estimator, features), times)
+        if details:
+            fit = (len(training.y), len(signature.features), estimator.no_signature_)
+            part.fits = pd.DataFrame([fit], columns=["patients", "features", "no_signature"])
+            part.cuts = pd.DataFrame(training.cuts(estimator).items(), columns=["cost", "threshold"])
+            part.details = estimator.details()
+            if study.procedure.scores_training:
+                trained_on = training.inputs(estimator, training.features)
+                part.details["training_predictions"] = signature.score_prepared(trained_on).reset_index()
+        parts.append(part.labelled(name, fold.repeat, fold.name))
+    return Predictions.joined(parts)
+
+
+def folds_of_job(cohort: Cohort, job: int, jobs: int) -> list[Fold]:
+    """Job 1, 2, … takes that fold in every repeat. A splits file with more folds than jobs shares them out."""
+    return [fold for fold in folds_of(cohort.splits, cohort.samples.index) if (fold.number - job) % jobs == 0]
+
+
+class TimedFold(NamedTuple):
+    predictions: Predictions
+    seconds: float  # of CPU time
+
+
+def timed_folds(
+    folds: Sequence[Fold], study: Study, cohort: Cohort, n_jobs: int, chunks: Sequence[Sequence[Chunk]] = ()
+) -> list[TimedFold]:
+    """Each of `chunks` has one share of the search for each of the folds."""
+    done = []
+    for position, fold in enumerate(with_progress(folds, "Folds", len(folds))):
+        started = time.process_time()
+        predictions = validate_fold(fold, study, cohort, n_jobs, [chunk[position] for chunk in chunks])
+        done.append(TimedFold(predictions, time.process_time() - started))
+    return done
+
+
+def cross_validate(study: Study, cohort: Cohort, n_jobs: int = 1, details: bool = True) -> Predictions:
+    folds = folds_of_job(cohort, 1, 1)
+    return Predictions.joined([validate_fold(fold, study, cohort, n_jobs, details=details) for fold in folds])
 
 
 def fit_chunk(fold: Fold | None, study: Study, cohort: Cohort, chunk: int, chunks: int, n_jobs: int) -> Chunk:
@@ -73,13 +84,3 @@ def fit_chunk(fold: Fold | None, study: Study, cohort: Cohort, chunk: int, chunk
         training = training_without(fold, study, cohort, n_jobs)
     names = [name for name in models_of(study) if MODELS[name].chunked]
     return {name: training.fit_chunk(name, fold and fold.inner, chunk, chunks) for name in names}
-
-
-def folds_of_job(cohort: Cohort, job: int, jobs: int) -> list[Fold]:
-    """Job 1, 2, … takes that fold in every repeat. A splits file with more folds than jobs shares them out."""
-    return [fold for fold in folds_of(cohort.splits, cohort.samples.index) if (fold.number - job) % jobs == 0]
-
-
-def cross_validate(study: Study, cohort: Cohort, n_jobs: int = 1, details: bool = True) -> Tables:
-    folds = folds_of(cohort.splits, cohort.samples.index)
-    return join_tables([validate_fold(fold, study, cohort, n_jobs, details=details) for fold in folds])

@@ -1,78 +1,103 @@
-"""Everything that a study reports, from its predictions, permutations and signatures."""
+"""Everything that a study reports, from its predictions, reruns and signatures."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
+from sigproof.arrays import Floats
 from sigproof.data.cohort import Cohort
 from sigproof.data.study import Study
-from sigproof.models.registry import MODELS, models_of
+from sigproof.models.registry import CLINICAL
 from sigproof.signature.scoring import Signature
-from sigproof.study.checks import run_checks
+from sigproof.study.checks import Check, run_checks
 from sigproof.study.explanation import explanation_tables
-from sigproof.study.external import External
-from sigproof.study.fold_tables import Tables
-from sigproof.study.horizon import horizon_of
-from sigproof.study.metrics import MEASURES, TEST, metrics_table, statistics_of
-from sigproof.study.permutation import Draws, null_draws, p_values
-from sigproof.study.planning import ASSUMPTIONS, trial_sizes
-from sigproof.study.verdict import contenders, verdict
+from sigproof.study.external import External, score_external
+from sigproof.study.jobs import schemes_of
+from sigproof.study.permutation import Reruns, Tested, statistics_of, tests_of
+from sigproof.study.predictions import Predictions
+from sigproof.tasks.endpoint import Tables
+from sigproof.tasks.lookup import task_of
+from sigproof.tasks.metrics import Metrics, summarised
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    metrics: Metrics
+    checks: list[Check]
+    tables: Tables
+    times: Floats  # up to the horizon
+    contenders: list[str]  # the models that the verdict chooses from
+    reading_covariates: list[str]  # models that could predict without expression
+    provenance: dict[str, dict[str, Any]]  # by model
+    flow: list[str]  # who and what was left out
+    external: External | None
+
+    @property
+    def horizon(self) -> float | None:
+        return self.times[-1] if len(self.times) else None
+
+
+def _test_tables(metrics: Metrics) -> Tables:
+    tests, draws = [], []
+    for row in metrics:
+        if test := row.test:
+            names = {"model": row.model, "group": row.group_label, "metric": row.measure.key}
+            found = {key: getattr(test, key) for key in ("statistic", "p", "permutations", "p_adjusted")}
+            tests.append(names | found | {"shuffled_mean": test.draws.mean(), "scheme": test.scheme})
+            draws.append(
+                pd.DataFrame(names | {"value": test.draws, "permutation": range(1, len(test.draws) + 1)})
+            )
+    return {"permutation_tests": pd.DataFrame(tests), "permutation_draws": pd.concat(draws)} if tests else {}
 
 
 def evaluate(
     study: Study,
     cohort: Cohort,
-    tables: Tables,
+    predictions: Predictions,
+    reruns: Reruns,
     signatures: Mapping[str, Signature],
-    draws: Mapping[str, Draws],
-    other_seeds: pd.DataFrame | None = None,
-    external: External | None = None,
-) -> dict[str, Any]:
-    """Plain data for the figures and the report. `draws` has the permutations by scheme."""
-    primary, signature = MEASURES[study.task].PRIMARY, next(iter(signatures.values()))
-    found = explanation_tables(study, cohort, tables, signature.preparation)
-    metrics = metrics_table(study, cohort, tables)
-    tests, nulls, seeds = [], [], None
-    for scheme, drawn in draws.items():
-        observed = statistics_of(study, cohort, tables, scheme)
-        if observed.empty:  # only the clinical model ran, so nothing can add to it
-            continue
-        null = null_draws(observed, drawn, study.permutations)
-        tests.append(p_values(observed, null, contenders(signatures)).assign(scheme=scheme))
-        nulls += [
-            observed.reset_index().assign(value=row, permutation=number) for number, row in enumerate(null, 1)
-        ]
-        if seeds is None and other_seeds is not None:
-            seeds = pd.concat(
-                [observed.reset_index().assign(seed=study.seed), other_seeds], ignore_index=True
-            )
-    if tests:
-        found["permutation_tests"] = pd.concat(tests, ignore_index=True)
-        found["permutation_draws"] = pd.concat(nulls, ignore_index=True)
-        metrics = metrics.merge(found["permutation_tests"], "left", TEST, suffixes=("", "_permuted"))
-        metrics["p"] = metrics["p"].fillna(metrics.pop("p_permuted").where(metrics["estimate"].notna()))
-    else:
-        metrics = metrics.assign(p_adjusted=np.nan, permutations=np.nan)
-    if external is not None:
-        metrics = pd.concat([metrics, external.metrics], ignore_index=True)
-        found["external_predictions"] = external.predictions
+    external_cohort: Cohort | None = None,
+) -> Evaluation:
+    task, preparation = task_of(study, cohort), next(iter(signatures.values())).preparation
+    times = task.endpoint.times(study, cohort.samples)
+    calls = predictions.calls(study, cohort, times)
+    reading = [
+        name for name, signature in signatures.items() if signature.covariates or name in CLINICAL.values()
+    ]
+    not_clinical = [name for name in signatures if name not in CLINICAL.values()]
+    contenders = [name for name in signatures if name not in reading] or not_clinical or list(signatures)
 
-    found["checks"] = run_checks(study, cohort, tables, signature.preparation, primary, seeds)
-    found["trial_sizes"] = trial_sizes(
-        study.task, tables["predictions"].join(cohort.samples, on="sample"), metrics
-    )
-    found["not_estimable"] = metrics.loc[metrics["estimate"].isna(), [*TEST, "reason"]]
-    return {
-        "verdict": verdict(study, metrics, signatures, bool(cohort.cells("stratum", "batch").any())),
-        "primary": primary,
-        "metrics": metrics,
-        "tables": found,
-        "horizon": horizon_of(study, cohort.samples) if "time" in cohort.samples else None,
-        "flow": cohort.notes + signature.preparation.notes_,
-        "external_flow": external.notes if external else [],
-        "preparation": signature.preparation.describe(),
-        "models": {name: (MODELS[name].summary, signatures[name].provenance) for name in models_of(study)},
-        "trial_assumption": ASSUMPTIONS[study.task],
+    observed = {scheme: statistics_of(study, cohort, predictions, scheme) for scheme in schemes_of(study)}
+    tests = {
+        tested: test
+        for scheme, run in observed.items()
+        for tested, test in tests_of(
+            scheme, run, reruns.permutations[scheme], study.permutations, contenders
+        ).items()
     }
+    metrics = Metrics(
+        replace(row, test=tests.get(Tested(model, row.measure, row.group)))
+        for model, repeats in calls.items()
+        for row in summarised(model, (estimate for each in repeats for estimate in task.estimates(each)))
+    )
+    seeds = [*list(observed.values())[:1], *reruns.seeds.values()]
+    checks = run_checks(study, cohort, predictions, preparation, seeds)
+    tables = explanation_tables(task, cohort, predictions, calls, metrics, preparation) | _test_tables(
+        metrics
+    )
+
+    external = score_external(study, external_cohort, signatures, times) if external_cohort else None
+    if external:
+        metrics += external.metrics
+        scores = external.predictions.scores[["model", "sample", "score", "class"]]
+        tables["external_predictions"] = scores.join(external.cohort.samples, on="sample")
+    absent = Metrics(row for row in metrics if row.reason)
+    tables["not_estimable"] = absent.table()[["model", "group", "metric"]].assign(
+        reason=[row.reason for row in absent]
+    )
+    tables["checks"] = pd.DataFrame(checks)
+    provenance = {name: signature.provenance for name, signature in signatures.items()}
+    flow = cohort.notes + preparation.notes_
+    return Evaluation(metrics, checks, tables, times, contenders, reading, provenance, flow, external)

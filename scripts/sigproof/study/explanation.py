@@ -1,22 +1,21 @@
 """Tables that show what the models did, for the figures and for results/<study>/tables."""
 
+from collections.abc import Iterator, Mapping
+
 import numpy as np
 import pandas as pd
 
 from sigproof.data.cohort import Cohort
-from sigproof.data.study import Study
 from sigproof.prepare.pipeline import Preparation
-from sigproof.stats.classification import operating_point
-from sigproof.stats.curves import kaplan_meier
-from sigproof.stats.hazard_ratio import hr_by_class_size
 from sigproof.stats.over_representation import over_represented
-from sigproof.stats.time_auc import time_auc
-from sigproof.study.fold_tables import Tables
-from sigproof.study.measures.benefit import Designs
-from sigproof.study.measures.estimate import Calls
-from sigproof.study.metrics import each_calls
+from sigproof.study.predictions import Predictions
+from sigproof.tasks.calls import Calls
+from sigproof.tasks.endpoint import Tables
+from sigproof.tasks.metrics import Metrics
+from sigproof.tasks.task import Task
 
-_PATIENTS_PER_BIN, _MOST_BINS, _MOST_MARKERS = 30, 8, 8
+_MOST_MARKERS = 8
+_MOST_PATIENTS = 100_000  # beyond this, a trial's size only says that there is no effect to find
 
 
 def _across_folds(details: pd.DataFrame, fits: pd.DataFrame, key: str) -> pd.DataFrame:
@@ -35,39 +34,6 @@ def _across_folds(details: pd.DataFrame, fits: pd.DataFrame, key: str) -> pd.Dat
     )
 
 
-def _calibration(calls: Calls) -> pd.DataFrame:
-    """Predicted against observed survival at the horizon, in groups of like predictions."""
-    assert calls.survival is not None
-    predicted = calls.survival[:, -1]
-    bins = np.array_split(
-        np.argsort(predicted, kind="stable"), np.clip(len(predicted) // _PATIENTS_PER_BIN, 2, _MOST_BINS)
-    )
-    observed = [kaplan_meier(calls["time"][rows], calls["event"][rows]).at(calls.times[-1]) for rows in bins]
-    return pd.DataFrame(
-        {"predicted": [predicted[rows].mean() for rows in bins], "observed": observed, "n": map(len, bins)}
-    )
-
-
-def _auc_by_time(calls: Calls) -> pd.DataFrame:
-    time, event, score = calls["time"], calls["event"], calls["score"]
-    folds = [
-        time_auc(time[rows], event[rows], score[rows], calls.times) for rows in calls.by_fold(calls.everyone)
-    ]
-    return pd.DataFrame({"time": calls.times, "auc": pd.DataFrame(folds).mean()})
-
-
-def operating_points(cohort: Cohort, tables: Tables) -> pd.DataFrame:
-    calls = tables["predictions"].merge(tables["thresholds"]).join(cohort.samples["response"], on="sample")
-    return pd.DataFrame(
-        {
-            "model": model,
-            "balance": balance,
-            **operating_point(rows["response"], rows["score"] > rows["threshold"]),
-        }
-        for (model, balance), rows in calls.groupby(["model", "balance"], sort=False)
-    )
-
-
 def _markers(cohort: Cohort, importance: pd.DataFrame, preparation: Preparation) -> pd.DataFrame:
     """The prepared values of the features that folds chose most often."""
     often = importance.groupby("feature")["share_of_folds"].sum()
@@ -75,41 +41,43 @@ def _markers(cohort: Cohort, importance: pd.DataFrame, preparation: Preparation)
     return preparation.transform(cohort.expression, cohort.samples.get("batch"), chosen).reset_index()
 
 
-def explanation_tables(study: Study, cohort: Cohort, tables: Tables, preparation: Preparation) -> Tables:
-    first_repeat: dict[str, Calls] = {}
-    for model, calls in each_calls(study, cohort, tables):
-        first_repeat.setdefault(model, calls)
+def _trial_sizes(task: Task, calls: Mapping[str, list[Calls]], metrics: Metrics) -> Iterator[dict]:
+    """Patients to randomise and to screen, with and without the signature (Simon and Maitournam 2004)."""
+    for model, repeats in calls.items():
+        for design, targeted in (("untargeted", False), ("targeted", True)):
+            share, size = task.trial_size(repeats, metrics.where(model=model), targeted)
+            randomised = 2 * np.ceil(size / 2) if size <= _MOST_PATIENTS else np.nan
+            counts = {"randomised": randomised, "screened": np.ceil(randomised / (share or np.nan))}
+            yield {"model": model, "design": design, "eligible_share": share} | counts
 
-    def by_model(frames: dict[str, pd.DataFrame]) -> pd.DataFrame:
-        return pd.concat(frames, names=["model", None]).reset_index(level=0).reset_index(drop=True)
 
-    found = {"fits": tables["fits"]}
-    if len(tables.get("importance", ())):
-        found["importance"] = importance = _across_folds(tables["importance"], tables["fits"], "feature")
+def explanation_tables(
+    task: Task,
+    cohort: Cohort,
+    predictions: Predictions,
+    calls: Mapping[str, list[Calls]],
+    metrics: Metrics,
+    preparation: Preparation,
+) -> Tables:
+    fits, details = predictions.fits, predictions.details
+    found = {"fits": fits, "trial_sizes": pd.DataFrame(_trial_sizes(task, calls, metrics))}
+    for model, repeats in calls.items():
+        for name, table in task.explanation(repeats).items():
+            found[name] = pd.concat(
+                [found.get(name), table.assign(model=model)[["model", *table]]], ignore_index=True
+            )
+    if len(details.get("importance", ())):
+        found["importance"] = importance = _across_folds(details["importance"], fits, "feature")
         if cohort.genes is not None:
             importance.insert(
                 2, "gene", importance["feature"].map(cohort.genes.groupby(level=0).agg("/".join))
             )
-    if len(tables.get("set_importance", ())):
-        found["set_importance"] = sets = _across_folds(tables["set_importance"], tables["fits"], "set")
+        if importance["feature"].isin(preparation.features_out_).any():
+            found["markers"] = _markers(cohort, importance, preparation)
+    if len(details.get("set_importance", ())):
+        found["set_importance"] = sets = _across_folds(details["set_importance"], fits, "set")
         sets["description"] = sets["set"].map(cohort.set_descriptions)
-    if len(chosen := tables.get("gene_sets", pd.DataFrame())):
+    if len(chosen := details.get("gene_sets", pd.DataFrame())):
         found["gene_sets"] = chosen.assign(description=chosen["set"].map(cohort.set_descriptions))
         found["over_represented_genes"] = over_represented(chosen, cohort.gene_sets, cohort.genes)
-    if study.task == "benefit":
-        curves = {
-            model: hr_by_class_size(calls.table, Designs(calls).confounders)
-            for model, calls in first_repeat.items()
-        }
-        found["hr_by_class_size"] = by_model(curves)
-    if study.task == "survival":
-        found["auc_by_time"] = by_model({model: _auc_by_time(calls) for model, calls in first_repeat.items()})
-        if with_curves := {
-            model: _calibration(calls) for model, calls in first_repeat.items() if calls.survival is not None
-        }:
-            found["calibration"] = by_model(with_curves)
-    if study.task == "response":
-        found["operating_points"] = operating_points(cohort, tables)
-        if "importance" in found and found["importance"]["feature"].isin(preparation.features_out_).any():
-            found["markers"] = _markers(cohort, found["importance"], preparation)
     return found

@@ -1,76 +1,66 @@
 """Scoring a second cohort, once, with the frozen signatures."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
-import pandas as pd
 
+from sigproof.arrays import Floats
 from sigproof.data.cohort import Cohort
 from sigproof.data.study import Study
 from sigproof.signature.other_cohort import by_batch
 from sigproof.signature.scoring import Signature
-from sigproof.study.fold_tables import Tables, join_tables, survival_table
-from sigproof.study.horizon import evaluation_times, horizon_of
-from sigproof.study.measures.estimate import Calls
-from sigproof.study.metrics import MEASURES, each_calls, metrics_table
+from sigproof.study.predictions import Predictions
 from sigproof.study.shuffle import exchanges
+from sigproof.tasks.calls import Calls
+from sigproof.tasks.estimate import EVERYONE
+from sigproof.tasks.lookup import task_of
+from sigproof.tasks.metrics import Metrics, Test, summarised
+from sigproof.tasks.task import Task
 
 _SHUFFLES = 999
 
 
 @dataclass(frozen=True)
 class External:
-    metrics: pd.DataFrame
-    predictions: pd.DataFrame
+    cohort: Cohort
+    predictions: Predictions
+    metrics: Metrics
     calibrated: dict[str, Signature]  # by the name of its file
     notes: list[str]
 
 
-def _shuffled_p(calls: Calls, rng: np.random.Generator) -> float:
+def _shuffle_test(task: Task, calls: Calls, cells: np.ndarray, rng: np.random.Generator) -> Test:
     """These scores are independent of these outcomes, so shuffling the scores alone is an exact test."""
 
     def statistic(order: np.ndarray) -> float:
-        moved = replace(calls, table=calls.table.assign(score=calls["score"][order]))
-        return next(iter(MEASURES[calls.study.task].statistics(moved, "plain").values()))
+        return task.statistics(replace(calls, score=calls.score[order]), "plain")[task.primary, EVERYONE]
 
-    samples = replace(calls.cohort, samples=calls.table)
-    cells, observed = samples.cells("stratum", "batch"), statistic(calls.everyone)
-    exceeding = sum(
-        statistic(order) >= observed for order in exchanges(cells, calls["patient"], rng, _SHUFFLES)
-    )
-    return (1 + exceeding) / (1 + _SHUFFLES)
+    observed = statistic(calls.everyone)
+    null = np.array(list(map(statistic, exchanges(cells, calls.patients["patient"], rng, _SHUFFLES))))
+    p = (1 + np.count_nonzero(null >= observed)) / (1 + _SHUFFLES)
+    return Test("plain", observed, null, p, _SHUFFLES, p)
 
 
 def score_external(
-    study: Study, cohort: Cohort, external: Cohort, signatures: dict[str, Signature]
+    study: Study, cohort: Cohort, signatures: Mapping[str, Signature], times: Floats
 ) -> External:
     """Each external batch, and a cohort that a signature refuses as it is, is calibrated first, blind to outcomes."""
-    if "time" in cohort.samples:
-        study = study.model_copy(update={"horizon": horizon_of(study, cohort.samples)})
-    parts: list[Tables] = []
+    task, parts, notes = task_of(study, cohort), [], list(cohort.notes)
     calibrated: dict[str, Signature] = {}
-    notes = list(external.notes)
     for model, frozen in signatures.items():
-        for name, signature, X in by_batch(frozen, external, notes):
+        for name, signature, X in by_batch(frozen, cohort, notes):
             calibrated |= {name: signature} if name else {}
-            tables = {"predictions": signature.score_prepared(X).reset_index()}
-            if hasattr(signature.estimator, "predict_survival"):
-                tables["survival"] = survival_table(
-                    signature.estimator, X, evaluation_times(study, cohort.samples)
+            parts.append(Predictions.by(signature, X, times).labelled(model, 1, "external"))
+    predictions, metrics, rng = Predictions.joined(parts), Metrics(), np.random.default_rng(study.seed)
+    for model, (calls,) in predictions.calls(study, cohort, times).items():
+        rows = cohort.samples.index.get_indexer(
+            predictions.scores["sample"][predictions.scores["model"] == model]
+        )
+        for metric in summarised(model, task.estimates(calls), external=True):
+            if task.shuffles_outcomes and (metric.measure, metric.group) == (task.primary, EVERYONE):
+                metric = replace(
+                    metric, test=_shuffle_test(task, calls, cohort.cells("stratum", "batch")[rows], rng)
                 )
-            parts.append(
-                {key: table.assign(model=model, repeat=1, fold="external") for key, table in tables.items()}
-            )
-
-    tables = join_tables(parts)
-    metrics = metrics_table(study, external, tables, out_of_fold=False)
-    if study.task != "benefit":
-        rng = np.random.default_rng(study.seed)
-        p = {model: _shuffled_p(calls, rng) for model, calls in each_calls(study, external, tables)}
-        primary = (metrics["group"] == "all") & (metrics["metric"] == MEASURES[study.task].PRIMARY)
-        metrics.loc[primary, "p"] = metrics["model"][primary].map(p)
-    metrics["group"] = ("external " + metrics["group"]).replace("external all", "external")
-    predictions = tables["predictions"][["model", "sample", "score", "class"]].join(
-        external.samples, on="sample"
-    )
-    return External(metrics, predictions, calibrated, list(dict.fromkeys(notes)))
+            metrics.append(metric)
+    return External(cohort, predictions, metrics, calibrated, list(dict.fromkeys(notes)))

@@ -6,7 +6,7 @@ import pandas as pd
 
 from sigproof.data.cohort import Cohort
 from sigproof.data.gene_sets import FEWEST_FEATURES, GeneSets, in_features, random_gene_sets, read_gmt
-from sigproof.data.study import PaperStudy, Study
+from sigproof.data.study import Study
 from sigproof.errors import InputError, some
 
 if TYPE_CHECKING:
@@ -72,6 +72,6 @@ def add_gene_sets(cohort: Cohort, study: Study, downloads: "Downloads") -> None:
     cohort.notes.append(
         f"Gene sets with {FEWEST_FEATURES} or more features: {len(cohort.gene_sets):,} of {len(sets.members):,}."
     )
-    if isinstance(study, PaperStudy) and study.shuffle_gene_sets:
+    if study.procedure.shuffle_gene_sets:
         cohort.gene_sets = random_gene_sets(features, study.seed, [len(s) for s in cohort.gene_sets.values()])
         cohort.set_descriptions = {}

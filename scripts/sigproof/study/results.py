@@ -1,15 +1,15 @@
 """Reading a finished study back from its folder under results/."""
 
+import pickle
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from sigproof.data.archive import read_archive
 from sigproof.data.cohort import Cohort
 from sigproof.data.study import Study
-from sigproof.study.fold_tables import Tables
+from sigproof.study.predictions import Predictions
 
 if TYPE_CHECKING:
     from sigproof.signature.scoring import Signature
@@ -24,13 +24,12 @@ class StudyResults:
         return Cohort.load(self.folder / "work/cohort.zip")
 
     @cached_property
-    def tables(self) -> Tables:
-        """`predictions`, `fits` and the models' details from every fold."""
-        return read_archive(self.folder / "work/cross_validation.zip")
+    def out_of_fold(self) -> Predictions:
+        return pickle.loads((self.folder / "work/predictions.pickle").read_bytes())
 
     def predictions(self, model: str) -> pd.DataFrame:
         """One model's out-of-fold predictions, with each patient's outcome beside them."""
-        return self.tables["predictions"].query("model == @model").join(self.cohort.samples, on="sample")
+        return self.out_of_fold.scores.query("model == @model").join(self.cohort.samples, on="sample")
 
     def signature(self, model: str) -> "Signature":
         from sigproof.signature.file import load_signature

@@ -8,7 +8,7 @@ import pandas as pd
 from sigproof.data.cohort import Cohort
 from sigproof.data.cohort_files import read_cohort
 from sigproof.data.source import DAYS_IN, Source
-from sigproof.data.study import PaperStudy, Study
+from sigproof.data.study import Study
 from sigproof.datasets.download import Downloads
 from sigproof.errors import InputError, some
 from sigproof.prepare.pipeline import MIN_CALIBRATION_SAMPLES
@@ -16,6 +16,8 @@ from sigproof.stats.duplicates import duplicate_pairs
 from sigproof.study.gene_sets import add_gene_sets
 from sigproof.study.repeated_patients import without_training_patients
 from sigproof.study.splits import draw_splits, folds_of, read_splits
+from sigproof.tasks.calls import Patients
+from sigproof.tasks.lookup import task_of
 
 _FEWEST_PER_BATCH = 2  # in every training set, for ComBat to estimate a variance
 
@@ -51,12 +53,13 @@ def _check_batches(cohort: Cohort, study: Study) -> None:
 
 def _check_folds_compare(cohort: Cohort, study: Study) -> None:
     """C-index and AUC are taken within folds, which rules out leave-one-out."""
-    if study.task == "benefit" or isinstance(study, PaperStudy):
-        return
-    folds = (cohort.samples[fold.held_out] for fold in folds_of(cohort.splits, cohort.samples.index))
-    if not any(
-        fold["response"].nunique() > 1 if "response" in fold else len(fold) > 1 and fold["event"].any()
-        for fold in folds
+    task, patients = task_of(study, cohort), Patients.of(cohort)
+    ordering = task.endpoint.concordance(patients, np.zeros(len(patients)))
+    folds = (np.flatnonzero(fold.held_out) for fold in folds_of(cohort.splits, cohort.samples.index))
+    if (
+        task.compares_within_folds
+        and not study.procedure.as_published
+        and np.isnan(list(map(ordering, folds))).all()
     ):
         raise InputError(
             f"{study.splits}: no fold holds out two patients whose outcomes can be compared, and scores from "
@@ -67,11 +70,11 @@ def _check_folds_compare(cohort: Cohort, study: Study) -> None:
 def set_up(study: Study, downloads: Downloads, n_jobs: int = 1) -> Cohort:
     """The study's cohort, with its gene sets and folds."""
     cohort = _read(study, study, n_jobs)
-    if isinstance(study, PaperStudy) and study.shuffle_arms:
+    if study.procedure.shuffle_arms:
         rng = np.random.default_rng(study.seed)
         by_stratum = cohort.samples["arm"].groupby(cohort.cells("stratum"))
         cohort.samples["arm"] = by_stratum.transform(lambda arms: rng.permutation(arms.to_numpy()))
-    if study.task == "benefit":
+    if study.uses_gene_sets:
         add_gene_sets(cohort, study, downloads)
     cohort.duplicates = duplicate_pairs(cohort.expression)
     if study.splits:

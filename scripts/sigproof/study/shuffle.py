@@ -9,23 +9,19 @@ from numpy.typing import NDArray
 
 from sigproof.data.cohort import Cohort
 from sigproof.data.study import Study
-from sigproof.models.covariates import CovariateEncoder
-from sigproof.stats.curves import nelson_aalen
 from sigproof.stats.scaling import standardized
+from sigproof.tasks.calls import Patients
+from sigproof.tasks.lookup import task_of
+from sigproof.tasks.task import Task
 
 _SMALLEST_LEVEL = 5
 _LEAST_WEIGHT = 0.05  # a covariate without a linear effect may still have another kind
 
 
-def _weighted_covariates(cohort: Cohort) -> NDArray[np.float64]:
+def _weighted_covariates(task: Task, patients: Patients) -> NDArray[np.float64]:
     """Scores for the outcome and the arm, then each covariate scaled by how much it matters to either."""
-    samples = cohort.samples
-    if "response" in samples:
-        targets = [samples["response"]]
-    else:
-        targets = [samples["event"] - nelson_aalen(samples["time"], samples["event"]).at(samples["time"])]
-    targets += [samples["arm"]] if "arm" in samples else []
-    design = standardized(CovariateEncoder().fit(cohort.covariates).transform(cohort.covariates))[0].T
+    targets = [task.endpoint.residuals(patients), *([patients["arm"]] if "arm" in patients.columns else [])]
+    design = standardized(patients.covariates)[0].T
     wanted = standardized(np.column_stack(targets).astype(float))[0].T
     slopes = np.linalg.solve(design.T @ design + np.eye(design.shape[1]), design.T @ wanted)
     return np.column_stack(
@@ -33,12 +29,12 @@ def _weighted_covariates(cohort: Cohort) -> NDArray[np.float64]:
     )
 
 
-def covariate_levels(cohort: Cohort, cells: NDArray[np.int64]) -> NDArray[np.int64]:
+def covariate_levels(task: Task, patients: Patients, cells: NDArray[np.int64]) -> NDArray[np.int64]:
     """Divide each cell into patients with like covariates, as finely as leaves five to shuffle in each part.
 
     Each cut removes the most variance from one weighted covariate or score, so those that matter are matched best.
     """
-    values, levels = _weighted_covariates(cohort).round(9), np.empty(len(cells), np.int64)
+    values, levels = _weighted_covariates(task, patients).round(9), np.empty(len(cells), np.int64)
     pending = [np.flatnonzero(cells == cell) for cell in np.unique(cells)]
     while pending:
         rows = pending.pop()
@@ -77,15 +73,15 @@ def shuffled(study: Study, cohort: Cohort, scheme: str, number: int) -> Cohort:
 
     For survival and response under the plain scheme the covariates move too, which is to shuffle the outcomes.
     """
-    cells = cohort.cells("stratum", "batch")
+    task, cells = task_of(study, cohort), cohort.cells("stratum", "batch")
     if scheme == "covariates":
-        cells = covariate_levels(cohort, cells)
+        cells = covariate_levels(task, Patients.of(cohort), cells)
     rng = np.random.default_rng([study.seed, number, scheme == "covariates"])
     (order,) = exchanges(cells, cohort.samples["patient"].to_numpy(), rng)
 
     def moved(table: pd.DataFrame) -> pd.DataFrame:
         return table.iloc[order].set_axis(table.index, copy=False)
 
-    with_covariates = scheme == "plain" and study.task != "benefit"
+    with_covariates = scheme == "plain" and task.shuffles_outcomes
     covariates = moved(cohort.covariates) if with_covariates else cohort.covariates
     return replace(cohort, expression=moved(cohort.expression), covariates=covariates)

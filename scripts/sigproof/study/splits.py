@@ -16,11 +16,11 @@ from sigproof.data.cohort import Cohort
 from sigproof.data.study import Study
 from sigproof.data.tables import read_table
 from sigproof.errors import InputError, some
-from sigproof.stats.folds import balanced_folds, stratified_folds
+from sigproof.tasks.calls import Patients
+from sigproof.tasks.lookup import task_of
 
 COLUMNS = ["outer", "stage", "repeat", "sample", "fold"]
 _FOLDS_OF_STAGE = {"validation": "D", "run1": "ABC", "run2": "ABC", "final": "AB"}
-_FEWEST_PER_ARM_AND_FOLD = 5
 
 
 class Fold(NamedTuple):
@@ -31,42 +31,23 @@ class Fold(NamedTuple):
     inner: pd.DataFrame | None
 
 
-def _check_size(patients: pd.DataFrame, study: Study) -> None:
-    folds = study.fold_count
-    needs = {"patients": (len(patients), 2 * folds)}
-    if "event" in patients:
-        needs["events"] = (patients["event"].sum(), max(folds, 4))
-    if "arm" in patients:
-        needs["patients in the smaller arm"] = (
-            np.bincount(patients["arm"], minlength=2).min(),
-            _FEWEST_PER_ARM_AND_FOLD * folds,
-        )
-    if "response" in patients:
-        needs["patients in the smaller class"] = (
-            np.bincount(patients["response"], minlength=2).min(),
-            max(folds, 4),
-        )
-    for what, (found, needed) in needs.items():
-        if found < needed:
-            raise InputError(
-                f"{study.samples} has too few patients for {folds} folds: {found} {what}, where at least {needed} "
-                "are needed. Lower `folds`, or add patients."
-            )
-
-
 def draw_splits(cohort: Cohort, study: Study, seed: int) -> pd.DataFrame:
     """Folds stratified by outcome, stratum and batch. They depend on expression only through its duplicates."""
+    task, count = task_of(study, cohort), study.fold_count
     _, first, patient = np.unique(cohort.samples["patient"], return_index=True, return_inverse=True)
-    patients = cohort.samples.iloc[first]
-    _check_size(patients, study)
-    cells = cohort.cells("arm", "response", "event", "stratum", "batch")[first]
+    for what, (found, needed) in task.needs(cohort.samples.iloc[first], count).items():
+        if found < needed:
+            raise InputError(
+                f"{study.samples} has too few patients for {count} folds: {found} {what}, where at least {needed} "
+                "are needed. Lower `folds`, or add patients."
+            )
+    patients, cells = (
+        Patients.of(cohort).take(first),
+        cohort.cells("arm", "response", "event", "stratum", "batch")[first],
+    )
     rng, tables = np.random.default_rng(seed), []
     for repeat in range(1, study.repeat_count + 1):
-        if study.task == "benefit":
-            outcome = patients.assign(stratum=cohort.cells("stratum")[first])
-            folds = balanced_folds(outcome, cells, study.fold_count, rng)
-        else:
-            folds = stratified_folds(cells, study.fold_count, rng, 1)[0]
+        folds = task.deal(patients, cells, count, rng)
         table = pd.DataFrame({"number": folds[patient] + 1, "repeat": repeat, "sample": cohort.samples.index})
         tables.append(table.sort_values("number", kind="stable"))
     splits = pd.concat(tables, ignore_index=True)

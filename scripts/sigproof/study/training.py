@@ -10,13 +10,14 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from sigproof.data.cohort import Cohort
-from sigproof.data.study import TASKS, PaperStudy, Study
+from sigproof.data.study import Study
 from sigproof.errors import InputError, suggest
 from sigproof.models.registry import MODELS, models_of
 from sigproof.prepare.pipeline import Preparation
 from sigproof.signature.freezing import frozen
 from sigproof.signature.scoring import Signature, features_used, raw_scores
 from sigproof.stats.percentiles import percentiles
+from sigproof.tasks.lookup import task_of
 
 Chunk = Mapping[str, Any]  # by model, what its `fit_chunk` gave
 
@@ -43,11 +44,6 @@ def new_estimator(name: str, study: Study, cohort: Cohort, seed: int, n_jobs: in
     )
 
 
-def _outcome(study: Study, samples: pd.DataFrame) -> Any:
-    roles = [*TASKS[study.task].roles, *(["stratum"] if study.task == "benefit" else [])]
-    return samples["response"] if study.task == "response" else samples.filter(roles)
-
-
 def check_models(study: Study, cohort: Cohort, chosen: NDArray[np.bool_]) -> None:
     """Raise what any model would about its settings or the number of these patients, before one is fitted."""
     for name in models_of(study):
@@ -57,7 +53,7 @@ def check_models(study: Study, cohort: Cohort, chosen: NDArray[np.bool_]) -> Non
                 estimator.check_settings()
             except TypeError as error:
                 raise InputError(f"a setting has the wrong type ({error}). Check its value.") from error
-            estimator.check_outcome(_outcome(study, cohort.samples[chosen]))
+            estimator.check_outcome(task_of(study, cohort).target(cohort.samples[chosen]))
 
 
 @contextmanager
@@ -78,11 +74,12 @@ class Training:
         check_models(study, cohort, chosen)
         self.preparation = Preparation(study.normalize, study.reference_genes)
         expression, batch = cohort.expression, cohort.samples.get("batch")
-        if isinstance(study, PaperStudy) and study.prepare_on == "everyone":
+        if study.procedure.prepare_on == "everyone":
             self.features = self.preparation.fit_transform(expression, batch)[chosen]
         else:
             self.features = self.preparation.fit_transform(expression, batch, rows=chosen)
-        self.y = _outcome(study, cohort.samples[chosen])
+        self.task = task_of(study, cohort)
+        self.y = self.task.target(cohort.samples[chosen])
 
     def prepare(self, chosen: NDArray[np.bool_]) -> pd.DataFrame:
         return self.preparation.transform(
@@ -119,9 +116,7 @@ class Training:
             if name in used
         }
         reference = scores[~np.isnan(scores)]  # a small forest may never leave a patient out of bag
-        threshold = {"benefit": None, "survival": 0.5}.get(self.study.task)
-        if self.study.task == "response":
-            threshold = self.threshold(scores, 1.0)
+        threshold = self.task.threshold(*self._ranked(estimator))
         return Signature(self.study.task, name, self.preparation, estimator, reference, threshold, covariates)
 
     def scores(self, estimator: Any) -> NDArray[np.float64]:
@@ -131,12 +126,14 @@ class Training:
             return raw_scores(self.study.task, estimator, self.inputs(estimator, self.features))
         return np.asarray(own, np.float64)
 
-    def threshold(self, scores: NDArray[np.float64], balance: float) -> float:
-        """The percentile that best separates the training responders, at this cost of a false positive."""
-        from sigproof.stats.classification import balanced_threshold
-
+    def _ranked(self, estimator: Any) -> tuple[Any, NDArray[np.float64]]:
+        """The outcomes and percentiles of the training patients who have a score."""
+        scores = self.scores(estimator)
         known = ~np.isnan(scores)
-        return balanced_threshold(self.y[known], percentiles(scores[known], scores[known]), balance)
+        return self.y[known], percentiles(scores[known], scores[known])
+
+    def cuts(self, estimator: Any) -> dict[float, float]:
+        return self.task.cuts(*self._ranked(estimator))
 
 
 def training_on_everyone(study: Study, cohort: Cohort, n_jobs: int) -> Training:

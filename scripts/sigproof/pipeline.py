@@ -1,0 +1,136 @@
+"""A whole study in one call. The workflow runs the same stages, each as a job."""
+
+import html
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+from sigproof.config import load_config
+from sigproof.data.cohort import Cohort
+from sigproof.data.in_memory import as_files
+from sigproof.data.study import Study
+from sigproof.datasets.download import Downloads
+from sigproof.datasets.spec import DOWNLOADS
+from sigproof.errors import InputError
+from sigproof.kernels.parallel import showing_progress
+from sigproof.report.page import Report, report_of
+from sigproof.report.verdict import Verdict, verdict_of
+from sigproof.signature.scoring import Signature
+from sigproof.study.cross_validation import cross_validate
+from sigproof.study.evaluation import Evaluation, evaluate
+from sigproof.study.files import write_evaluation, write_predictions, write_signatures, write_splits
+from sigproof.study.folder import ResultsFolder
+from sigproof.study.jobs import all_reruns
+from sigproof.study.permutation import rerun
+from sigproof.study.predictions import Predictions
+from sigproof.study.setup import set_up, set_up_external
+from sigproof.study.training import fit_on_everyone
+
+
+@dataclass(frozen=True, repr=False)
+class StudyResult:
+    """What `run_study` found. A notebook shows it as the report.
+
+    Attributes
+    ----------
+    verdict : `answer` ("yes", "no", "inconclusive" or "none"), `headline`, `model` and `doubts`.
+    metrics, predictions : the tables `metrics.tsv` and `predictions.tsv`.
+    tables : those of the folder `tables/`, by name.
+    signatures : by model, fitted on all patients and ready to `predict`.
+    """
+
+    study: Study
+    cohort: Cohort
+    out_of_fold: Predictions
+    signatures: dict[str, Signature]
+    evaluation: Evaluation
+    _reports: dict[str, Report] = field(default_factory=dict)
+
+    @cached_property
+    def verdict(self) -> Verdict:
+        return verdict_of(self.study, self.cohort, self.evaluation)
+
+    @property
+    def metrics(self) -> pd.DataFrame:
+        return self.evaluation.metrics.table()
+
+    @property
+    def predictions(self) -> pd.DataFrame:
+        return self.out_of_fold.table()
+
+    @property
+    def tables(self) -> Mapping[str, pd.DataFrame]:
+        return self.evaluation.tables
+
+    def _report(self, name: str) -> Report:
+        if name not in self._reports:
+            self._reports[name] = report_of(name, self.study, self.cohort, self.out_of_fold, self.evaluation)
+        return self._reports[name]
+
+    def save(self, path: Path | str) -> None:
+        """Write the same files as the workflow does. What the folder held is kept, in `earlier/`."""
+        folder = ResultsFolder(path)
+        write_splits(folder, self.cohort)
+        write_predictions(folder, self.out_of_fold)
+        write_signatures(folder, self.signatures)
+        write_evaluation(folder, self.evaluation)
+        folder.write("report", self._report(folder.path.resolve().name).files)
+
+    def __repr__(self) -> str:
+        return f"<StudyResult: {self.verdict.headline}>"
+
+    def _repr_html_(self) -> str:
+        """In a frame, so that the page's styles leave the notebook alone."""
+        page = html.escape(self._report("study").page)
+        return f'<iframe sandbox srcdoc="{page}" style="width: 100%; height: 50rem; border: 0"></iframe>'
+
+
+def run(study: Study, downloads: Downloads, n_jobs: int = 1) -> StudyResult:
+    with threadpool_limits(1):  # BLAS rounds differently on several threads
+        cohort = set_up(study, downloads, n_jobs)
+        external = set_up_external(study, cohort, n_jobs) if study.external else None
+        predictions = cross_validate(study, cohort, n_jobs)
+        signatures = fit_on_everyone(study, cohort, n_jobs)
+        reruns = rerun(study, cohort, predictions, all_reruns(study), n_jobs=n_jobs)
+        evaluation = evaluate(study, cohort, predictions, reruns, signatures, external)
+    return StudyResult(study, cohort, predictions, signatures, evaluation)
+
+
+def run_study(
+    expression: Any = None, samples: Any = None, *, n_jobs: int = 1, progress: bool = True, **keys: Any
+) -> StudyResult:
+    """Train signatures, and say how well they predict.
+
+    Parameters
+    ----------
+    expression : a samples × features DataFrame, an AnnData or a path.
+    samples : a DataFrame indexed by sample, or a path. An AnnData's `obs` serves without it.
+    n_jobs : the number of threads, or -1 for every core. It does not change the results.
+    progress : whether a long step prints the time left.
+    **keys : the keys of a study file, such as `task`, `covariates` and `external`. A table among them may be a
+        DataFrame too. `mirror` is as in a study file.
+
+    Examples
+    --------
+    >>> result = run_study(expression, samples, task="survival", covariates=["age"])  # doctest: +SKIP
+    >>> result.verdict.answer, result.signatures["panel"].predict(new)  # doctest: +SKIP
+    """
+    from joblib import effective_n_jobs
+
+    downloads = Downloads(DOWNLOADS, keys.pop("mirror", None))
+    with TemporaryDirectory() as scratch, showing_progress(progress):
+        try:
+            keys = as_files(keys | {"expression": expression, "samples": samples}, Path(scratch))
+            (study,) = load_config({"studies": {"study": keys}}).studies.values()
+            if study.dataset:
+                raise InputError("`geo` and `dataset` are downloaded by the workflow. Use `sigproof run`.")
+            return run(study, downloads, effective_n_jobs(n_jobs))
+        except InputError as error:
+            raise InputError(str(error).replace(scratch + os.sep, "")) from None

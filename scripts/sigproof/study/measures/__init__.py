@@ -1,1 +1,0 @@
-"""What each task measures on one model's predictions."""

@@ -1,0 +1,122 @@
+"""What the models said about patients that they never saw."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, fields
+
+import numpy as np
+import pandas as pd
+
+from sigproof.arrays import Floats, Integers
+from sigproof.data.cohort import Cohort
+from sigproof.data.study import TASKS, Study
+from sigproof.models.registry import CLINICAL
+from sigproof.signature.scoring import Signature
+from sigproof.tasks.calls import Calls, Patients
+
+COLUMNS = ["model", "repeat", "fold", "sample", "score", "class"]
+_MOST_LEVELS = 6
+
+
+def _stacked(tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
+    """By model as first listed, repeat and fold, so that the way jobs were cut leaves no trace."""
+    filled = [table for table in tables if len(table)]
+    if not filled:
+        return tables[0]
+    table = pd.concat(filled, ignore_index=True)
+    keys = [pd.factorize(table["model"])[0], table["repeat"], table["fold"].str.len(), table["fold"]]
+    order = pd.DataFrame(dict(enumerate(keys))).sort_values([0, 1, 2, 3], kind="stable").index
+    return table.loc[order].reset_index(drop=True)
+
+
+def _levels(covariates: pd.DataFrame) -> Iterator[tuple[str, Integers]]:
+    """The patients at each level of each covariate. A number with many values is cut at its median."""
+    for name, column in covariates.items():
+        if column.nunique() <= _MOST_LEVELS:
+            for level in sorted(column.dropna().unique()):
+                yield (
+                    f"{name} = {level if isinstance(level, str) else f'{level:g}'}",
+                    np.flatnonzero(column == level),
+                )
+        elif column.dtype != "category":
+            yield f"{name} ≤ {column.median():g}", np.flatnonzero(column <= column.median())
+            yield f"{name} > {column.median():g}", np.flatnonzero(column > column.median())
+
+
+@dataclass
+class Predictions:
+    """Every table starts with the columns `model`, `repeat` and `fold`."""
+
+    scores: pd.DataFrame  # sample, score, class, raw_score
+    risks: pd.DataFrame = field(default_factory=pd.DataFrame)  # sample, basis, time, risk
+    cuts: pd.DataFrame = field(default_factory=pd.DataFrame)  # cost, threshold
+    fits: pd.DataFrame = field(default_factory=pd.DataFrame)  # patients, features, no_signature
+    details: dict[str, pd.DataFrame] = field(default_factory=dict)  # whatever each model says of its fit
+
+    @classmethod
+    def by(cls, signature: Signature, X: pd.DataFrame, times: Floats) -> "Predictions":
+        """For prepared values. The tables still lack their labels."""
+        predictions = cls(signature.score_prepared(X).reset_index())
+        if len(times) and hasattr(signature.estimator, "predict_survival"):
+            risks = pd.DataFrame(
+                1 - np.asarray(signature.estimator.predict_survival(X, times)), X.index, times
+            )
+            long = risks.rename_axis(index="sample", columns="time").stack().reset_index(name="risk")
+            predictions.risks = long.assign(basis="alone")
+        return predictions
+
+    def table(self) -> pd.DataFrame:
+        return self.scores[COLUMNS]
+
+    def labelled(self, model: str, repeat: int, fold: str) -> "Predictions":
+        def label(table: pd.DataFrame) -> pd.DataFrame:
+            return table.assign(model=model, repeat=repeat, fold=fold)[["model", "repeat", "fold", *table]]
+
+        details = {name: label(table) for name, table in self.details.items()}
+        return Predictions(label(self.scores), label(self.risks), label(self.cuts), label(self.fits), details)
+
+    @classmethod
+    def joined(cls, parts: Sequence["Predictions"]) -> "Predictions":
+        tables = [_stacked([getattr(part, table.name) for part in parts]) for table in fields(cls)[:-1]]
+        names = dict.fromkeys(name for part in parts for name in part.details)
+        details = {
+            name: _stacked([part.details[name] for part in parts if name in part.details]) for name in names
+        }
+        return cls(tables[0], tables[1], tables[2], tables[3], details)
+
+    def calls(self, study: Study, cohort: Cohort, times: Floats) -> dict[str, list[Calls]]:
+        """By model, once for each repeat."""
+        patients = Patients.of(cohort)
+        found: dict[str, list[Calls]] = {}
+        runs = dict(list(self.scores.set_index("sample").groupby(["model", "repeat"], sort=False)))
+        risks, cuts = (dict(list(table.groupby(["model", "repeat"]))) for table in (self.risks, self.cuts))
+        baseline = CLINICAL.get(study.task)
+        for (model, repeat), table in runs.items():
+            rows, score = cohort.samples.index.get_indexer(table.index), table["score"].to_numpy()
+            clinical = (
+                runs[baseline, repeat]["score"][table.index].to_numpy()
+                if model != baseline and (baseline, repeat) in runs
+                else None
+            )
+            calls = Calls(
+                patients.take(rows),
+                table["fold"].to_numpy(),
+                score,
+                table["class"].to_numpy() == TASKS[study.task].classes[1],
+                study.confounded,
+                clinical,
+                None if clinical is None else (score + clinical) / 2,
+                times,
+                levels=dict(_levels(cohort.covariates.iloc[rows])),
+            )
+            for basis, long in (
+                risks.get((model, repeat), self.risks[:0]).groupby("basis") if len(self.risks) else ()
+            ):
+                calls.risks[basis] = (
+                    long.pivot(index="sample", columns="time", values="risk").loc[table.index].to_numpy()
+                )
+            for cost, by_fold in (
+                cuts.get((model, repeat), self.cuts[:0]).groupby("cost") if len(self.cuts) else ()
+            ):
+                calls.cuts[cost] = table["fold"].map(by_fold.set_index("fold")["threshold"]).to_numpy()
+            found.setdefault(model, []).append(calls)
+        return found

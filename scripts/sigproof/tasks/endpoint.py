@@ -1,0 +1,107 @@
+"""What a design needs to know about the kind of outcome."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from statistics import NormalDist
+from typing import Any, NamedTuple
+
+import pandas as pd
+from numpy.typing import NDArray
+
+from sigproof.arrays import Floats
+from sigproof.data.study import Study
+from sigproof.tasks.calls import Calls, Patients
+from sigproof.tasks.estimate import Estimate, Measure, Statistic
+
+Tables = dict[str, pd.DataFrame]  # by the name of their file in tables/
+
+PLANNING_Z = NormalDist().inv_cdf(0.975) + NormalDist().inv_cdf(0.8)  # two-sided 5%, power 80%
+
+
+class Effect(NamedTuple):
+    """The log of a hazard or odds ratio. NaN, with a reason, where it cannot be estimated."""
+
+    value: float
+    se: float
+    n: int
+    reason: str = ""
+
+
+class Concern(NamedTuple):
+    """A test of something that would make the result mislead."""
+
+    name: str
+    p: float
+    worry: str
+
+
+class Endpoint(ABC):
+    name: str
+    roles: tuple[str, ...]
+    ranking: Measure  # how well a score orders patients
+    ratio: Measure  # of one group against another
+    mean: Measure  # what a patient gains, on average
+
+    @abstractmethod
+    def target(self, samples: pd.DataFrame) -> Any:
+        """`y` for a one-arm model."""
+
+    @abstractmethod
+    def scarcest(self, samples: pd.DataFrame) -> tuple[str, int]:
+        """What limits the number of folds, and how many of them there are."""
+
+    @abstractmethod
+    def times(self, study: Study, samples: pd.DataFrame) -> Floats:
+        """When predicted probabilities are judged. The last is the horizon."""
+
+    @abstractmethod
+    def residuals(self, patients: Patients) -> Floats:
+        """Each patient's outcome, less what a model without predictors expects."""
+
+    @abstractmethod
+    def concordance(self, patients: Patients, score: Floats) -> Statistic:
+        """The `ranking` measure."""
+
+    @abstractmethod
+    def regression(self, patients: Patients, design: Floats) -> Effect:
+        """The effect of the first column given the others and the strata, quickly enough for loops."""
+
+    def effect(self, patients: Patients, design: Floats) -> Effect:
+        """The same, as it is reported."""
+        return self.regression(patients, design)
+
+    @abstractmethod
+    def difference_between(self, patients: Patients, groups: NDArray) -> float:
+        """The p-value of a test that the groups share one outcome."""
+
+    def concerns(self, patients: Patients, term: Floats, name: str) -> Iterator[Concern]:
+        """Tests of what a regression on this term assumes."""
+        yield from ()
+
+    @abstractmethod
+    def threshold(self, y: Any, percentiles: Floats) -> float:
+        """Where the high class starts, from the training patients' scores."""
+
+    def cuts(self, y: Any, percentiles: Floats) -> dict[float, float]:
+        """Other thresholds, by the cost of a false positive."""
+        return {}
+
+    @abstractmethod
+    def accuracy(self, calls: Calls) -> list[Estimate]:
+        """What one arm is measured by, beside `ranking`."""
+
+    @abstractmethod
+    def explanation(self, repeats: list[Calls]) -> Tables:
+        """The tables behind one arm's figures."""
+
+    def mean_outcome(self, patients: Patients, weights: Floats, horizon: float) -> float:
+        """The `mean` measure, in which more is better."""
+        raise NotImplementedError
+
+    def size_for_two_arms(self, picked: pd.DataFrame, ratio: float) -> float:
+        """Patients for a trial that is to confirm this effect among those picked."""
+        raise NotImplementedError
+
+    @abstractmethod
+    def size_for_one_arm(self, picked: pd.DataFrame, everyone: pd.DataFrame) -> float:
+        """Patients for a trial of a new treatment among those picked."""
