@@ -10,7 +10,7 @@ import pandas as pd
 
 from benchmarks.harness import RESULTS
 
-BY_THE_CLOCK = ("overhead", "interfaces", "gesture")  # first, while the machine is still idle
+BY_THE_CLOCK = ("interfaces", "gesture")  # first, while the machine is still idle
 SPEED = (
     *BY_THE_CLOCK,
     "survival",

@@ -18,6 +18,10 @@ from sigproof.data.simulate import simulate_trial
 from sigproof.datasets.bundled import survset_cohort
 
 RUN = ("--cores", 2, "--configfile", "study.yaml")
+IN_PYTHON = """
+import yaml, sigproof
+sigproof.run_study(**yaml.safe_load(open("study.yaml"))["studies"]["timed"], n_jobs=2).save("in_python")
+"""
 
 
 def _written(expression: pd.DataFrame, samples: pd.DataFrame) -> dict[str, str]:
@@ -59,7 +63,7 @@ def _timings(study: dict[str, Any], cache: Path) -> dict[str, float]:
         "first `sigproof run`": first,
         "`sigproof run`": _afresh("-m", "sigproof", "run", *RUN),
         "`snakemake`": _afresh("-m", "snakemake", "-s", project_folder() / "workflow/Snakefile", *RUN),
-        "one Python process": clock_seconds("-m", "benchmarks.whole_study", "study.yaml", 2, repeats=1),
+        "`run_study`": clock_seconds("-c", IN_PYTHON, repeats=1),
         "`check`": clock_seconds("-m", "sigproof", "check", "study.yaml", repeats=1),
     }
     signature = min(Path("results/timed/signatures").iterdir())

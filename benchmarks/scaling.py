@@ -14,7 +14,7 @@ from sigproof.data.cohort import Cohort
 from sigproof.data.simulate import simulate_trial
 from sigproof.data.study import TASKS, Study
 from sigproof.study.cross_validation import validate_fold
-from sigproof.study.splits import draw_splits, folds_of
+from sigproof.study.splits import folds_of, with_folds
 
 USUAL = {"patients": 300, "genes": 15_000, "sets": 2_000}
 
@@ -27,7 +27,7 @@ def _cpu_seconds(task: str, patients: int, genes: int, sets: int) -> float:
     samples = roles[list(TASKS[task].roles)].assign(patient=np.arange(patients))
     cohort = Cohort(trial.expression, samples, samples[[]], gene_sets=trial.gene_sets)
     study = Study(task=task, dataset="simulated", treatment=["treated"], randomised=True)
-    fold = next(folds_of(draw_splits(cohort, study, 0), samples.index))
+    fold = next(folds_of(with_folds(study, cohort).splits, samples.index))
     with threadpool_limits(1):
         start = time.process_time()
         validate_fold(fold, study, cohort)

@@ -4,6 +4,7 @@ example:
     task: benefit
     dataset: survset_chop
     treatment: R-CHOP
+    models: [interaction, gesture]
     gene_sets: random
     time_unit: years
     caveat: CHOP and R-CHOP patients come from different eras and batches (GSE10846).
@@ -13,6 +14,7 @@ example:
     task: benefit
     dataset: simulated_trial
     treatment: treated
+    models: [interaction, gesture]
     gene_sets: resources/datasets/simulated_trial/sets.gmt
     randomised: true
     time_unit: months
@@ -24,11 +26,9 @@ example:
     dataset: survset_chop
     subset: {arm: R-CHOP}
     time_unit: years
-    permutations: 19
 
   example_breast_response:
     task: response
     dataset: survset_vdv
     columns: {response: metastasis}
     caveat: A responder here is a patient with a metastasis within five years.
-    permutations: 19

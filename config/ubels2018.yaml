@@ -32,6 +32,7 @@ papers:
         normalize: [combat, {filter: {min_variance: 1}}, scale]
         prepare_on: everyone
         published_splits: true
+        scores_training: true
       random_sets: {<<: *bortezomib, shuffle_gene_sets: true}
       shuffled_arms: {<<: *bortezomib, shuffle_arms: true, randomised: true}
       total_therapy: {<<: *bortezomib, subset: {stratum: TT}, published_splits: false}

@@ -12,12 +12,14 @@ PROJECT = Path(__file__).parents[1]
 
 
 class WithShorthands(GenerateJsonSchema):
-    """One value may stand for a list of one, a key for a dataset's column, and names for models' defaults."""
+    """One value may stand for a list of one, a key for a column, one cohort for several, and names for models."""
 
     def function_before_schema(self, schema: Any) -> dict[str, Any]:
         full = super().function_before_schema(schema)
         if full.get("type") == "array":
             return {"anyOf": [full, full["items"]]}
+        if "OtherCohort" in str(full.get("additionalProperties")):
+            return {"anyOf": [full, full["additionalProperties"]]}
         if "properties" in full:
             return full | {"type": ["object", "string"]}
         return {

@@ -14,14 +14,13 @@ LAYERS = [
     {"kernels"},
     {"data"},
     {"stats", "prepare", "datasets"},
-    {"figures"},
-    {"models"},
-    {"signature", "paper_spec"},
-    {"config", "study"},
+    {"figures", "models", "paper_spec"},
+    {"tasks", "signature", "config"},
+    {"study"},
     {"report"},
-    {"papers"},
+    {"papers", "pipeline"},
     {"commands"},
-    {"__main__"},
+    {"__main__", ""},
 ]
 LAYER_OF = {part: layer for layer, parts in enumerate(LAYERS) for part in parts}
 

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from sigproof.models.label_baselines import LabelClassifier
     from sigproof.models.lasso_cox import LassoCox
     from sigproof.models.mixture import MixtureModel
+    from sigproof.models.panel import Panel
+    from sigproof.models.profile import Profile
     from sigproof.models.simple_classifiers import LinearClassifier, NearestNeighbor
     from sigproof.models.stack import StackedModel
     from sigproof.pipeline import StudyResult, run_study
@@ -39,6 +41,8 @@ __all__ = [
     "MarkerClassifier",
     "MixtureModel",
     "NearestNeighbor",
+    "Panel",
+    "Profile",
     "Signature",
     "StackedModel",
     "StatusGP",

@@ -8,7 +8,7 @@ import yaml
 from pydantic import BaseModel, Field, ValidationError
 
 from sigproof.data.source import Source, Strict
-from sigproof.data.study import Study
+from sigproof.data.study import TASKS, UNUSED_BY_ENDPOINT, Study
 from sigproof.datasets.spec import BUNDLED, DATASETS, Dataset, Name
 from sigproof.errors import InputError, suggest
 from sigproof.models.registry import MODELS
@@ -81,12 +81,18 @@ def _explain(error: Any) -> str:
 
 def _check_study(study: Study) -> None:
     check_steps(study.normalize)
-    allowed = [name for name, model in MODELS.items() if model.task == study.task]
+    allowed = [name for name, model in MODELS.items() if study.task in model.tasks]
     for name in study.models:
         if name not in allowed:
             raise InputError(f"a {study.task} study has no model {name!r}. {suggest(name, allowed)}")
         if MODELS[name].needs_covariates and not study.covariates:
             raise InputError(f"the model {name} needs `covariates`.")
+        if MODELS[name].needs_gene_sets and study.gene_sets == "none":
+            raise InputError(f"the model {name} needs `gene_sets`: a GMT file, `go` or `random`.")
+    unused = {*TASKS[study.task].unused_keys, *UNUSED_BY_ENDPOINT.get(study.endpoint or "", ())}
+    for source in study.all_sources():
+        if given := sorted(unused & source.model_fields_set):
+            raise InputError(f"this kind of {study.task} study does not use `{given[0]}`. Remove it.")
 
 
 def _point_at_dataset(source: Source, config: Config) -> None:
@@ -106,10 +112,23 @@ def _point_at_dataset(source: Source, config: Config) -> None:
         source.platform = source.platform or config.datasets[source.dataset].platform
 
 
+class _UniqueKeys(yaml.CSafeLoader):
+    """PyYAML would keep the last of a repeated key, without a word."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict:
+        lines: dict[str, int] = {}
+        for key, _ in node.value:
+            if lines.setdefault(str(key.value), id(key)) != id(key) and key.value != "<<":
+                raise yaml.YAMLError(
+                    f"line {key.start_mark.line + 1} repeats the key {key.value!r}. Keep one."
+                )
+        return super().construct_mapping(node, deep)
+
+
 def read_yaml(path: Path) -> dict[str, Any]:
     try:
         with path.open("rb") as file:
-            content = yaml.load(file, yaml.CSafeLoader)
+            content = yaml.load(file, _UniqueKeys)
     except (OSError, yaml.YAMLError) as error:
         raise InputError(f"{path} cannot be read as YAML: {error}") from error
     if not isinstance(content, dict):
@@ -134,7 +153,7 @@ def load_config(given: Mapping[str, Any], packaged: Path | None = None) -> Confi
     for name, study in config.all_studies().items():
         try:
             _check_study(study)
-            for source in filter(None, (study, study.external)):
+            for source in study.all_sources():
                 _point_at_dataset(source, config)
             if study.procedure.published_splits:
                 study.splits = study.splits or DATASETS / str(study.dataset) / "splits.tsv"
@@ -147,15 +166,16 @@ def study_files(source: Source) -> dict[str, Path]:
     """The files that a study, or an external cohort, is read from."""
     files = {"expression": source.expression, "samples": source.samples, "cdf": source.cdf}
     if isinstance(source, Study):
-        from_file = source.uses_gene_sets and source.gene_sets not in ("go", "random")
-        files |= {"splits": source.splits, "gene_sets": Path(source.gene_sets) if from_file else None}
+        from_file = source.gene_sets not in (None, "go", "random", "none")
+        files |= {"splits": source.splits, "gene_sets": Path(str(source.gene_sets)) if from_file else None}
+        files["genes"] = source.genes if isinstance(source.genes, Path) else None
     return {key: path for key, path in files.items() if path}
 
 
 def check_files(config: Config) -> None:
     """Stop if one of the user's own files is absent."""
     for name, study in config.studies.items():
-        for source in filter(None, (study, study.external)):
+        for source in study.all_sources():
             for key, path in study_files(source).items():
                 if not path.exists() and DATASETS not in path.parents:
                     raise InputError(

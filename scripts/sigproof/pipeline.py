@@ -30,7 +30,7 @@ from sigproof.study.folder import ResultsFolder
 from sigproof.study.jobs import all_reruns
 from sigproof.study.permutation import rerun
 from sigproof.study.predictions import Predictions
-from sigproof.study.setup import set_up, set_up_external
+from sigproof.study.setup import set_up
 from sigproof.study.training import fit_on_everyone
 
 
@@ -63,7 +63,7 @@ class StudyResult:
 
     @property
     def predictions(self) -> pd.DataFrame:
-        return self.out_of_fold.table()
+        return self.out_of_fold.table(self.cohort)
 
     @property
     def tables(self) -> Mapping[str, pd.DataFrame]:
@@ -78,7 +78,7 @@ class StudyResult:
         """Write the same files as the workflow does. What the folder held is kept, in `earlier/`."""
         folder = ResultsFolder(path)
         write_splits(folder, self.cohort)
-        write_predictions(folder, self.out_of_fold)
+        write_predictions(folder, self.out_of_fold, self.cohort)
         write_signatures(folder, self.signatures)
         write_evaluation(folder, self.evaluation)
         folder.write("report", self._report(folder.path.resolve().name).files)
@@ -95,11 +95,10 @@ class StudyResult:
 def run(study: Study, downloads: Downloads, n_jobs: int = 1) -> StudyResult:
     with threadpool_limits(1):  # BLAS rounds differently on several threads
         cohort = set_up(study, downloads, n_jobs)
-        external = set_up_external(study, cohort, n_jobs) if study.external else None
         predictions = cross_validate(study, cohort, n_jobs)
         signatures = fit_on_everyone(study, cohort, n_jobs)
         reruns = rerun(study, cohort, predictions, all_reruns(study), n_jobs=n_jobs)
-        evaluation = evaluate(study, cohort, predictions, reruns, signatures, external)
+        evaluation = evaluate(study, cohort, predictions, reruns, signatures)
     return StudyResult(study, cohort, predictions, signatures, evaluation)
 
 
@@ -129,7 +128,7 @@ def run_study(
         try:
             keys = as_files(keys | {"expression": expression, "samples": samples}, Path(scratch))
             (study,) = load_config({"studies": {"study": keys}}).studies.values()
-            if study.dataset:
+            if any(source.dataset for source in study.all_sources()):
                 raise InputError("`geo` and `dataset` are downloaded by the workflow. Use `sigproof run`.")
             return run(study, downloads, effective_n_jobs(n_jobs))
         except InputError as error:

@@ -12,12 +12,12 @@ from sigproof.study.predictions import Predictions
 
 with study_job(globals(), "predictions") as job:
     snakemake, study, folder = job
+    cohort = job.cohort()
     if not (folds := [fold for path in snakemake.input.folds for fold in stored(path)]):
-        cohort = job.cohort()
         folds = timed_folds(folds_of_job(cohort, 1, 1), study, cohort, snakemake.threads)
     predictions = Predictions.joined([fold.predictions for fold in folds])
     store(predictions, snakemake.output.stored)
-    write_predictions(folder, predictions)
+    write_predictions(folder, predictions, cohort)
 
     # The quickest fold stands for all, since the first may have compiled kernels.
     name, timing = snakemake.params.name, Path(snakemake.output.timing)

@@ -11,8 +11,7 @@ import pytest
 
 from sigproof.config import load_config
 from sigproof.papers.overview import write_overview
-from sigproof.report.page import write_report
-from support.studies import evaluated, ready, simulated_tables
+from support.studies import result_of, simulated_tables
 from support.workflow import PROJECT
 
 pytestmark = pytest.mark.slow
@@ -61,8 +60,8 @@ def test_a_report_fits_a_desktop_and_a_phone_and_keeps_text_as_text(tmp_path, ta
     expression, samples, sets = simulated_tables()
     samples = samples.replace({"control": MARKUP, "male": MARKUP})
     tables = (expression.rename(columns={"gene1": f"={MARKUP}"}), samples, sets)
-    study, cohort = ready(tmp_path, task, tables, permutations=2, covariates=["sex"], folds=2, caveat=MARKUP)
-    write_report("trial", study, cohort, *evaluated(study, cohort), tmp_path)
+    result = result_of(tmp_path, task, tables, permutations=2, covariates=["sex"], folds=2, caveat=MARKUP)
+    result.save(tmp_path := tmp_path / "trial")
     for suffix in ("pdf", "png", "tsv"):
         assert figures <= {path.stem for path in (tmp_path / "figures").glob(f"*.{suffix}")}
     assert not re.search(r'(src|href)="(?!data:)', (tmp_path / "report.html").read_text())

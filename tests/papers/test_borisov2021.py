@@ -27,7 +27,7 @@ from sigproof.papers.item import Inputs
 from sigproof.papers.ledger import read_published
 from sigproof.study.cross_validation import cross_validate
 from sigproof.study.results import StudyResults
-from sigproof.study.splits import draw_splits
+from sigproof.study.splits import with_folds
 from support.geo_cohorts import matrix_path
 from support.geo_tree import build_tree
 from support.loopback import Loopback
@@ -45,7 +45,7 @@ def results_of(values, response, name="full"):
     values = pd.DataFrame(values).rename(index=(name + "{}").format, columns="g{}".format)
     samples = pd.DataFrame({"response": response, "patient": range(len(values))}, values.index)
     results.cohort = Cohort(values, samples.rename_axis("sample"), samples[[]])
-    results.cohort.splits = draw_splits(results.cohort, results.study, 1)
+    results.cohort.splits = with_folds(results.study, results.cohort).splits
     return results
 
 
@@ -77,7 +77,7 @@ def test_only_progression_fits_the_papers_responders(shared):
 
 def test_on_noise_the_ledger_sets_chance_beside_a_high_published_auc(tmp_path):
     results = results_of(np.random.default_rng(0).normal(size=(53, 5000)), np.arange(53) % 2)
-    results.tables = cross_validate(results.study, results.cohort)
+    results.out_of_fold = cross_validate(results.study, results.cohort)
     output = run(classifiers, tmp_path, {"full": results}, seeds=3, max_cells={"rf": 1, "mlp": 1})
     claims = {claim.quantity.removeprefix("full cohort: "): claim for claim in output.claims}
     ridge, forest = claims["ROC AUC of RR with FloWPS"], claims["ROC AUC of RF with FloWPS"]
@@ -99,7 +99,7 @@ def test_cohorts_without_markers_or_differential_genes_still_give_every_output(t
     studies = {name: results_of(values, np.arange(12) % 2, name) for name in ("full", "gse9782")}
     full = {"full": studies["full"]}
     assert WholeCohort(studies["full"]).markers.empty
-    studies["full"].tables = cross_validate(studies["full"].study, studies["full"].cohort)
+    studies["full"].out_of_fold = cross_validate(studies["full"].study, studies["full"].cohort)
     run(classifiers, tmp_path, full, seeds=1, max_cells=ONE_CELL)
     table5 = run(performance, tmp_path, {}, ["performance_full"]).tables["table5"]
     assert (table5.query("metric == 'auc' and protocol == 'as published'")["RR"] == 0.5).all()

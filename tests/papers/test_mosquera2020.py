@@ -27,7 +27,7 @@ from sigproof.papers.mosquera2020.patients import characteristics
 from sigproof.papers.mosquera2020.variables import CLINICAL, MODELS, OUTCOME, PRUNED
 from sigproof.stats.brier import brier_score, running_crps
 from sigproof.stats.mixture import probe_mixtures
-from sigproof.study.splits import draw_splits, folds_of
+from sigproof.study.splits import folds_of, with_folds
 from support.geo_tree import build_tree
 from support.loopback import Loopback
 from support.workflow import PROJECT, read_tsv, snakemake
@@ -64,7 +64,7 @@ def noise_cohort(patients, study):
         np.random.default_rng(0).normal(size=(len(patients), 40)), patients.index
     ).add_prefix("p")
     cohort = Cohort(noise, patients[OUTCOME].assign(patient=range(len(patients))), patients[CLINICAL])
-    cohort.splits = draw_splits(cohort, study, 1)
+    cohort.splits = with_folds(study, cohort).splits
     return cohort
 
 

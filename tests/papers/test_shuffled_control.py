@@ -37,7 +37,7 @@ def shuffled_ledger(shared, results_folder, shuffle):
     cohort.gene_sets = {name: members for name, _, *members in lines}
     cohort.splits = read_splits(folder / "splits.tsv.gz", cohort)
     results = StudyResults(PAPER.studies["bortezomib"], Path())
-    results.cohort, results.tables = cohort, cross_validate(results.study, cohort)
+    results.cohort, results.out_of_fold = cohort, cross_validate(results.study, cohort)
     datasets = {"ubels_bortezomib": SimpleNamespace(source="shuffled")}
     for step, module in STEPS.items():
         output = module.build(

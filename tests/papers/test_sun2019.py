@@ -18,7 +18,7 @@ from sigproof.papers.sun2019.patients import characteristics
 from sigproof.papers.sun2019.within_cohort import findings
 from sigproof.stats.concordance import c_index
 from sigproof.study.cross_validation import cross_validate
-from sigproof.study.splits import draw_splits
+from sigproof.study.splits import with_folds
 from support.geo_files import place
 from support.geo_tree import build_tree, user_files
 from support.loopback import Loopback
@@ -96,7 +96,7 @@ def test_noise_shows_no_signal_and_only_the_stack_needs_covariates(study, covari
     study = study.model_copy(
         update={"folds": 2, "repeats": 1, "models": study.models | {"forest": {"n_estimators": 5}}}
     )
-    cohort.splits = draw_splits(cohort, study, 1)
+    cohort.splits = with_folds(study, cohort).splits
     results = SimpleNamespace(study=study, cohort=cohort, tables=cross_validate(study, cohort))
     inputs = SimpleNamespace(
         studies={"emtab4032": results}, settings={"months": [8, 12]}, n_jobs=1, source=str
@@ -209,7 +209,7 @@ def test_the_paper_runs_from_download_to_ledger(shared, tmp_path):
         for folder in ("results", "logs", "resources/datasets")
         for path in (tmp_path / folder).rglob("*.*")
     ]
-    assert results / "gse24080/work/cohort.zip" in written
+    assert results / "gse24080/work/cohort.pickle" in written
     assert not [path for path in written for part in contents(path) if any(word in part for word in PRIVATE)]
     columns = read_tsv(tmp_path / "resources/datasets/gse24080/samples.tsv").columns
     assert set(columns) == {"sample", "time", "event", "os_time", "os_event", "age", "sex", "iss"}

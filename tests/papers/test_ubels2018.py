@@ -22,7 +22,7 @@ from sigproof.papers.ubels2018.hazards import benefit_signal, class_hazards, haz
 from sigproof.runtime.fingerprint import module_of, source_of, with_imports
 from sigproof.study.cross_validation import cross_validate
 from sigproof.study.results import StudyResults
-from sigproof.study.splits import draw_splits
+from sigproof.study.splits import with_folds
 from support.geo_tree import build_tree, user_files
 from support.loopback import Loopback
 from support.workflow import PROJECT, read_tsv, snakemake
@@ -138,8 +138,8 @@ def small_study(patients, folder, **settings):
     results = StudyResults(PAPER.studies["bortezomib"].model_copy(update=changes), folder)
     cohort = Cohort(expression, samples.assign(patient=range(len(samples))), samples[[]])
     cohort.gene_sets = {f"set{first}": list(expression)[first : first + 3] for first in range(20)}
-    cohort.splits = draw_splits(cohort, results.study, 1)
-    results.cohort, results.tables = cohort, cross_validate(results.study, cohort)
+    cohort.splits = with_folds(results.study, cohort).splits
+    results.cohort, results.out_of_fold = cohort, cross_validate(results.study, cohort)
 
     def inputs(**item_settings):
         datasets = {"ubels_bortezomib": SimpleNamespace(source="simulated")}

@@ -89,7 +89,7 @@ def test_gene_names_match_across_cohorts_as_sample_ids_do():
     signature = fit_on_files(folder / "T.tsv", folder / "T-samples.tsv", "lasso_cox")
     X, y = read_expression(folder / "V.tsv"), read_tsv(folder / "V-samples.tsv", index_col=0)
     (part,) = by_batch(signature, cohort_of(X), [])
-    assert (part.calibrated_because, part.filled_in.max()) == ("", 0)
+    assert (part.file, part.filled_in.max()) == (None, 0)
     for scores in (signature.score_prepared(part.values), signature.predict(X)):
         assert c_index(y["time"], y["event"] > 0, scores["score"]) == pytest.approx(0.787, abs=0.001)
     assert not signature.calibrate(X).predict(X)["filled_in"].any()
@@ -228,11 +228,12 @@ def test_an_external_cohort_s_parts_say_what_was_done():
     gappy, notes = NEW.drop(columns="g1"), []
     gappy.loc["s1-0", "g0"] = np.nan
     (whole,) = by_batch(SIGNATURE, cohort_of(gappy), notes)
-    assert (whole.signature, whole.file, whole.calibrated_because) == (SIGNATURE, None, "")
+    assert (whole.signature, whole.file) == (SIGNATURE, None)
     assert_allclose(whole.filled_in, [0.5] + [0.05] * 29)
     assert "6.5% of the score on average, and 50.0% at most" in notes[0]
-    (linear,) = by_batch(SIGNATURE, cohort_of(2**NEW), [])
-    assert "far too large" in linear.calibrated_because
+    (linear,) = by_batch(SIGNATURE, cohort_of(2**NEW), notes)
+    assert linear.file
+    assert "far too large" in notes[-1]
     parts = by_batch(SIGNATURE, cohort_of(NEW, batch=np.arange(30) // 15), [])
     assert [(part.file[-10:], len(part.values)) for part in parts] == [("external-1", 15), ("external-2", 15)]
     with pytest.raises(InputError, match="45% of the score"):

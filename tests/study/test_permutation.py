@@ -3,26 +3,30 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from sigproof.study.permutation_jobs import blocks_of, earlier_blocks, numbers_in
 
 from sigproof.data.cohort import Cohort
 from sigproof.data.study import Study
+from sigproof.models.plan import Family, families_of, models_of
+from sigproof.study import statistics
+from sigproof.study.balance import balanced_draw, imbalance, scaled
 from sigproof.study.cross_validation import cross_validate
-from sigproof.study.metrics import TEST, statistics_of
-from sigproof.study.permutation import null_draws, p_values, permute, sequential_p
-from sigproof.study.shuffle import covariate_levels, exchanges, shuffled
-from support.studies import ready
+from sigproof.study.jobs import all_reruns, batches_of, earlier_parts, parts_of
+from sigproof.study.permutation import Reruns, rerun
+from sigproof.study.reruns import CrossValidations
+from sigproof.study.shuffle import Shuffles, cells_of, exchanges, shuffled, with_outcomes_of
+from sigproof.study.statistics import sequential_p, statistics_of
+from sigproof.tasks.binary import Binary
+from sigproof.tasks.estimate import EVERYONE
+from sigproof.tasks.lookup import task_of
+from sigproof.tasks.one_arm import OneArm
+from support.studies import ready, simulated_tables
 
 
-@given(
-    st.lists(st.tuples(st.integers(0, 2), st.integers(0, 15)), min_size=1, max_size=40), st.integers(0, 99)
-)
-def test_an_exchange_keeps_cells_and_moves_patients_whole(rows, seed):
-    cells, patients = np.array(rows).T
-    (order,) = exchanges(cells, patients, np.random.default_rng(seed))
-    assert sorted(order) == list(range(len(rows)))
-    assert (cells[order] == cells).all()
-    assert ((patients[order][:, None] == patients[order]) == (patients[:, None] == patients)).all()
+@given(st.lists(st.integers(0, 4), min_size=1, max_size=40), st.integers(0, 99))
+def test_an_exchange_keeps_every_row_in_its_cell(cells, seed):
+    for order in exchanges(np.array(cells), np.random.default_rng(seed), 3):
+        assert sorted(order) == list(range(len(cells)))
+        assert np.array(cells)[order].tolist() == cells
 
 
 def test_covariate_levels_match_what_matters_wherever_it_is_listed():
@@ -33,33 +37,65 @@ def test_covariate_levels_match_what_matters_wherever_it_is_listed():
         {"response": ((covariates["stage"] == "late") ^ (rng.random(150) < 0.2)).astype(int)}
     )
     levels = covariates.groupby(
-        covariate_levels(Cohort(covariates[[]], samples, covariates), np.zeros(150, int))
+        cells_of(OneArm(Binary()), Cohort(covariates[[]], samples, covariates), "covariates")
     )
     assert levels.size().between(5, 9).all()
     assert (levels["stage"].nunique() > 1).sum() <= 1
 
 
 @pytest.mark.parametrize(
-    ("task", "scheme", "covariates_move"),
-    [("benefit", "plain", False), ("survival", "plain", True), ("survival", "covariates", False)],
+    ("task", "scheme"), [("benefit", "covariates"), ("survival", "plain"), ("survival", "covariates")]
 )
-def test_what_a_shuffle_moves(tmp_path, task, scheme, covariates_move):
+def test_what_a_shuffle_keeps(tmp_path, task, scheme):
     study, cohort = ready(tmp_path, task, columns={"batch": "site"}, covariates=["sex"])
-    null = shuffled(study, cohort, scheme, 1)
-    source = [
-        cohort.expression.index[(cohort.expression == row).all(axis=1)][0]
-        for row in null.expression.to_numpy()
-    ]
-    assert (source != cohort.samples.index).mean() > 0.8
-    assert null.samples.equals(cohort.samples)
-    assert cohort.samples["batch"][source].tolist() == cohort.samples["batch"].tolist()
-    assert (
-        null.covariates["sex"].tolist()
-        == cohort.covariates["sex"][source if covariates_move else ...].tolist()
+    profiles = shuffled(study, cohort, scheme, 1).expression.to_numpy()
+    moved = np.array([(cohort.expression == row).all(axis=1).argmax() for row in profiles])
+    for order in (Shuffles(study, cohort, scheme).order(1), moved):
+        assert (order != np.arange(150)).mean() > 0.8
+        assert (cohort.cells("batch", "arm")[order] == cohort.cells("batch", "arm")).all()
+        assert (cohort.covariates["sex"].iloc[order].tolist() == cohort.covariates["sex"].tolist()) == (
+            scheme == "covariates"
+        )
+
+
+def test_real_and_shuffled_outcomes_are_equally_well_balanced():
+    """Which is what makes the test exact."""
+    rng, values, cells = np.random.default_rng(0), scaled(np.arange(60)[:, None] < 15), np.zeros(60, int)
+    real, under_shuffles, blind = [], [], []
+    for _ in range(60):
+        (folds,), limit = balanced_draw(values, cells, np.arange(60), 5, 1, rng)
+        others = imbalance(folds, values[exchanges(cells, rng, 1000)])
+        real.append(imbalance(folds[None], values)[0])
+        under_shuffles.append(others[others <= limit].mean())
+        blind.append(others.mean())
+    assert np.mean(real) == pytest.approx(np.mean(under_shuffles), abs=0.1)
+    assert np.mean(real) < np.mean(blind) / 4
+
+
+@pytest.mark.parametrize(
+    ("task", "keys"),
+    [
+        ("benefit", {"models": {"interaction": {}, "gesture": {"repeats": 2}}}),
+        ("benefit", {"models": ["interaction"], "endpoint": "response"}),
+        ("survival", {"models": ["guanrank_gp", "lasso_cox"]}),
+        ("response", {"models": ["dlda"]}),
+    ],
+)
+def test_a_rerun_is_the_whole_cross_validation_on_the_shuffled_outcomes(tmp_path, task, keys):
+    expression, samples, sets = simulated_tables(treated_hazard=2)
+    tables = expression, samples.assign(age=samples["age"].where(np.arange(150) % 9 > 0)), sets
+    study, cohort = ready(
+        tmp_path, task, tables, covariates=["age", "sex"], columns={"stratum": "site"}, folds=3, **keys
     )
-    assert (cohort.covariates["sex"][source].tolist() == cohort.covariates["sex"].tolist()) == (
-        scheme == "covariates"
-    )
+    models, own = list(models_of(study)), task_of(study, cohort)
+    for scheme in study.schemes:
+        order = Shuffles(study, cohort, scheme).order(1)
+        null = with_outcomes_of(cohort, order, own.moves_covariates(scheme))
+        expected = statistics_of(own, cross_validate(study, null).calls(study, null, np.empty(0)), scheme)
+        found = CrossValidations(study, cohort, models, 2).under(
+            scheme, models, [np.array([order, order[order]])]
+        )[0]
+        assert found == pytest.approx(expected, abs=0.02 if task == "benefit" else 1e-6)
 
 
 def test_the_sequential_p_value():
@@ -68,39 +104,66 @@ def test_the_sequential_p_value():
     assert sequential_p([True, False] * 50) == (10 / 19, 19)
 
 
+def tested(families, runs):
+    """`runs` is the real run and then the shuffles, by model."""
+    names = [
+        statistics.Tested(model, Binary.ranking, EVERYONE) for family in families for model in family.models
+    ]
+    observed, *null = (dict(zip(names, run, strict=True)) for run in runs)
+    return list(statistics.tests_of(families, "plain", observed, dict(enumerate(null, 1))).values())
+
+
+tested.__test__ = False
+
+
 def test_adjusted_p_values_hold_their_level_over_several_models():
-    rng, names = np.random.default_rng(0), ["dlda", "ridge", "svm"]
-    index = pd.MultiIndex.from_product([names, ["all"], ["auc"]], names=TEST)
-    runs = rng.normal(size=(300, 20, 3)) * [1, 1, 10]
-    tables = [p_values(pd.Series(run[0], index), run[1:], names) for run in runs]
-    assert np.mean([table["p"].min() <= 0.05 for table in tables]) > 0.1
-    assert np.mean([table["p_adjusted"].min() <= 0.05 for table in tables]) < 0.05 + 2 * np.sqrt(
-        0.05 * 0.95 / 300
-    )
+    family, rng = Family(("dlda", "ridge", "svm"), 19), np.random.default_rng(0)
+    studies = [tested([family], runs) for runs in rng.normal(size=(300, 20, 3))]
+    assert np.mean([min(test.p for test in tests) <= 0.05 for tests in studies]) > 0.1
+    assert np.mean([min(test.p_adjusted for test in tests) <= 0.05 for tests in studies]) < 0.075
 
 
-def test_a_model_that_is_nearly_always_constant_does_not_cancel_a_strong_one():
-    names = ["guanrank_gp", "lasso_cox"]
-    observed = pd.Series([0.85, 0.5], pd.MultiIndex.from_product([names, ["all"], ["c_index"]], names=TEST))
+def test_a_steady_weak_model_neither_cancels_nor_outranks_a_strong_one():
     null = np.column_stack([np.random.default_rng(0).normal(0.5, 0.04, 19), [0.5] * 18 + [0.505]])
-    assert p_values(observed, null, names)["p_adjusted"][0] == 0.05
+    strong, weak = tested([Family(("guanrank_gp", "lasso_cox"), 19)], [[0.63, 0.53], *null])
+    assert strong.p_adjusted == 0.05 < weak.p_adjusted
 
 
-@given(st.integers(1, 300) | st.sampled_from([999, 1000, 9_999, 100_000]))
-def test_blocks_hold_each_permutation_once(permutations):
-    blocks = blocks_of(Study(task="survival", dataset="any", permutations=permutations))
-    numbers = [number for block in blocks for number in numbers_in(block, permutations)]
-    assert numbers == list(range(1, permutations + 1))
+def test_a_model_that_follows_counts_only_if_the_lead_does():
+    lead, follower = tested(
+        [Family(("profile",), 19), Family(("panel",), 19, "profile")], [[0.4, 0.9]] + [[0.5, 0.5]] * 19
+    )
+    assert (follower.p, follower.p_adjusted) == (0.05, lead.p)
 
 
-def test_blocks_stop_early_and_give_what_one_job_would(tmp_path):
-    study, cohort = ready(tmp_path, "response", folds=2, repeats=1)
-    observed = statistics_of(study, cohort, cross_validate(study, cohort), "plain") * 0 + 0.52
-    blocks = []
-    for block in range(8):
-        earlier = {number: draw for other in earlier_blocks(block) for number, draw in blocks[other].items()}
-        blocks.append(permute(study, cohort, "plain", observed, numbers_in(block, 79), earlier))
-    joined = {number: draw for block in blocks for number, draw in block.items()}
-    alone = permute(study, cohort, "plain", observed, range(1, 80), {})
-    assert len(joined) < 60
-    assert np.array_equal(null_draws(observed, joined, 79), null_draws(observed, alone, 79))
+@given(
+    st.integers(1, 300) | st.sampled_from([999, 1000, 9_999, 100_000]),
+    st.sampled_from(["gesture", "interaction"]),
+)
+def test_parts_hold_each_permutation_once_in_the_same_batches(permutations, model):
+    study = Study(task="benefit", dataset="any", treatment="new", permutations=permutations, models=model)
+    batches = [batch for part in parts_of(study).values() for batch in batches_of(part.start, part.stop)]
+    assert batches == batches_of(1, permutations + 1)
+    assert [number for batch in batches for number in batch] == list(range(1, permutations + 1))
+
+
+def test_parts_stop_early_and_give_what_one_job_would(tmp_path):
+    expression, samples, sets = simulated_tables()
+    tables = expression, samples.assign(response=np.arange(150) % 2), sets
+    study, cohort = ready(tmp_path, "response", tables, folds=2, repeats=1, permutations=199)
+    predictions, parts = cross_validate(study, cohort), {}
+    for name, part in parts_of(study).items():
+        parts[name] = rerun(
+            study, cohort, predictions, part, Reruns.joined(parts[other] for other in earlier_parts(name))
+        )
+    joined, alone = (
+        Reruns.joined(parts.values()),
+        rerun(study, cohort, predictions, all_reruns(study), n_jobs=2),
+    )
+    observed = statistics_of(task_of(study, cohort), predictions.calls(study, cohort, np.empty(0)), "plain")
+    (one,), (other,) = (
+        statistics.tests_of(families_of(study), "plain", observed, each.permutations["plain"]).values()
+        for each in (joined, alone)
+    )
+    assert len(joined.permutations["plain"]) < 199
+    assert (one.p, one.draws.tolist(), joined.seeds) == (other.p, other.draws.tolist(), alone.seeds)

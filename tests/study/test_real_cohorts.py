@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from sigproof import run_study
 from sigproof.commands.cli import main
 from sigproof.signature.file import save_signature
 from sigproof.study.training import fit_on_everyone
-from support.studies import evaluated, from_keys, metric
+from support.studies import from_keys, metric
 
 
 def files(folder):
@@ -18,17 +19,17 @@ def files(folder):
 
 
 def run(**keys):
-    return evaluated(*from_keys({"permutations": 0} | keys))[1]
+    return run_study(**{"permutations": 0} | keys)
 
 
 def test_bortezomib_with_the_published_folds_and_go_sets(shared):
     folder = shared / "data/cohorts/bortezomib"
     given = {"splits": folder / "splits.tsv.gz", "gene_sets": str(folder / "sets.gmt")}
-    evaluation = run(task="benefit", treatment="bortezomib", **files(folder), **given)
-    overall = metric(evaluation, "hr")[["estimate", "lower", "upper", "n"]].tolist()
+    result = run(task="benefit", treatment="bortezomib", models=["gesture"], **files(folder), **given)
+    overall = metric(result, "hr")[["estimate", "lower", "upper", "n"]].tolist()
     assert overall == pytest.approx([0.7234, 0.5888, 0.8887, 835], abs=1e-4)  # from R
-    assert "ComBat" in evaluation["preparation"]
-    assert 0 < metric(evaluation, "hr", "benefit", "gesture")["n"] < 835
+    assert "ComBat" in result.signatures["gesture"].provenance["preparation"]
+    assert 0 < metric(result, "hr", "benefit", "gesture")["n"] < 835
 
 
 def test_adjusting_for_stage_removes_the_apparent_harm_of_chemotherapy(shared):
@@ -55,10 +56,10 @@ def test_a_model_trained_on_one_cohort_orders_another(shared, training, external
 
 
 def test_raw_counts_go_through_deseq2(shared):
-    evaluation = run(task="response", repeats=1, **files(shared / "data/cohorts/GSE91061"))
-    assert "DESeq2" in evaluation["preparation"]
-    assert "no response: 2" in " ".join(evaluation["flow"])
-    assert evaluation["metrics"].query("metric == 'auc'")["upper"].between(0.5, 1).all()
+    result = run(task="response", repeats=1, models=["dlda"], **files(shared / "data/cohorts/GSE91061"))
+    assert "DESeq2" in result.signatures["dlda"].provenance["preparation"]
+    assert "no response: 2" in " ".join(result.cohort.notes)
+    assert result.metrics.query("metric == 'auc'")["upper"].between(0.5, 1).all()
 
 
 def test_a_signature_from_cel_files_scores_cel_files(shared, tmp_path, capsys):

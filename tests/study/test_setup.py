@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from sigproof import InputError, read_expression
-from sigproof.config import load_config
+from sigproof.config import load_config, read_yaml
 from sigproof.stats.duplicates import duplicate_pairs
 from sigproof.study.splits import folds_of
 from support.studies import from_keys, ready, simulated_tables, write_study
@@ -51,6 +51,10 @@ def test_bad_data(tmp_path, tables, keys, message):
         ({"models": ["forrest"]}, "Did you mean 'forest'"),
         ({"models": ["stack"]}, "needs `covariates`"),
         ({"normalize": ["log"]}, "Did you mean 'log2'"),
+        ({"gene_sets": "nosuch.gmt"}, "does not use `gene_sets`"),
+        ({"external": {"geo": "GSE1", "treatment": "new"}}, "does not use `treatment`"),
+        ({"task": "response", "horizon": 12}, "does not use `horizon`"),
+        ({"cohorts": {"a": {"geo": "GSE1"}, "b": {"geo": "GSE2"}}}, "replaces expression"),
         ({"folds": 1}, "folds: .*2"),
         ({"prepare_on": "everyone"}, "no key 'prepare_on'"),
     ],
@@ -58,6 +62,14 @@ def test_bad_data(tmp_path, tables, keys, message):
 def test_bad_settings(keys, message):
     with pytest.raises(InputError, match=message):
         load_config({"studies": {"a": {"task": "survival", "expression": "e", "samples": "s"} | keys}})
+
+
+def test_a_repeated_key_is_refused_and_a_merged_one_is_not(tmp_path):
+    (path := tmp_path / "study.yaml").write_text("a: &a {seed: 1}\nb: {<<: *a, seed: 2}\n")
+    assert read_yaml(path)["b"] == {"seed": 2}
+    path.write_text("studies:\n  a:\n    seed: 1\n    task: survival\n    seed: 2\n")
+    with pytest.raises(InputError, match="line 5 repeats the key 'seed'"):
+        read_yaml(path)
 
 
 def test_whoever_is_left_out_or_imputed_is_counted(tmp_path):
@@ -91,14 +103,24 @@ def test_gene_sets_match_across_letter_case_and_ensembl_versions(tmp_path):
 def test_everyone_is_held_out_once_and_related_samples_together(tmp_path, task):
     twin = X.copy()
     twin.loc["simulated150"] = X.loc["simulated1"] + np.random.default_rng(0).normal(0, 0.02, X.shape[1])
-    patients = [f"p{number // 2}" if number < 60 else None for number in range(150)]
-    _, cohort = ready(tmp_path, task, (twin, Y.assign(patient=patients), SETS), repeats=3)
+    patients = np.array([f"p{number // 2}" if number < 60 else None for number in range(150)])
+    samples = Y.iloc[[number // 2 * 2 if number < 60 else number for number in range(150)]].set_axis(Y.index)
+    _, cohort = ready(tmp_path, task, (twin, samples.assign(patient=patients), SETS), repeats=3)
     assert cohort.duplicates == [("simulated1", "simulated150")]
-    for _, repeat in cohort.splits.groupby("repeat"):
+    for _, repeat in cohort.by_sample(cohort.splits).groupby("repeat"):
         fold = repeat.set_index("sample")["outer"][Y.index]
         assert len(repeat) == len(Y)
-        assert fold.groupby(np.array(patients)).nunique().max() == 1
+        assert fold.groupby(patients).nunique().max() == 1
         assert fold["simulated1"] == fold["simulated150"]
+
+
+def test_a_patient_has_one_outcome(tmp_path):
+    with pytest.raises(InputError, match="'simulated1', 'simulated2' are of one patient but differ in time"):
+        ready(tmp_path, "survival", (X, Y.assign(patient=np.arange(150) // 2), SETS))
+
+
+def test_patients_without_mutations_are_not_duplicates():
+    assert duplicate_pairs((X.quantile(0.99) < X).astype(float)) == []
 
 
 def splits_of(**changes):

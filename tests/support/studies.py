@@ -1,20 +1,14 @@
 """Small simulated studies, as files and as they are after set-up."""
 
 import numpy as np
-import pandas as pd
-from sigproof.study.permutation_jobs import schemes_of
 
 from sigproof.config import load_config
 from sigproof.data.simulate import simulate_trial
 from sigproof.datasets.download import Downloads
-from sigproof.study.cross_validation import cross_validate
-from sigproof.study.evaluation import evaluate
-from sigproof.study.external import score_external
-from sigproof.study.metrics import statistics_of
-from sigproof.study.permutation import permute, under_other_seeds
-from sigproof.study.setup import set_up, set_up_external
-from sigproof.study.training import fit_on_everyone
+from sigproof.pipeline import run
+from sigproof.study.setup import set_up
 
+OFFLINE = Downloads("unused", offline=True)
 QUICK_MODELS = {
     "benefit": {"gesture": {"repeats": 2}},
     "survival": {"guanrank_gp": {}},
@@ -54,30 +48,29 @@ def write_study(folder, task, tables=None, **keys):
     return study | {"models": QUICK_MODELS[task], "permutations": 0, "simulated": True} | keys
 
 
+def study_of(keys):
+    return load_config({"studies": {"study": keys}}).studies["study"]
+
+
 def from_keys(keys):
-    study = load_config({"studies": {"study": keys}}).studies["study"]
-    return study, set_up(study, Downloads("unused", offline=True))
+    study = study_of(keys)
+    return study, set_up(study, OFFLINE)
 
 
 def ready(folder, task, tables=None, **keys):
     return from_keys(write_study(folder, task, tables, **keys))
 
 
-def evaluated(study, cohort):
-    """The fold tables and the evaluation, as the workflow's jobs produce them."""
-    tables, signatures = cross_validate(study, cohort), fit_on_everyone(study, cohort)
-    numbers = range(1, study.permutations + 1)
-    draws = {
-        scheme: permute(study, cohort, scheme, statistics_of(study, cohort, tables, scheme), numbers, {})
-        for scheme in schemes_of(study)
-    }
-    seeds = under_other_seeds(study, cohort) if draws else None
-    external = (
-        score_external(study, cohort, set_up_external(study, cohort), signatures) if study.external else None
-    )
-    return tables, evaluate(study, cohort, tables, signatures, draws, seeds, external)
+def result_of(folder, task, tables=None, **keys):
+    return run(study_of(write_study(folder, task, tables, **keys)), OFFLINE)
 
 
-def metric(evaluation, name, group="all", model=None):
-    rows = evaluation["metrics"].query("metric == @name and group == @group")
-    return pd.Series((rows if model is None else rows.query("model == @model")).iloc[0])
+def files_of(folder, tables, **keys):
+    """The keys of another cohort."""
+    files = write_study(folder, "survival", tables)
+    return {key: files[key] for key in ("expression", "samples")} | keys
+
+
+def metric(result, name, group="all", model=None):
+    rows = result.metrics.query("metric == @name and group == @group")
+    return (rows if model is None else rows.query("model == @model")).iloc[0]

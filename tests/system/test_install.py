@@ -130,7 +130,7 @@ def test_wheel_and_git_url(unbroken, tmp_path):
     obeying_permissions = ["setpriv", "--bounding-set", "-dac_override"] * (os.geteuid() == 0)
     output = git.call("sigproof", "run", *RUN, folder=other, wrapper=obeying_permissions)
     assert f"data loaded from '{git.environment['HOME']}" in output
-    assert not list(git.package.rglob("*.nbi"))
+    assert not list(git.package.rglob("*.nbc"))
     assert tables(other) == tables(unbroken)
     splits = f"results/{names[0]}/splits.tsv"
     git.call("sigproof", "run", splits, *small, folder=other)

@@ -58,15 +58,15 @@ def test_killed_at_several_points(unbroken, tmp_path):
     (results / "splits.tsv").write_text("half a ta")
     (results / ".partial-1-predictions.tsv").write_text("half a ta")
     with killed_after(tmp_path, "results/tiny/tables/*.tsv"):
-        first_fold = (results / "work/folds/1.zip").stat().st_mtime_ns
-    with killed_after(tmp_path, "results/tiny/figures/*.png") as process:
+        first_fold = (results / "work/predictions.pickle").stat().st_mtime_ns
+    with killed_after(tmp_path, "logs/tiny/report.log") as process:
         process.kill()  # Snakemake alone, as when memory runs out
         process.wait()
         assert "still working" in the_one_error(run(tmp_path, *RUN, succeeds=False))
 
     run(tmp_path, *RUN)
     assert tables(tmp_path) == tables(unbroken)
-    assert (results / "work/folds/1.zip").stat().st_mtime_ns == first_fold
+    assert (results / "work/predictions.pickle").stat().st_mtime_ns == first_fold
     assert not list(tmp_path.rglob(".partial-*"))
 
 
@@ -125,11 +125,11 @@ def with_room(tmp_path):
 def test_disk_fills_at_several_points(unbroken, tmp_path, with_room):
     write_study(tmp_path)
     cohort, page = (
-        (unbroken / "results/tiny" / name).stat().st_size for name in ("work/cohort.zip", "report.html")
+        (unbroken / "results/tiny" / name).stat().st_size for name in ("work/cohort.pickle", "report.html")
     )
     for room in (0, 12_000, cohort // 2, page - 10_000):
         assert "the disk is full" in the_one_error(with_room(room))
-    assert (tmp_path / "results/tiny/work/cohort.zip").exists()
+    assert (tmp_path / "results/tiny/work/cohort.pickle").exists()
     run(tmp_path, *RUN)
     assert tables(tmp_path) == tables(unbroken)
 

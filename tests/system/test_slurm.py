@@ -75,7 +75,11 @@ def test_cluster_run_retries_and_equals_the_local_run(cluster, tmp_path):
     assert (cancelled[:2], cancelled[3]) == (("cohort", "CANCELLED"), "10:00")
     assert (retried[:2], retried[3]) == (("cohort", "COMPLETED"), "20:00")
     assert int(retried[2].rstrip("M")) >= 2 * int(cancelled[2].rstrip("M"))
-    assert sorted(job[0] for job in others) == ["chunk"] * 6 + ["fold"] * 2 + ["metrics", "signatures_tiny"]
+    assert sorted(job[0] for job in others) == ["chunk"] * 6 + ["fold"] * 2 + [
+        "metrics",
+        "predictions",
+        "signatures_tiny",
+    ]
     assert read_tsv(local / "results/tiny/predictions.tsv")["score"].nunique() > 2
     assert tables(remote) == tables(local)
 

@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from sigproof import load_signature
+from sigproof import load_signature, run_study
 from support.geo_tree import build_tree
 from support.loopback import Loopback
 from support.studies import simulated_tables, write_study
@@ -43,7 +43,7 @@ def test_a_study_gives_its_documented_files_and_no_paper_runs(finished):
         "class",
     ]
     metrics = read_tsv(results / "metrics.tsv")
-    assert list(metrics) == ["model", "group", "metric", "estimate", "lower", "upper", "p", "n"]
+    assert list(metrics) == ["model", "group", "metric", "estimate", "lower", "upper", "p", "n", "cohort"]
     assert {"all", "benefit", "no benefit"} <= set(metrics["group"])
     assert load_signature(results / "signatures/gesture.zip").provenance["samples"] == 150
     assert "Simulated data." in (results / "report.html").read_text()
@@ -59,18 +59,46 @@ def test_cores_and_chunks_leave_no_trace(finished, tmp_path):
         config={"studies": {"trial": study}, "gene_set_chunks": 2},
         cores=4,
     )
-    assert (tmp_path / "logs/trial/chunk-1-2-of-2.log").exists()
+    assert all(
+        (tmp_path / f"logs/trial/{job}.log").exists()
+        for job in ("chunk-1-2-of-2", "fold-2", "permute-plain-1")
+    )
     tables = [*(tmp_path / "results").rglob("*.tsv"), tmp_path / "results/trial/signatures/gesture.zip"]
     assert len(tables) > 8
     for path in tables:
         assert path.read_bytes() == (folder / path.relative_to(tmp_path)).read_bytes(), path.name
 
 
+def test_run_study_gives_the_same_files(finished, tmp_path):
+    folder, _, study, _ = finished
+    run_study(**study | {"expression": folder / study["expression"]}, n_jobs=2).save(tmp_path / "trial")
+    theirs = [path for path in (folder / "results/trial").rglob("*.*") if "work" not in path.parts[-3:]]
+    assert len(theirs) > 30
+    for path in theirs:
+        assert path.read_bytes() == (tmp_path / path.relative_to(folder / "results")).read_bytes(), path.name
+
+
+def test_other_data_under_the_same_name_destroy_nothing_and_a_failed_run_leaves_no_report(tmp_path):
+    def run(seed, succeeds=True, **keys):
+        study = write_study(tmp_path, "response", simulated_tables(seed), folds=2, repeats=1, **keys)
+        snakemake(tmp_path, config={"studies": {"study": study}}, succeeds=succeeds)
+
+    results = tmp_path / "results/study"
+    run(0)
+    first = (results / "signatures/dlda.zip").read_bytes()
+    (results / "figures/mine.png").write_text("the user's")
+    run(1, succeeds=False, positive="nobody")
+    assert not any((results / name).exists() for name in ("report.html", "verdict.json", "metrics.tsv"))
+    run(1)
+    assert [path.read_bytes() for path in results.glob("earlier/signatures/*")] == [first]
+    assert (results / "figures/mine.png").read_text() == "the user's"
+
+
 def test_only_what_a_change_touches_is_run_again(finished):
     folder, project, study, _ = finished
 
     def after(edited=None, **keys):
-        path = project / "scripts/sigproof" / (edited or "cli.py")
+        path = project / "scripts/sigproof" / (edited or "commands/cli.py")
         original = path.read_text()
         path.write_text(original + "# an edit\n")
         try:
@@ -78,13 +106,13 @@ def test_only_what_a_change_touches_is_run_again(finished):
         finally:
             path.write_text(original)
 
-    assert after("models/lasso_cox.py") == {}
-    assert after("models/registry.py").keys() == {"metrics", "study_report"}
+    assert after("models/lasso_cox/path.py") == {}
+    assert after("models/registry.py").keys() == {"study_report"}
     assert after(caveat="Reworded.").keys() == {"signatures_trial", "metrics", "study_report"}
     assert after("figures/curves.py") == {"study_report": 1}
-    assert after(permutations=59) == {"permute": 4, "metrics": 1, "study_report": 1}
-    assert after("models/gesture/one_set.py")["fold"] == 2
-    assert after(models={"gesture": {"repeats": 3}})["fold"] == 2
+    assert after(permutations=59) == {"permute": 1, "metrics": 1, "study_report": 1}
+    assert after("models/gesture/one_set.py")["predictions"] == 1
+    assert after(models={"gesture": {"repeats": 3}})["predictions"] == 1
 
 
 def test_a_file_replaced_by_an_older_one_is_read_again(tmp_path):
@@ -131,7 +159,9 @@ def test_an_external_cohort_on_another_scale(tmp_path):
         "group == 'external' and metric == 'auc'"
     )
     assert external["lower"].item() > 0.7
-    assert load_signature(tmp_path / "results/trial/signatures/dlda-external.zip").provenance["calibration"]
+    (calibrated := tmp_path / "results/trial/signatures/dlda-external.zip").unlink()
+    snakemake(tmp_path, config={"studies": {"trial": study}})
+    assert load_signature(calibrated).provenance["calibration"]
 
 
 def test_a_geo_series_with_gene_ontology_sets(shared, tmp_path):
@@ -141,6 +171,7 @@ def test_a_geo_series_with_gene_ontology_sets(shared, tmp_path):
         "geo": "GSE10846",
         "columns": {role: f"Clinical info: {key}" for role, key in keys.items()},
         "treatment": "R-CHOP-Like Regimen",
+        "gene_sets": "go",
     }
     with Loopback(build_tree(tmp_path / "mirror", shared)) as server:
         snakemake(

@@ -7,7 +7,8 @@ from sigproof.config import check_files, load_config, project_folder, study_file
 from sigproof.datasets.spec import BUNDLED, DATASETS, DOWNLOADS, RECORDS
 from sigproof.errors import MISTAKE_MARK, InputError
 from sigproof.runtime.fingerprint import fingerprint, source_of, with_imports
-from sigproof.models.registry import MODELS, models_of
+from sigproof.models.plan import gene_sets_of, models_of
+from sigproof.models.registry import MODELS
 from sigproof.study import jobs as study_jobs
 
 PROJECT = Path(str(workflow.current_basedir)).parents[1]
@@ -39,7 +40,7 @@ STUDIES = SETTINGS.all_studies()
 CORES = workflow.resource_settings.cores or 1
 config["downloads"] = {"folder": str(DOWNLOADS), "mirror": SETTINGS.mirror}
 config["cores"] = CORES
-config["reruns"] = {name: study_jobs.most_reruns(study) for name, study in STUDIES.items()}
+config["reruns"] = {name: study_jobs.slow_reruns(study) for name, study in STUDIES.items()}
 
 
 def one_of(names):
@@ -54,6 +55,7 @@ wildcard_constraints:
     chunk=r"\d+",
     chunks=r"\d+",
     part=r"[\w-]+",
+    calibrated=r"\w+-external(-[\w.-]+)?",
 
 
 def step(name):
@@ -79,7 +81,7 @@ def training_code(name):
 
 def settings_without(study, *keys):
     """Less the keys that only matter later, so that changing those retrains nothing."""
-    return STUDIES[study].model_dump(mode="json", exclude={"permutations", "external", *keys})
+    return STUDIES[study].model_dump(mode="json", exclude={"permutations", *keys})
 
 
 def training_settings(wildcards):
@@ -99,8 +101,8 @@ def annotation_record(platform):
     return f"{RECORDS}/annotation/{platform}.tsv"
 
 
-def files_of(source):
-    return {key: str(path) for key, path in study_files(source).items()}
+def files_of(study):
+    return [str(path) for source in study.all_sources() for path in study_files(source).values()]
 
 
 def stamps(paths):
@@ -111,16 +113,12 @@ def stamps(paths):
     return [f"{file.stat().st_size} {file.stat().st_mtime:.0f}" for file in files]
 
 
-def external_files(wildcards):
-    return files_of(STUDIES[wildcards.study].external_source())
-
-
 def cohort_inputs(wildcards):
     study = STUDIES[wildcards.study]
-    inputs = files_of(study)
+    inputs = {"files": files_of(study)}
     if study.dataset:
         inputs["about"] = dataset_files(study.dataset)["about"]
-    if study.uses_gene_sets and study.gene_sets == "go":
+    if gene_sets_of(study) == "go":
         inputs["annotation"] = annotation_record(study.platform or "genes")
     return inputs
 
@@ -159,7 +157,7 @@ def fold_files(wildcards):
 @cache
 def parts_of(name):
     study = STUDIES[name]
-    return {"all": study_jobs.all_reruns(study)} if is_small(name) and study.permutations else study_jobs.parts_of(study)
+    return {"all": study_jobs.all_reruns(study)} if is_small(name) and study_jobs.schemes_of(study) else study_jobs.parts_of(study)
 
 
 def rerun_files(name, parts):
@@ -168,12 +166,14 @@ def rerun_files(name, parts):
 
 def evaluation_inputs(wildcards):
     name = wildcards.study
-    inputs = {"signatures": signature_files(name), "reruns": rerun_files(name, parts_of(name))}
-    return inputs | ({"external": f"results/{name}/work/external.zip"} if STUDIES[name].external else {})
+    return {"signatures": signature_files(name), "reruns": rerun_files(name, parts_of(name))}
 
 
 def finished(studies):
-    return [f"results/{name}/report.html" for name in studies]
+    """The reports, and any calibrated signature that has gone missing since it was made."""
+    made = [path for name in studies for path in Path("results", name).glob("work/calibrated/*.zip")]
+    calibrated = [path.parents[2] / "signatures" / path.name for path in made]
+    return [f"results/{name}/report.html" for name in studies] + [str(path) for path in calibrated if not path.exists()]
 
 
 def default_targets(wildcards):

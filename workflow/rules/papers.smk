@@ -11,7 +11,7 @@ except InputError as error:
 def item_inputs(paper, item):
     others = [SETTINGS.papers[paper].items[other] for other in item.items]
     return {
-        "cohorts": [f"results/{paper}/{study}/work/cohort.zip" for study in studies_of(item)],
+        "cohorts": [f"results/{paper}/{study}/work/cohort.pickle" for study in studies_of(item)],
         "studies": [f"results/{paper}/{study}/work/predictions.pickle" for study in item.studies],
         "signatures": [path for study in item.signatures for path in signature_files(f"{paper}/{study}")],
         "datasets": [dataset_files(dataset)["about"] for dataset in item.datasets],

@@ -63,7 +63,7 @@ def note_start():
     for job in jobs:
         if job.name == "study_report":  # a download may fail before any job of the study has started
             ResultsFolder(Path("results", job.wildcards.study)).withdraw_from("report")
-        if job.name == "permute":
+        if job.name == "permute" and config["reruns"][job.wildcards.study]:
             part = parts_of(job.wildcards.study)[job.wildcards.part]
             reruns[job.wildcards.study] += len(part.schemes) * (part.stop - part.start)
     for study, count in reruns.items():

@@ -78,7 +78,7 @@ for name in STUDIES:
         name:
             f"signatures_{as_identifier(name)}"
         input:
-            cohort=f"results/{name}/work/cohort.zip",
+            cohort=f"results/{name}/work/cohort.pickle",
             chunks=chunk_files(name, "all"),
         output:
             # The job sets an earlier signature aside. Snakemake would delete it.

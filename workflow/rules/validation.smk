@@ -32,10 +32,11 @@ rule metrics:
     output:
         metrics=update("results/{study}/metrics.tsv"),
         evaluation="results/{study}/work/evaluation.pickle",
+        calibrated=directory("results/{study}/work/calibrated"),
     params:
         name=study_name,
         study=all_settings,
-        code=code("metrics"),
+        code=training_code("metrics"),
     log:
         "logs/{study}/metrics.log",
     threads: 1
@@ -46,6 +47,21 @@ rule metrics:
         ENVIRONMENT
     script:
         step("metrics")
+
+
+rule calibrated:
+    """A signature that was calibrated to an external cohort. Only the data tell which there are."""
+    localrule: True
+    input:
+        ancient(rules.metrics.output.calibrated),
+    output:
+        update("results/{study}/signatures/{calibrated}.zip"),
+    log:
+        "logs/{study}/{calibrated}.log",
+    conda:
+        ENVIRONMENT
+    shell:
+        "cp {input:q}/{wildcards.calibrated:q}.zip {output:q} 2> {log:q}"
 
 
 rule study_report:

@@ -390,6 +390,242 @@ $defs:
     - like
     title: Later
     type: object
+  OtherCohort:
+    additionalProperties: false
+    properties:
+      expression:
+        anyOf:
+        - format: path
+          type: string
+        - type: 'null'
+        default: null
+        title: Expression
+      samples:
+        anyOf:
+        - format: path
+          type: string
+        - type: 'null'
+        default: null
+        title: Samples
+      layer:
+        anyOf:
+        - type: string
+        - type: 'null'
+        default: null
+        title: Layer
+      geo:
+        anyOf:
+        - pattern: ^GSE\d+$
+          type: string
+        - type: 'null'
+        default: null
+        title: Geo
+      dataset:
+        anyOf:
+        - type: string
+        - type: 'null'
+        default: null
+        title: Dataset
+      platform:
+        anyOf:
+        - pattern: ^GPL\d+$
+          type: string
+        - type: 'null'
+        default: null
+        title: Platform
+      cdf:
+        anyOf:
+        - format: path
+          type: string
+        - type: 'null'
+        default: null
+        title: Cdf
+      columns:
+        additionalProperties:
+          anyOf:
+          - type: string
+          - items:
+              type: string
+            type: array
+          - type: 'null'
+        default: {}
+        propertyNames:
+          enum:
+          - sample
+          - start
+          - time
+          - event
+          - arm
+          - stratum
+          - batch
+          - response
+          - patient
+        title: Columns
+        type: object
+      subset:
+        additionalProperties:
+          anyOf:
+          - items:
+              anyOf:
+              - type: boolean
+              - type: integer
+              - type: number
+              - type: string
+            type: array
+          - anyOf:
+            - type: boolean
+            - type: integer
+            - type: number
+            - type: string
+        default: {}
+        title: Subset
+        type: object
+      treatment:
+        anyOf:
+        - items:
+            anyOf:
+            - type: boolean
+            - type: integer
+            - type: number
+            - type: string
+          type: array
+        - anyOf:
+          - type: boolean
+          - type: integer
+          - type: number
+          - type: string
+        - type: 'null'
+        default: null
+        title: Treatment
+      control:
+        anyOf:
+        - items:
+            anyOf:
+            - type: boolean
+            - type: integer
+            - type: number
+            - type: string
+          type: array
+        - anyOf:
+          - type: boolean
+          - type: integer
+          - type: number
+          - type: string
+        - type: 'null'
+        default: null
+        title: Control
+      event_value:
+        anyOf:
+        - items:
+            anyOf:
+            - type: boolean
+            - type: integer
+            - type: number
+            - type: string
+          type: array
+        - anyOf:
+          - type: boolean
+          - type: integer
+          - type: number
+          - type: string
+        - type: 'null'
+        default: null
+        title: Event Value
+      competing_value:
+        anyOf:
+        - items:
+            anyOf:
+            - type: boolean
+            - type: integer
+            - type: number
+            - type: string
+          type: array
+        - anyOf:
+          - type: boolean
+          - type: integer
+          - type: number
+          - type: string
+        - type: 'null'
+        default: null
+        title: Competing Value
+      censored_value:
+        anyOf:
+        - items:
+            anyOf:
+            - type: boolean
+            - type: integer
+            - type: number
+            - type: string
+          type: array
+        - anyOf:
+          - type: boolean
+          - type: integer
+          - type: number
+          - type: string
+        - type: 'null'
+        default: null
+        title: Censored Value
+      positive:
+        anyOf:
+        - items:
+            anyOf:
+            - type: boolean
+            - type: integer
+            - type: number
+            - type: string
+          type: array
+        - anyOf:
+          - type: boolean
+          - type: integer
+          - type: number
+          - type: string
+        - type: 'null'
+        default: null
+        title: Positive
+      negative:
+        anyOf:
+        - items:
+            anyOf:
+            - type: boolean
+            - type: integer
+            - type: number
+            - type: string
+          type: array
+        - anyOf:
+          - type: boolean
+          - type: integer
+          - type: number
+          - type: string
+        - type: 'null'
+        default: null
+        title: Negative
+      time_unit:
+        anyOf:
+        - enum:
+          - days
+          - weeks
+          - months
+          - years
+          type: string
+        - type: 'null'
+        default: null
+        title: Time Unit
+      date_order:
+        anyOf:
+        - enum:
+          - dmy
+          - mdy
+          - ymd
+          type: string
+        - type: 'null'
+        default: null
+        title: Date Order
+      randomised:
+        default: false
+        title: Randomised
+        type: boolean
+    title: OtherCohort
+    type: object
   Paper:
     additionalProperties: false
     properties:
@@ -688,9 +924,21 @@ $defs:
         - array
         - string
       gene_sets:
-        default: go
+        anyOf:
+        - type: string
+        - type: 'null'
+        default: null
         title: Gene Sets
-        type: string
+      genes:
+        anyOf:
+        - format: path
+          type: string
+        - items:
+            type: string
+          type: array
+        - type: 'null'
+        default: null
+        title: Genes
       covariates:
         anyOf:
         - items:
@@ -728,6 +976,10 @@ $defs:
         type: boolean
       horizon:
         anyOf:
+        - items:
+            exclusiveMinimum: 0
+            type: number
+          type: array
         - exclusiveMinimum: 0
           type: number
         - type: 'null'
@@ -756,11 +1008,26 @@ $defs:
         - type: 'null'
         default: null
         title: Splits
+      cohorts:
+        default: {}
+        patternProperties:
+          ^[A-Za-z0-9][\w.-]*$:
+            $ref: '#/$defs/OtherCohort'
+        title: Cohorts
+        type: object
       external:
-        anyOf:
-        - $ref: '#/$defs/Source'
-        - type: 'null'
-        default: null
+        additionalProperties:
+          type:
+          - object
+          - 'null'
+        default: {}
+        items:
+          type: string
+        title: External
+        type:
+        - object
+        - array
+        - string
       permutations:
         default: 0
         maximum: 100000
@@ -799,242 +1066,13 @@ $defs:
         default: false
         title: Shuffle Gene Sets
         type: boolean
+      scores_training:
+        default: false
+        title: Scores Training
+        type: boolean
     required:
     - task
     title: PaperStudy
-    type: object
-  Source:
-    additionalProperties: false
-    description: Where a cohort's tables are, and how to read them.
-    properties:
-      expression:
-        anyOf:
-        - format: path
-          type: string
-        - type: 'null'
-        default: null
-        title: Expression
-      samples:
-        anyOf:
-        - format: path
-          type: string
-        - type: 'null'
-        default: null
-        title: Samples
-      layer:
-        anyOf:
-        - type: string
-        - type: 'null'
-        default: null
-        title: Layer
-      geo:
-        anyOf:
-        - pattern: ^GSE\d+$
-          type: string
-        - type: 'null'
-        default: null
-        title: Geo
-      dataset:
-        anyOf:
-        - type: string
-        - type: 'null'
-        default: null
-        title: Dataset
-      platform:
-        anyOf:
-        - pattern: ^GPL\d+$
-          type: string
-        - type: 'null'
-        default: null
-        title: Platform
-      cdf:
-        anyOf:
-        - format: path
-          type: string
-        - type: 'null'
-        default: null
-        title: Cdf
-      columns:
-        additionalProperties:
-          anyOf:
-          - type: string
-          - items:
-              type: string
-            type: array
-          - type: 'null'
-        default: {}
-        propertyNames:
-          enum:
-          - sample
-          - start
-          - time
-          - event
-          - arm
-          - stratum
-          - batch
-          - response
-          - patient
-        title: Columns
-        type: object
-      subset:
-        additionalProperties:
-          anyOf:
-          - items:
-              anyOf:
-              - type: boolean
-              - type: integer
-              - type: number
-              - type: string
-            type: array
-          - anyOf:
-            - type: boolean
-            - type: integer
-            - type: number
-            - type: string
-        default: {}
-        title: Subset
-        type: object
-      treatment:
-        anyOf:
-        - items:
-            anyOf:
-            - type: boolean
-            - type: integer
-            - type: number
-            - type: string
-          type: array
-        - anyOf:
-          - type: boolean
-          - type: integer
-          - type: number
-          - type: string
-        - type: 'null'
-        default: null
-        title: Treatment
-      control:
-        anyOf:
-        - items:
-            anyOf:
-            - type: boolean
-            - type: integer
-            - type: number
-            - type: string
-          type: array
-        - anyOf:
-          - type: boolean
-          - type: integer
-          - type: number
-          - type: string
-        - type: 'null'
-        default: null
-        title: Control
-      event_value:
-        anyOf:
-        - items:
-            anyOf:
-            - type: boolean
-            - type: integer
-            - type: number
-            - type: string
-          type: array
-        - anyOf:
-          - type: boolean
-          - type: integer
-          - type: number
-          - type: string
-        - type: 'null'
-        default: null
-        title: Event Value
-      competing_value:
-        anyOf:
-        - items:
-            anyOf:
-            - type: boolean
-            - type: integer
-            - type: number
-            - type: string
-          type: array
-        - anyOf:
-          - type: boolean
-          - type: integer
-          - type: number
-          - type: string
-        - type: 'null'
-        default: null
-        title: Competing Value
-      censored_value:
-        anyOf:
-        - items:
-            anyOf:
-            - type: boolean
-            - type: integer
-            - type: number
-            - type: string
-          type: array
-        - anyOf:
-          - type: boolean
-          - type: integer
-          - type: number
-          - type: string
-        - type: 'null'
-        default: null
-        title: Censored Value
-      positive:
-        anyOf:
-        - items:
-            anyOf:
-            - type: boolean
-            - type: integer
-            - type: number
-            - type: string
-          type: array
-        - anyOf:
-          - type: boolean
-          - type: integer
-          - type: number
-          - type: string
-        - type: 'null'
-        default: null
-        title: Positive
-      negative:
-        anyOf:
-        - items:
-            anyOf:
-            - type: boolean
-            - type: integer
-            - type: number
-            - type: string
-          type: array
-        - anyOf:
-          - type: boolean
-          - type: integer
-          - type: number
-          - type: string
-        - type: 'null'
-        default: null
-        title: Negative
-      time_unit:
-        anyOf:
-        - enum:
-          - days
-          - weeks
-          - months
-          - years
-          type: string
-        - type: 'null'
-        default: null
-        title: Time Unit
-      date_order:
-        anyOf:
-        - enum:
-          - dmy
-          - mdy
-          - ymd
-          type: string
-        - type: 'null'
-        default: null
-        title: Date Order
-    title: Source
     type: object
   Study:
     additionalProperties: false
@@ -1296,9 +1334,21 @@ $defs:
         - array
         - string
       gene_sets:
-        default: go
+        anyOf:
+        - type: string
+        - type: 'null'
+        default: null
         title: Gene Sets
-        type: string
+      genes:
+        anyOf:
+        - format: path
+          type: string
+        - items:
+            type: string
+          type: array
+        - type: 'null'
+        default: null
+        title: Genes
       covariates:
         anyOf:
         - items:
@@ -1336,6 +1386,10 @@ $defs:
         type: boolean
       horizon:
         anyOf:
+        - items:
+            exclusiveMinimum: 0
+            type: number
+          type: array
         - exclusiveMinimum: 0
           type: number
         - type: 'null'
@@ -1364,17 +1418,34 @@ $defs:
         - type: 'null'
         default: null
         title: Splits
+      cohorts:
+        default: {}
+        patternProperties:
+          ^[A-Za-z0-9][\w.-]*$:
+            $ref: '#/$defs/OtherCohort'
+        title: Cohorts
+        type: object
       external:
+        additionalProperties:
+          type:
+          - object
+          - 'null'
+        default: {}
+        items:
+          type: string
+        title: External
+        type:
+        - object
+        - array
+        - string
+      permutations:
         anyOf:
-        - $ref: '#/$defs/Source'
+        - maximum: 100000
+          minimum: 0
+          type: integer
         - type: 'null'
         default: null
-      permutations:
-        default: 99
-        maximum: 100000
-        minimum: 0
         title: Permutations
-        type: integer
       seed:
         default: 1
         minimum: 0

@@ -13,8 +13,6 @@ from sigproof.errors import InputError, some
 from sigproof.signature.file import load_signature
 from sigproof.signature.scoring import Signature
 
-_ABOUT_THE_INPUT = ["training_patient", "filled_in"]  # the last columns
-
 
 def _sheet(signature: Signature, path: Path, layer: str | None) -> SampleSheet:
     cells = read_sample_cells(path, layer)
@@ -24,7 +22,8 @@ def _sheet(signature: Signature, path: Path, layer: str | None) -> SampleSheet:
 def _clinical_columns(signature: Signature, sheet: SampleSheet) -> pd.DataFrame:
     columns = {
         name: sheet.labels(name) if levels else sheet.covariate(name)
-        for name, levels in signature.covariates.items()
+        for name, levels in signature.study_covariates.items()
+        if name in signature.covariates or sheet.has(name)
     }
     if sheet.has(signature.batch_column):
         columns[signature.batch_column] = sheet.labels(signature.batch_column)
@@ -47,11 +46,7 @@ def predict(
         clinical = _clinical_columns(frozen, sheet)
         values = match_samples(values, sheet.ids, sheet.aliases)
     try:
-        table = frozen.predict(values, clinical, same_batch)
-        if times:
-            curves = frozen.predict_survival(values, times, clinical, same_batch)
-            curves = curves.rename(columns=lambda time: f"survival_at_{time:g}")
-            table = pd.concat([table.drop(columns=_ABOUT_THE_INPUT), curves, table[_ABOUT_THE_INPUT]], axis=1)
+        table = frozen.predict(values, clinical, same_batch, times)
     except InputError as error:
         raise InputError(f"{expression}: {error}") from error
     if reason := frozen.provenance.get("no_signature"):

@@ -1,14 +1,16 @@
 """A study's data, checked and ready for training."""
 
-from dataclasses import dataclass, field
-from itertools import chain, pairwise
+import pickle
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from sigproof.data.archive import read_archive, write_archive
+from sigproof.data.files import written_whole
+
+OUTCOME_ROLES = ("time", "event", "competing", "response")
 
 
 @dataclass
@@ -16,7 +18,8 @@ class Cohort:
     """`expression`, `samples` and `covariates` have the same rows.
 
     `samples` has a column for each role in use. `event`, `arm` (1 for the treatment of interest) and `response`
-    are 0/1, and `patient` numbers the groups of samples that must stay in one fold.
+    are 0/1, and `patient` numbers the groups of samples that must stay in one fold. Once a user's study is set up,
+    each row is one patient.
     """
 
     expression: pd.DataFrame
@@ -30,6 +33,14 @@ class Cohort:
     splits: pd.DataFrame = field(default_factory=pd.DataFrame)
     patient_names: pd.Series | None = None  # by sample, where the samples table has them
     duplicates: list[tuple[str, str]] = field(default_factory=list)
+    rows_of: pd.Series | None = None  # each sample's row, where some patients' samples were averaged
+    averaged: pd.DataFrame | None = None  # the expression of those samples
+    candidates: pd.Index | None = None  # the only features that models may use
+    imbalance_limit: float | None = (
+        None  # set if the folds know no more of the outcomes than that they are balanced
+    )
+    shared_share: float = 1.0  # of its features, those that the study's other cohorts have too
+    external: dict[str, "Cohort"] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)  # who and what was left out
 
     def cells(self, *roles: str) -> NDArray[np.int64]:
@@ -39,19 +50,35 @@ class Cohort:
             return np.zeros(len(self.samples), np.int64)
         return self.samples.groupby(present).ngroup().to_numpy()
 
-    def save(self, path: Path | str) -> None:
-        # Half a million names as text would cost every job more time than the matrix does.
-        features = self.expression.columns
-        members = features.get_indexer(list(chain.from_iterable(self.gene_sets.values())))
-        packed = (list(self.gene_sets), np.cumsum([0, *map(len, self.gene_sets.values())]), members)
-        write_archive(vars(self) | {"gene_sets": packed}, path)
+    def take(self, rows: NDArray[np.bool_]) -> "Cohort":
+        parts = {name: getattr(self, name)[rows] for name in ("expression", "samples", "covariates")}
+        return self if rows.all() else replace(self, **parts)
 
-    @classmethod
-    def load(cls, path: Path | str) -> "Cohort":
-        stored = read_archive(path)
-        names, starts, members = stored["gene_sets"]
-        listed = stored["expression"].columns[members].tolist()
-        gene_sets = {
-            name: listed[start:stop] for name, (start, stop) in zip(names, pairwise(starts), strict=True)
-        }
-        return cls(**stored | {"gene_sets": gene_sets})
+    @property
+    def profiles(self) -> pd.DataFrame:
+        """The expression of every sample, as it was read."""
+        if self.averaged is None:
+            return self.expression
+        return pd.concat(
+            [
+                self.expression.drop(self.averaged.index, errors="ignore"),
+                self.averaged[self.expression.columns],
+            ]
+        )
+
+    def by_sample(self, table: pd.DataFrame) -> pd.DataFrame:
+        """A table with the column `sample`, with a line for each of a patient's samples."""
+        if self.rows_of is None:
+            return table
+        samples = self.rows_of.index.to_series().groupby(self.rows_of).agg(list)
+        return table.assign(sample=table["sample"].map(samples)).explode("sample", ignore_index=True)
+
+    def save(self, path: Path | str) -> None:
+        with written_whole(path) as partial, partial.open("wb") as file:
+            pickle.dump(self, file, pickle.HIGHEST_PROTOCOL)
+
+    @staticmethod
+    def load(path: Path | str) -> "Cohort":
+        """Only for a file that this run's own job has saved."""
+        with Path(path).open("rb") as file:
+            return pickle.load(file)

@@ -1,5 +1,6 @@
 """What a study file may say. config/README.md explains each key. The Snakefile loads this, so it stays light."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple, Self
 
@@ -7,6 +8,8 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from sigproof.data.source import Listed, Role, Source
 
+UNNAMED = "external"
+Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][\w.-]*$")]
 Seed = Annotated[int, Field(ge=0)]
 
 
@@ -15,12 +18,20 @@ class Task(NamedTuple):
     folds: int
     repeats: int
     classes: tuple[str, str]  # for low and high scores
+    unused_keys: tuple[str, ...]
+    schemes_with_covariates: tuple[str, ...] = ("plain", "covariates")
+
+
+_OF_TIMES = ("event_value", "competing_value", "censored_value", "time_unit", "horizon")
+_OF_ARMS = ("endpoint", "treatment", "control", "randomised", "gene_sets")
+UNUSED_BY_ENDPOINT = {"survival": ("positive", "negative"), "response": _OF_TIMES}
 
 
 TASKS = {
-    "benefit": Task(("time", "event", "arm"), 3, 1, ("no benefit", "benefit")),
-    "survival": Task(("time", "event"), 5, 1, ("low risk", "high risk")),
-    "response": Task(("response",), 5, 2, ("non-responder", "responder")),
+    # Covariates may have chosen the arm, so benefit is then tested only among patients alike in them.
+    "benefit": Task(("time", "event", "arm"), 3, 1, ("no benefit", "benefit"), (), ("covariates",)),
+    "survival": Task(("time", "event"), 5, 1, ("low risk", "high risk"), ("positive", "negative", *_OF_ARMS)),
+    "response": Task(("response",), 5, 2, ("non-responder", "responder"), (*_OF_TIMES, *_OF_ARMS)),
 }
 
 
@@ -29,6 +40,29 @@ def _with_settings(models: Any) -> Any:
     if isinstance(models, str | list):
         models = dict.fromkeys([models] if isinstance(models, str) else map(str, models))
     return {name: settings or {} for name, settings in models.items()} if isinstance(models, dict) else models
+
+
+# A cohort that gives one key of a group takes none of that group from the study.
+_SHARED = (
+    ("columns",),
+    ("treatment", "control"),
+    _OF_TIMES[:3],
+    ("positive", "negative"),
+    ("time_unit",),
+    ("cdf",),
+)
+
+
+class OtherCohort(Source):
+    randomised: bool = False
+
+
+def _by_name(external: Any) -> Any:
+    """One cohort needs no name."""
+    plain = isinstance(external, dict) and not all(
+        isinstance(value, dict | Source) for value in external.values()
+    )
+    return {UNNAMED: external} if plain else external or {}
 
 
 class Procedure(NamedTuple):
@@ -46,24 +80,39 @@ class Study(Source):
     task: Literal["benefit", "survival", "response"]
     endpoint: Literal["survival", "response"] | None = None
     models: Annotated[dict[str, dict[str, Any]], BeforeValidator(_with_settings)] = {}
-    gene_sets: str = "go"
+    gene_sets: str | None = None
+    genes: Path | list[str] | None = None
     covariates: Annotated[list[str], Listed] = []
     reference_genes: Annotated[list[str], Listed] = []
     normalize: list[str | dict[str, dict[str, Any] | None]] | None = None
     randomised: bool = False
-    horizon: Annotated[float, Field(gt=0)] | None = None
+    horizon: Annotated[list[Annotated[float, Field(gt=0)]], Listed] | None = None
     folds: Annotated[int, Field(ge=2, le=100)] | None = None
     repeats: Annotated[int, Field(ge=1, le=100)] | None = None
     splits: Path | None = None
-    external: Source | None = None
-    permutations: Annotated[int, Field(ge=0, le=100_000)] = 99
+    cohorts: dict[Name, OtherCohort] = {}
+    external: Annotated[dict[Name, OtherCohort], BeforeValidator(_by_name)] = {}
+    permutations: Annotated[int, Field(ge=0, le=100_000)] | None = None
     seed: Seed = 1
     simulated: bool = False
     caveat: str = ""
 
     @model_validator(mode="after")
+    def _has_tables(self) -> Self:
+        if not self.cohorts:
+            return super()._has_tables()  # type: ignore[operator]
+        own = ("expression", "samples", "geo", "dataset", "subset", "splits", "folds", "repeats")
+        if len(self.cohorts) < 2 or any(getattr(self, key) for key in own):
+            raise ValueError(
+                f"`cohorts` takes two or more, and leaves each out in turn. It replaces {', '.join(own)}"
+            )
+        return self
+
+    @model_validator(mode="after")
     def _names_its_treatment(self) -> Self:
-        if self.task == "benefit" and not self.treatment:
+        if self.task == "benefit" and not all(
+            source.treatment for source in self.training_sources().values()
+        ):
             raise ValueError("a benefit study needs `treatment`, the arm of interest")
         return self
 
@@ -72,12 +121,13 @@ class Study(Source):
         return Procedure()
 
     @property
-    def uses_gene_sets(self) -> bool:
-        return self.task == "benefit"
+    def schemes(self) -> tuple[str, ...]:
+        """`plain` shuffles test whether the models predict, and `covariates` whether they do among like patients."""
+        return TASKS[self.task].schemes_with_covariates if self.covariates else ("plain",)
 
     @property
     def fold_count(self) -> int:
-        return self.folds or TASKS[self.task].folds
+        return len(self.cohorts) or self.folds or TASKS[self.task].folds
 
     @property
     def repeat_count(self) -> int:
@@ -85,21 +135,45 @@ class Study(Source):
 
     @property
     def confounded(self) -> bool:
-        return self.task == "benefit" and not self.randomised
-
-    def external_source(self) -> Source:
-        """The external cohort, read like the study's own unless it says otherwise."""
-        assert self.external is not None
-        shared = ("columns", "treatment", "event_value", "positive", "time_unit", "cdf")
-        return self.external.model_copy(
-            update={key: getattr(self, key) for key in shared if getattr(self.external, key) in (None, {})}
+        return self.task == "benefit" and not all(
+            source.randomised for source in self.training_sources().values()
         )
+
+    @property
+    def confounded_externally(self) -> bool:
+        return self.task == "benefit" and not all(other.randomised for other in self.external.values())
+
+    def _read_alike(self, others: dict[str, OtherCohort]) -> dict[str, OtherCohort]:
+        """Other cohorts are read like the study's own, unless they say otherwise."""
+        return {
+            name: other.model_copy(
+                update={
+                    key: getattr(self, key)
+                    for keys in _SHARED
+                    if not any(getattr(other, key) for key in keys)
+                    for key in keys
+                }
+            )
+            for name, other in others.items()
+        }
+
+    def all_sources(self) -> list[Source]:
+        """As they were given."""
+        return [self, *self.cohorts.values(), *self.external.values()]
+
+    def training_sources(self) -> Mapping[str, "OtherCohort | Study"]:
+        return self._read_alike(self.cohorts) or {"": self}
+
+    def external_sources(self) -> dict[str, OtherCohort]:
+        return self._read_alike(self.external)
 
     def label(self) -> str:
         """What every figure of this study must say."""
         simulated = "Simulated data." if self.simulated else ""
         confounded = (
-            "The arms were not randomised, so an effect may be confounded." if self.confounded else ""
+            ("The arms were not randomised, so an effect may be confounded." if self.confounded else "")
+            or "The external arms were not randomised, so an effect there may be confounded."
+            * self.confounded_externally
         )
         return " ".join(filter(None, [simulated, confounded, self.caveat])).strip()
 

@@ -1,6 +1,6 @@
 """What the estimators share: checking samples × features input and matching features by name."""
 
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -9,6 +9,9 @@ from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 
 from sigproof.errors import InputError, some
+
+# "levels" are logs that keep each gene's mean and spread. A "formula" learns from those, and scores plain logs.
+Form = Literal["scaled", "levels", "formula"]
 
 
 def seed_from(random_state: Any) -> int:
@@ -32,6 +35,9 @@ class Estimator(BaseEstimator):
     """The base of sigproof's models. docs/architecture.md lists what a study asks of a model."""
 
     no_signature_ = ""  # why the fit found nothing, in which case every patient gets the same score
+    scores_left_out = False  # `training_scores_` are as if each patient had been left out of the whole fit
+    takes_strata = False  # a one-arm model whose `y` may have the column `stratum`
+    form: Form | None = "scaled"  # of the expression that a study gives it
 
     def check_settings(self) -> None:
         """Raise InputError for constructor arguments that no fit could use."""

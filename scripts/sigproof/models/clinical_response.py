@@ -6,11 +6,11 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from sklearn.linear_model import LogisticRegression
 
 from sigproof.models.covariates import CovariateEncoder, covariate_names
+from sigproof.models.forecast import OddsForecast
+from sigproof.models.reruns import Rerunner, linear_scores, strata_of
 from sigproof.models.response import ResponseClassifier
-from sigproof.stats.scaling import standardized
 
 
 class ClinicalResponse(ResponseClassifier):
@@ -19,21 +19,31 @@ class ClinicalResponse(ResponseClassifier):
     A ridge penalty (C = 1, on standardised columns) keeps the fit finite when a level has only responders.
     """
 
+    scores_left_out = takes_strata = True  # a few coefficients hardly flatter their own patients
+    form = None
+
     def __init__(self, covariates: Sequence[Any] = ()) -> None:
         self.covariates = covariates
 
     def fit(self, X: Any, y: Any) -> Self:
-        table, labels = self._training_table(X, y), self._labels(y)
+        table, labels = (
+            self._training_table(X, y),
+            self._labels(y["response"] if isinstance(y, pd.DataFrame) else y),
+        )
         self.used_features_ = covariate_names(self.covariates)
         self.encoder_ = CovariateEncoder().fit(self._scoring_table(table, self.used_features_))
-        z, self.means_, reciprocal_sds = standardized(self.encoder_.transform(table))
-        if reciprocal_sds.any():
-            model = LogisticRegression(solver="newton-cholesky", tol=1e-8).fit(z.T, labels)
-            self.coef_, self.intercept_ = model.coef_[0] * reciprocal_sds, model.intercept_[0]
-        else:
-            self.coef_, self.intercept_ = np.zeros(len(z)), 0.0
+        values = self.encoder_.transform(table)
+        forecast = OddsForecast().fit({"response": labels}, values, strata_of(y))
+        self.means_, self.coef_, self.intercept_ = forecast.centre, forecast.coefs, forecast.intercept
+        if not np.ptp(values, axis=0).any():
             self.no_signature_ = "no covariate varies"
         return self
+
+    def rerunner(self, X: pd.DataFrame, y: Any, X_new: pd.DataFrame, shared: dict[Any, Any]) -> Rerunner:
+        strata = strata_of(y)
+        return lambda runs: linear_scores(
+            runs, OddsForecast.coefficients(runs.columns, runs.covariates, strata)
+        )
 
     def decision_function(self, X: Any) -> NDArray[np.float64]:
         clinical = self._scoring_table(X, getattr(self, "used_features_", None))

@@ -32,6 +32,11 @@ def _numbers_of(column: pd.Series) -> NDArray[np.float64]:
     return numbers
 
 
+def present_means(coded: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Over the patients, which are the last axis but one."""
+    return np.nansum(coded, axis=-2) / np.maximum((~np.isnan(coded)).sum(axis=-2), 1)
+
+
 def covariate_names(covariates: Any) -> list:
     if isinstance(covariates, str | None) or not len(covariates):
         raise InputError("Name the clinical columns as a list: covariates=['age', 'stage'].")
@@ -45,7 +50,8 @@ class CovariateEncoder:
     `names_` names the output columns, as "age" or "sex=male".
     """
 
-    def fit(self, table: pd.DataFrame) -> Self:
+    def fit(self, table: pd.DataFrame, training: Any = slice(None)) -> Self:
+        """Only the levels' names come from rows other than the `training` ones."""
         self.levels_: dict[Any, list[str] | None] = {}
         self.names_: list[str] = []
         for name, column in table.items():
@@ -56,16 +62,16 @@ class CovariateEncoder:
                 levels = list(dict.fromkeys(map(_level_name, pd.factorize(column, sort=True)[1])))
                 self.levels_[name] = levels
                 self.names_ += [f"{name}={level}" for level in levels[1:]]
-        coded = self._coded(table)
-        self.means_ = np.nansum(coded, axis=0) / np.maximum((~np.isnan(coded)).sum(axis=0), 1)
+        self.means_ = present_means(self.coded(table)[training])
         return self
 
     def transform(self, table: pd.DataFrame) -> NDArray[np.float64]:
         """Patients × `names_`, with no missing values."""
-        coded = self._coded(table)
+        coded = self.coded(table)
         return np.where(np.isnan(coded), self.means_, coded)
 
-    def _coded(self, table: pd.DataFrame) -> NDArray[np.float64]:
+    def coded(self, table: pd.DataFrame) -> NDArray[np.float64]:
+        """The same, with NaN where a value is missing."""
         absent = [name for name in self.levels_ if name not in table]
         if absent:
             raise InputError(f"The covariates {some(absent)} are missing. Add those columns.")

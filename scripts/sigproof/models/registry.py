@@ -4,8 +4,6 @@ from dataclasses import dataclass, field
 from importlib import import_module
 from typing import Any
 
-from sigproof.data.study import Study
-
 
 @dataclass(frozen=True)
 class Model:
@@ -15,8 +13,20 @@ class Model:
     summary: str  # for a report's methods paragraph
     fixed: dict[str, Any] = field(default_factory=dict)  # constructor arguments that the name implies
     default: bool = False  # runs when a study names no models
+    other_tasks: tuple[str, ...] = ()
+    leads: bool = False  # the verdict rests on it wherever it runs
+    follows: bool = False  # tested after the model that leads
+    quick: bool = False  # fits many shuffles together: see models/reruns.py
+    clinical: bool = False  # reads the covariates and nothing else
+    reads_covariates: bool = False  # could predict from them alone
     needs_covariates: bool = False
+    needs_gene_sets: bool = False
+    needs_times: bool = False  # a benefit model that cannot take a binary endpoint
     chunked: bool = False  # has `fit_chunk`, so that a cluster can share out its gene sets
+
+    @property
+    def tasks(self) -> tuple[str, ...]:
+        return (self.task, *self.other_tasks)
 
     @property
     def module_name(self) -> str:
@@ -32,15 +42,18 @@ _BENEFIT = {
         "gesture",
         "Gesture",
         "GESTURE, a vote of gene-set classifiers (Ubels 2018)",
-        default=True,
+        needs_gene_sets=True,
+        needs_times=True,
         chunked=True,
     ),
     "interaction": Model(
         "benefit",
         "interaction",
         "Interaction",
-        "a Bayesian Cox model of how genes, gene sets and co-expression factors change the treatment's effect",
+        "a Bayesian model of how genes, gene sets and co-expression factors change the treatment's effect",
         default=True,
+        leads=True,
+        quick=True,
     ),
 }
 for _learner, _classifier in {
@@ -55,6 +68,7 @@ for _learner, _classifier in {
             "LabelClassifier",
             f"{_classifier} for benefit labels {_origin} (Ubels 2018)",
             {"learner": _learner, "labels": _labels},
+            needs_times=True,
         )
 
 _SURVIVAL = {
@@ -63,7 +77,6 @@ _SURVIVAL = {
         "gaussian_process",
         "GuanRankGP",
         "Gaussian process regression of the GuanRank of survival on all features (Sun 2019)",
-        default=True,
     ),
     "gp": Model(
         "survival",
@@ -76,7 +89,6 @@ _SURVIVAL = {
         "lasso_cox",
         "LassoCox",
         "Cox regression with a Lasso penalty chosen by inner cross-validation (Tibshirani 1997)",
-        default=True,
     ),
     "mixture": Model(
         "survival",
@@ -88,7 +100,10 @@ _SURVIVAL = {
         "survival",
         "clinical",
         "ClinicalModel",
-        "linear regression of the GuanRank of survival on the covariates alone (Sun 2019)",
+        "regression on the covariates alone",
+        quick=True,
+        clinical=True,
+        reads_covariates=True,
         needs_covariates=True,
     ),
     "stack": Model(
@@ -96,12 +111,17 @@ _SURVIVAL = {
         "stack",
         "StackedModel",
         "the mean of GuanRank regressions on expression and on the covariates (Sun 2019)",
+        reads_covariates=True,
         needs_covariates=True,
     ),
 }
 
 _SURVIVAL["forest"] = Model(
-    "survival", "forest", "SurvivalForest", "a random survival forest (Ishwaran 2008)", default=True
+    "survival",
+    "forest",
+    "SurvivalForest",
+    "a random survival forest (Ishwaran 2008)",
+    reads_covariates=True,
 )
 
 _RESPONSE = {
@@ -111,7 +131,6 @@ _RESPONSE = {
         "LinearClassifier",
         f"{summary} on the genes with the largest t statistics (Simon 2005)",
         {"rule": name},
-        default=name == "dlda",
     )
     for name, summary in {
         "dlda": "a diagonal linear discriminant",
@@ -130,6 +149,9 @@ _RESPONSE["clinical_response"] = Model(
     "clinical_response",
     "ClinicalResponse",
     "ridge-penalised logistic regression on the covariates alone",
+    quick=True,
+    clinical=True,
+    reads_covariates=True,
     needs_covariates=True,
 )
 # The published analysis is min_markers=0 and max_cells=None.
@@ -146,7 +168,6 @@ for _name, _learner in {
         "MarkerClassifier",
         f"{_learner} on marker genes (Borisov 2021)",
         {"learner": _name, "min_markers": 5},
-        default=_name == "ridge",
     )
     _RESPONSE[f"flowps_{_name}"] = Model(
         "response",
@@ -154,19 +175,30 @@ for _name, _learner in {
         "FloWPS",
         f"{_learner} on marker genes, trimmed for each patient by FloWPS (Borisov 2021)",
         {"estimator": _name, "min_markers": 5, "max_cells": 25 if _name in ("rf", "mlp") else 100},
-        default=_name == "ridge",
     )
 
-MODELS = _BENEFIT | _SURVIVAL | _RESPONSE
+_PROFILE = Model(
+    "survival",
+    "profile",
+    "Profile",
+    "a Bayesian linear model on all genes, with a dense and a sparse part",
+    other_tasks=("response",),
+    default=True,
+    leads=True,
+    quick=True,
+)
+_PANEL = Model(
+    "survival",
+    "panel",
+    "Panel",
+    "a formula on a few genes, with weights that sum to zero, that imitates the model on all genes",
+    other_tasks=("response",),
+    default=True,
+    follows=True,
+    quick=True,
+)
 
-# What a signature must add to, where a study has covariates.
-CLINICAL = {"survival": "clinical", "response": "clinical_response"}
+MODELS = {"profile": _PROFILE} | _BENEFIT | {"panel": _PANEL} | _SURVIVAL | _RESPONSE
 
-
-def models_of(study: Study) -> dict[str, dict[str, Any]]:
-    """The models that a study runs, with the user's settings."""
-    defaults = [name for name, model in MODELS.items() if model.task == study.task and model.default]
-    models = study.models or {name: {} for name in defaults}
-    if study.covariates and study.task in CLINICAL and not study.procedure.as_published:
-        return models | {CLINICAL[study.task]: models.get(CLINICAL[study.task], {})}
-    return models
+# What a signature must add to, where a study has covariates: a model and its settings.
+CLINICAL = {"survival": ("clinical", {"regression": "cox"}), "response": ("clinical_response", {})}

@@ -4,10 +4,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol, runtime_checkable
 
+import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from sigproof.arrays import Floats
+from sigproof.arrays import Floats, Integers
 
 
 @dataclass(frozen=True)
@@ -16,6 +17,7 @@ class Outcomes:
 
     columns: dict[str, NDArray[Any]]  # `time` and `event`, or `response`
     covariates: Floats  # runs × patients × coded covariates, with none missing; the last axis may be empty
+    new_covariates: Floats | None = None  # the same for the held-out patients
 
 
 class Scores(NamedTuple):
@@ -37,3 +39,16 @@ class Reruns(Protocol):
         Each run scores as `fit` would with its outcome. Only the strata and arms of `y` may be read here, and
         X holds no covariates. Models that get the same X may keep common work in `shared`.
         """
+
+
+def strata_of(y: Any) -> Integers:
+    given = isinstance(y, pd.DataFrame) and "stratum" in y
+    return pd.factorize(y["stratum"])[0] if given else np.zeros(len(y), np.intp)
+
+
+def linear_scores(runs: Outcomes, slopes: Floats) -> Scores:
+    """Those of a model on the covariates alone."""
+    assert runs.new_covariates is not None
+    return Scores(
+        (runs.covariates * slopes[:, None]).sum(axis=2), (runs.new_covariates * slopes[:, None]).sum(axis=2)
+    )

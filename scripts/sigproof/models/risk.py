@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from sigproof.arrays import Floats
 from sigproof.data.outcomes import survival_outcome
 from sigproof.models.base import Estimator
+from sigproof.models.forecast import time_steps
 from sigproof.stats.concordance import c_index
 from sigproof.stats.cox import cox_fit
 from sigproof.stats.curves import StepFunction, breslow_baseline
@@ -41,6 +42,12 @@ class RiskModel(Estimator):
         hazard_ratios = np.exp(self._log_hazard(self.predict(X)))
         baseline = StepFunction(self.baseline_times_, self.baseline_hazard_, 0.0)
         return np.exp(-np.outer(hazard_ratios, baseline.at(times)))
+
+    @property
+    def event_times(self) -> Floats:
+        """Those of the training patients that the baseline gives away."""
+        times = self.baseline_times_
+        return times[:0] if len(times) and np.array_equal(times, time_steps(times)) else times
 
     def _log_hazard(self, scores: Floats) -> Floats:
         return np.clip(

@@ -14,6 +14,8 @@ from sigproof.models.risk import RiskModel
 class StackedModel(RiskModel):
     """Half `ClinicalModel` on the `covariates`, and half `GuanRankGP` on the other columns of X."""
 
+    scores_left_out = True
+
     def __init__(self, covariates: Sequence[Any] = (), kernel: str = "rbf") -> None:
         self.covariates = covariates
         self.kernel = kernel

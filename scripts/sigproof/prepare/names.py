@@ -11,7 +11,7 @@ _Rule = tuple[str, Callable[[Any], bool]]
 _AT_LEAST_ZERO: _Rule = ("a number of 0 or more", lambda value: type(value) in (int, float) and value >= 0)
 SETTINGS: dict[str, dict[str, _Rule]] = {
     "mas5": {},
-    "log2": {"offset": _AT_LEAST_ZERO},
+    "log2": {"offset": _AT_LEAST_ZERO, "floor": _AT_LEAST_ZERO},
     "deseq2": {},
     "quantile": {},
     "rank": {},

@@ -65,7 +65,8 @@ class Preparation:
     steps: with None, the kind of values chooses them. `["log2"]` gives plain logs, and reads no other gene.
     reference_genes: housekeeping genes, which set each sample's level in place of deseq2 and are no output.
     scaled: if false, a final `scale` is left out, so that each feature keeps its level and variance.
-    features: the only outputs. Steps that compare a sample's genes still read all of them.
+    features: the only outputs, which may be reference genes too.
+        Steps that compare a sample's genes still read all of them.
     """
 
     def __init__(
@@ -123,9 +124,10 @@ class Preparation:
         return [ReferenceGenes(reference), *(step for step in steps if not isinstance(step, SizeFactors))]
 
     def _keep_outputs(self, block: Block) -> None:
-        kept = np.setdiff1d(block.columns, _places(self.reference_genes, block.features))
-        if self.features is not None:
-            kept = np.intersect1d(kept, _places(self.features, block.features))
+        if self.features is None:
+            kept = np.setdiff1d(block.columns, _places(self.reference_genes, block.features))
+        else:
+            kept = np.intersect1d(block.columns, _places(self.features, block.features))
         if not len(kept):
             raise InputError(
                 "No feature is left to train on. Name features that vary and are not reference genes."
@@ -307,6 +309,19 @@ class Preparation:
     def gives_plain_logs(self) -> bool:
         """Whether doubling a sample's values, but for any correction of depth, adds 1 to every output."""
         return not (self._stays_linear() or self._step(Scale) or self._step(Rank))
+
+    @property
+    def changes_nothing(self) -> bool:
+        """But for filling gaps and leaving features out."""
+        return all(isinstance(step, Fill | Filter) for step in self.fitted_steps_)
+
+    @property
+    def takes_logs(self) -> bool:
+        return any(isinstance(step, Log2) and step.active for step in self.fitted_steps_)
+
+    @property
+    def corrects_batches(self) -> bool:
+        return self._step(Combat) is not None
 
     def _step(self, kind: type[Step]) -> Step | None:
         return next((step for step in self.fitted_steps_ if isinstance(step, kind)), None)

@@ -14,10 +14,10 @@ _RARE_SHARE = 0.02
 
 
 class Log2(Step):
-    """log2(x + offset), unless the training values are logs already. Negative values count as 0."""
+    """log2(x + offset), unless the training values are logs already. Values below `floor` count as that."""
 
-    def __init__(self, offset: float = 1) -> None:
-        self.offset = offset
+    def __init__(self, offset: float = 1, floor: float = 0) -> None:
+        self.offset, self.floor = offset, float(floor)
 
     def fit(self, block: Block) -> list[str]:
         self.active = block.kind in UNLOGGED
@@ -25,7 +25,8 @@ class Log2(Step):
             return ["log2 was skipped, as the values are on a log scale already."]
         block.kind = LOG
         # Without an offset, zero has no log: it takes the smallest value that has one.
-        self.floor = 0.0 if self.offset else float(block.values.min(where=block.values > 0, initial=np.inf))
+        if not (self.offset or self.floor):
+            self.floor = float(block.values.min(where=block.values > 0, initial=np.inf))
         return []
 
     def apply(self, block: Block) -> None:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from sigproof.data.cohort import Cohort
-from sigproof.data.study import Study
+from sigproof.data.study import UNNAMED, Study
 from sigproof.figures.benefit import ensemble_sizes
 from sigproof.figures.estimates import null_distributions, ranked_bars
 from sigproof.study.evaluation import Evaluation
@@ -85,8 +85,9 @@ def study_figures(
     scores = predictions.scores.join(cohort.samples, on="sample")
     first = dict(list(scores[scores["repeat"] == scores["repeat"].min()].groupby("model", sort=False)))
     panels = {model: first[model] for model in list(dict.fromkeys([best, *first]))[:_MOST_PANELS]}
-    if evaluation.external:
-        panels[f"{best}, external cohort"] = evaluation.tables["external_predictions"].query("model == @best")
+    for name, other in evaluation.external.items():
+        theirs = other.predictions.scores.query("model == @best").join(other.cohort.samples, on="sample")
+        panels[f"{best}, external cohort" + f" {name}" * (name != UNNAMED)] = theirs
     task = task_of(study, cohort)
     view = View(study, cohort, evaluation.metrics, evaluation.tables, evaluation.horizon, panels)
     own = shown_for(task).figures(view)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from sigproof.data.cohort import Cohort
 from sigproof.data.study import Study
 from sigproof.figures.pages import rendered
+from sigproof.models.plan import most_permutations
 from sigproof.models.registry import MODELS
 from sigproof.report.figures import study_figures
 from sigproof.report.verdict import verdict_of
@@ -40,6 +41,7 @@ def report_of(
             "horizon": evaluation.horizon,
             "shown": shown_for(task_of(study, cohort)),
             "models": MODELS,
+            "permutations": most_permutations(study),
             "figures": images,
             "folds": predictions.scores["fold"].nunique(),
             "repeats": predictions.scores["repeat"].nunique(),

@@ -9,22 +9,23 @@ import numpy as np
 
 from sigproof.data.cohort import Cohort
 from sigproof.data.study import Study
-from sigproof.models.registry import CLINICAL
+from sigproof.models.plan import families_of, reading_covariates
+from sigproof.models.registry import MODELS
 from sigproof.study.evaluation import Evaluation
 from sigproof.tasks.estimate import EVERYONE
 from sigproof.tasks.lookup import task_of
-from sigproof.tasks.metrics import Metric, Metrics
+from sigproof.tasks.metrics import LEVEL, Metric
 from sigproof.tasks.shown.lookup import shown_for
 
-LEVEL = 0.05
+Answer = Literal["yes", "no", "inconclusive", "none"]
 _NOTABLE_HEAD_START = 0.03  # of a C-index or AUC
 
 
 @dataclass(frozen=True)
 class Verdict:
-    answer: Literal["yes", "no", "inconclusive", "none"]
+    answer: Answer
     headline: str
-    model: str  # all that is said is about this one
+    model: str  # that the headline is about
     doubts: list[str]
     sentences: list[str]  # the evidence for the headline
 
@@ -32,90 +33,162 @@ class Verdict:
         return json.dumps(asdict(self), indent=2, ensure_ascii=False) + "\n"
 
 
-def _evidence(row: Metric, tried: int) -> float:
-    """The p-value that allows for the models tried, or 1 where the estimate points the wrong way."""
-    p = min(row.p * tried, 1) if row.external else row.test.p_adjusted if row.test else np.nan
-    return p if row.strength > 0 and not np.isnan(p) else 1
+def _strongest(row: Metric) -> float:
+    return row.test.statistic if row.test else np.nan_to_num(row.strength, nan=-np.inf)
 
 
-def _allowing_for(tried: int) -> str:
-    return f", allowing for the {tried} models tried" if tried > 1 else ""
-
-
-def _on_permutations(study: Study, row: Metric, tried: int, has_cells: bool) -> Iterator[str]:
-    if not (test := row.test):
-        return
-    yield (
-        f"Rerunning the whole analysis on {test.permutations} shuffled cohorts gives "
-        f"p = {test.p_adjusted:.2g}{_allowing_for(tried)}."
-    ) + " That is the smallest p that so many permutations can give." * int(
-        test.p_adjusted <= 1 / (study.permutations + 1)
-    )
-    if row.measure.scale == "share" and has_cells and test.draws.mean() > 0.5 + _NOTABLE_HEAD_START:
-        yield (
-            f"The shuffled cohorts keep their strata and batches, and reach {test.draws.mean():.2f} on average. "
-            "That, and not 0.5, is the figure to beat."
+class _Judge:
+    def __init__(self, study: Study, cohort: Cohort, evaluation: Evaluation) -> None:
+        self.study, self.cohort, self.evaluation, self.task = (
+            study,
+            cohort,
+            evaluation,
+            task_of(study, cohort),
         )
-    if _evidence(row, tried) <= LEVEL and row.allows(row.measure.chance):
-        yield "The interval errs on the wide side, and still includes no prediction at all."
+        self.shown, (self.family, *self.others) = shown_for(self.task), families_of(study)
+        self.inside, self.outside = (evaluation.metrics.overall(external) for external in (False, True))
+        # The best in cross-validation, among those that an external cohort confirms if there are any.
+        confirmed = [
+            model for model in self.family.models if self.outside and self.primary(model, True).is_shown
+        ]
+        self.best = max(self.family.models, key=lambda model: _strongest(self.primary(model)))
+        self.model = max(confirmed or self.family.models, key=lambda model: _strongest(self.primary(model)))
+        self.added = next(
+            (row for row in self.inside.where(model=self.model, measure=self.task.added) if row.test), None
+        )
+        self.externally = f"the external cohort{'s' * (len(study.external) > 1)}"
+
+    def primary(self, model: str, external: bool = False) -> Metric:
+        return (self.outside if external else self.inside).where(
+            model=model, measure=self.task.primary, group=EVERYONE
+        )[0]
+
+    def _p(self, row: Metric) -> str:
+        tried = len(
+            next(family for family in (self.family, *self.others) if row.model in family.models).models
+        )
+        return (
+            f"p = {row.test.p_adjusted:.2g}" + f", allowing for the {tried} models tried" * (tried > 1)
+            if row.test
+            else "untested"
+        )
+
+    def _on_permutations(self, row: Metric) -> Iterator[str]:
+        if not (test := row.test):
+            return
+        alike = ", among patients with like covariates," * (test.scheme == "covariates")
+        smallest = test.p_adjusted <= 1 / (self.family.permutations + 1)
+        yield (
+            f"Rerunning the whole analysis on {test.permutations} shuffles{alike} gives {self._p(row)} (one-sided)."
+            + (" That is the smallest p that so many can give." * bool(smallest))
+        )
+        confined = self.cohort.cells("stratum", "batch").any()
+        if row.measure.scale == "share" and confined and test.draws.mean() > 0.5 + _NOTABLE_HEAD_START:
+            yield (
+                f"The shuffled cohorts keep their strata and batches, and reach {test.draws.mean():.2f} on average. "
+                "That, and not 0.5, is the figure to beat."
+            )
+        if row.is_shown and row.allows(row.measure.chance):
+            yield "The interval errs on the wide side, and still includes no prediction at all."
+
+    def _on_power(self) -> Iterator[str]:
+        name, planted = self.task.primary.name, "Signals were planted in this cohort's own expression"
+        if (needed := self.evaluation.detectable) is not None and np.isnan(needed):
+            yield (
+                f"{planted}, and not even the strongest was found four times in five. "
+                "The cohort is too small to say much."
+            )
+        elif needed is not None:
+            yield (
+                f"{planted}: a true {name} of {needed:.2f} would have been found four times in five. "
+                "A weaker one may have been missed."
+            )
+
+    def _on_covariates(self) -> Iterator[str]:
+        if self.added and self.added.test:
+            yield from (
+                f"The clinical covariates alone reach {self.primary(name)}."
+                for name in self.evaluation.provenance
+                if MODELS[name].clinical
+            )
+            finding = "carries" if self.added.is_shown else "was not shown to carry"
+            yield (
+                f"The model {self.model} {finding} information beyond the covariates: the {self.added.measure.name} "
+                f"is {self.added}, p = {self.added.test.p_adjusted:.2g}."
+            )
+
+    def _on_other_models(self) -> Iterator[str]:
+        name, reading = self.task.primary.name, reading_covariates(self.study)
+        for family in self.others:
+            row = max(map(self.primary, family.models), key=_strongest)
+            outside = self.outside and self.primary(row.model, True)
+            found = f"{row}, {self._p(row)}" + (
+                f"; in {self.externally}, {outside}, {self._p(outside)}" if outside else ""
+            )
+            if family.after:
+                size = self.evaluation.provenance[row.model].get("features")
+                yield f"The {row.model} ({size} genes), which is tested after {family.after}, has the {name} {found}."
+            elif row.model not in reading:
+                yield f"The best of the other models, on which this answer does not rest, is {row.model}: {found}."
+        if aside := [
+            model for model in reading if model not in self.family.models and not MODELS[model].clinical
+        ]:
+            yield f"Left out of this answer, for reading the covariates too: {', '.join(aside)}."
+
+    def sentences(self) -> Iterator[str]:
+        row, name = self.primary(self.model), self.task.primary.name
+        rank = "best signature" + f" that {self.externally} confirmed" * (self.model != self.best)
+        lead = f"The {rank} is {self.model}. Its" if len(self.family.models) > 1 else f"For {self.model}, the"
+        where = "cohorts" if self.study.cohorts else "patients"
+        yield f"{lead} {name} in {where} that it was not trained on is {row}; {self.shown.scale}."
+        yield from self._on_permutations(row)
+        yield from self._on_power()
+        if self.outside:
+            row, pooled = self.primary(self.model, True), "pooled " * (len(self.study.external) > 1)
+            yield f"In {self.externally} ({row.n:,} patients), its {pooled}{name} is {row}, {self._p(row)}."
+        yield from self._on_covariates()
+        yield from self.shown.sentences(self.inside.where(model=self.model))
+        yield from self._on_other_models()
+
+    def answer(self) -> tuple[Answer, str]:
+        """An external cohort has the last word, unless it is too small to have one."""
+        study, inside = self.study, self.primary(self.model)
+        outside = self.primary(self.model, True) if self.outside else None
+        subject = "The model" if self.model in reading_covariates(study) else "Expression"
+        untested = 1 / (self.family.permutations + 1) > LEVEL
+        if untested and not outside:
+            return "none", "No verdict: that takes at least 19 permutations, or an external cohort."
+        claim = f"predicts {self.shown.question}"
+        confirmed = outside is not None and outside.is_shown
+        open_question = bool(
+            outside and not confirmed and (np.isnan(outside.lower) or outside.allows(inside.estimate))
+        )
+        if untested and open_question and inside.clearly_better:
+            return (
+                "inconclusive",
+                f"The external data are too few to say whether {subject.lower()} {claim}.",
+            )
+        if not (inside.is_shown or confirmed):
+            return "no", f"This study does not show that {subject.lower()} {claim}."
+        confounded = study.confounded_externally if confirmed else study.confounded
+        claim = self.shown.claim(
+            (self.outside if confirmed else self.inside).where(model=self.model), confounded
+        )
+        limits = {
+            "was not shown to add to the clinical covariates": bool(self.added and not self.added.is_shown),
+            "the arms were not randomised": confounded,
+            "the external data are too few to confirm or refute it": open_question,
+            f"{self.externally} did not confirm it": bool(outside and not confirmed and not open_question),
+        }
+        but = ", and ".join(limit for limit, holds in limits.items() if holds)
+        where = f" in {self.externally}" if confirmed else " in cross-validation" if outside else ""
+        answer: Answer = "yes" if confirmed or not outside else "inconclusive" if open_question else "no"
+        return answer, f"{subject} {claim}{where}{f', but {but}' if but else ''}."
 
 
 def verdict_of(study: Study, cohort: Cohort, evaluation: Evaluation) -> Verdict:
-    task, metrics, tried = task_of(study, cohort), evaluation.metrics, len(evaluation.contenders)
-    shown, primary = shown_for(task), metrics.where(measure=task.primary, group=EVERYONE)
-    inside = Metrics(row for row in primary.where(external=False) if row.model in evaluation.contenders)
-    inside.sort(key=lambda row: (_evidence(row, tried), -np.nan_to_num(row.strength, nan=-np.inf)))
-    confirmed = [row.model for row in primary.where(external=True) if _evidence(row, tried) <= LEVEL]
-    best = next((row for row in inside if row.model in confirmed), inside[0])
-    model, own = best.model, metrics.where(model=best.model, external=False)
-
-    rank = "best signature" if best is inside[0] else "best signature that the external cohort confirms"
-    lead = f"The {rank} is {model}. Its" if tried > 1 else f"For {model}, the"
-    sentences = [
-        f"{lead} {task.primary.name} in patients that it was not trained on is {best}; {shown.scale}."
+    judge = _Judge(study, cohort, evaluation)
+    doubts = [
+        check.finding for check in evaluation.checks if check.doubt and check.model in ("", judge.model)
     ]
-    sentences += _on_permutations(study, best, tried, bool(cohort.cells("stratum", "batch").any()))
-    added = next((row.test.p_adjusted for row in own.where(measure=task.added) if row.test), np.nan)
-    if not np.isnan(added):
-        sentences += [
-            f"The clinical covariates alone reach {row}."
-            for row in primary.where(external=False)
-            if row.model in CLINICAL.values()
-        ]
-        finding = "carries" if added <= LEVEL else "was not shown to carry"
-        sentences.append(f"The model {model} {finding} information beyond the covariates (p = {added:.2g}).")
-    sentences += shown.sentences(own)
-    for row in primary.where(model=model, external=True):
-        tested = "" if np.isnan(row.p) else f", with p = {min(row.p * tried, 1):.2g}{_allowing_for(tried)}"
-        sentences.append(f"In the external cohort, the {task.primary.name} of {model} is {row}{tested}.")
-    if aside := sorted(set(evaluation.reading_covariates) - {*evaluation.contenders, *CLINICAL.values()}):
-        sentences.append(f"Left out of this answer, for reading the covariates too: {', '.join(aside)}.")
-
-    doubts = [check.finding for check in evaluation.checks if check.doubt]
-    subject = "The model" if model in evaluation.reading_covariates else "Expression"
-    if not study.external and 1 / (study.permutations + 1) > LEVEL:
-        return Verdict(
-            "none",
-            "No verdict: that takes at least 19 permutations, or an external cohort.",
-            model,
-            doubts,
-            sentences,
-        )
-    if _evidence(best, tried) > LEVEL and model not in confirmed:
-        return Verdict(
-            "no",
-            f"This study does not show that {subject.lower()} predicts {shown.question}.",
-            model,
-            doubts,
-            sentences,
-        )
-    refuted = bool(study.external) and model not in confirmed
-    where = " in this cohort" if refuted else " in the external cohort" if study.external else ""
-    limits = {
-        "was not shown to add to the clinical covariates": added > LEVEL,
-        "the arms were not randomised": study.confounded,
-        "the external cohort did not confirm it": refuted,
-    }
-    but = ", and ".join(limit for limit, holds in limits.items() if holds)
-    headline = f"{subject} {shown.claim(own, study.confounded)}{where}{f', but {but}' if but else ''}."
-    return Verdict("no" if refuted else "yes", headline, model, doubts, sentences)
+    return Verdict(*judge.answer(), judge.model, doubts, list(judge.sentences()))

@@ -39,8 +39,8 @@ def limits_of(training: pd.DataFrame) -> Limits:
 
 
 def check_limits(covariates: pd.DataFrame, limits: Limits) -> None:
-    for name, (low, high) in limits.items():
-        column = covariates[name]
+    for name, column in covariates.filter(list(limits)).items():
+        low, high = limits[str(name)]
         if len(far := column[(column < low) | (column > high)]):
             raise InputError(
                 f"The samples {some(far.index, 3)} have {name} far outside the range of training, such as "

@@ -24,6 +24,12 @@ PARTS = {
     "Unlog": "prepare.steps:Unlog",
     "ClassificationForest": "models.forest.targets:ClassificationForest",
     "CovariateEncoder": "models.covariates:CovariateEncoder",
+    "HazardForecast": "models.forecast:HazardForecast",
+    "OddsForecast": "models.forecast:OddsForecast",
+    "Outlook": "models.outlook:Outlook",
+    "HazardCalibration": "stats.score_calibration:HazardCalibration",
+    "OddsCalibration": "stats.score_calibration:OddsCalibration",
+    "PanelFormula": "models.panel.formula:PanelFormula",
     "ForestVote": "models.label_baselines:ForestVote",
     "GaussianProcess": "models.gaussian_process.solver:GaussianProcess",
     "JointMixture": "models.mixture.joint:JointMixture",
@@ -47,12 +53,13 @@ class Change(NamedTuple):
 MIGRATIONS: dict[int, dict[str, Change]] = {
     2: {
         "Preparation": Change(added={"reference_genes": [], "scaled": True, "features": None}),
+        "ClinicalModel": Change(added={"regression": "guanrank"}),
         "TrainingScale": Change(
             added={"levelled": lambda old: old["kind"] == "raw counts", "per_million": False}
         ),
         "Signature": Change(
-            added=dict.fromkeys(["shares", "zero_shares", "covariate_limits", "digests"])
-            | {"ignores_level": False}
+            added=dict.fromkeys(["shares", "zero_shares", "covariate_limits", "digests", "outlook"])
+            | {"ignores_level": False, "study_covariates": lambda old: old["covariates"]}
         ),
     },
 }

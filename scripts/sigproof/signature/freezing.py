@@ -7,7 +7,8 @@ import pandas as pd
 
 from sigproof.data.cohort import Cohort
 from sigproof.data.study import Study
-from sigproof.models.registry import MODELS, models_of
+from sigproof.models.plan import models_of
+from sigproof.models.registry import MODELS
 from sigproof.prepare.kinds import UNLOGGED, evenly
 from sigproof.signature.covariates import limits_of
 from sigproof.signature.digests import FEATURES, Digests, telling_features
@@ -56,17 +57,23 @@ def frozen(signature: Signature, study: Study, cohort: Cohort) -> Signature:
     if signature.features:
         _record_shares(signature, cohort)
         signature.zero_shares = zero_shares_of(cohort.expression, signature.preparation.features_in_)
-        signature.digests = _digests(signature, cohort.expression)
-    signature.covariate_limits = limits_of(cohort.covariates[list(signature.covariates)])
+        signature.digests = _digests(signature, cohort.profiles)
+    signature.covariate_limits = limits_of(cohort.covariates)
     signature.estimator = without_patients(signature.estimator)
     signature.training_scores = np.sort(signature.training_scores)
     signature.sample_column = study.columns.get("sample") or "sample"
     signature.batch_column = study.columns.get("batch") or "batch"
     signature.provenance = {
-        "trained_on": [path.name for path in (study.expression, study.samples) if path],
+        "trained_on": [
+            path.name
+            for source in study.training_sources().values()
+            for path in (source.expression, source.samples)
+            if path
+        ],
         "samples": len(cohort.samples),
+        "features": len(signature.features),
         "batches": sorted(set(cohort.samples.get("batch", ()))),
-        "arms": list(cohort.arms) if study.task == "benefit" else None,
+        "arms": list(cohort.arms) if "arm" in cohort.samples else None,
         "time_unit": study.time_unit,
         "longest_time": float(cohort.samples["time"].max()) if "time" in cohort.samples else None,
         "outcome": cohort.outcome,

@@ -1,13 +1,12 @@
 """Fitting a frozen signature to a whole other cohort, blind to its outcomes."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
 import pandas as pd
 
 from sigproof.data.cohort import Cohort
 from sigproof.errors import InputError, some
+from sigproof.signature.covariates import check_limits, coded
 from sigproof.signature.gaps import MOST_FILLED
 from sigproof.signature.scoring import Checked, Signature
 
@@ -18,20 +17,16 @@ class Part:
 
     signature: Signature
     values: pd.DataFrame
+    covariates: pd.DataFrame  # all the study's
     filled_in: pd.Series  # by sample, the share of the score
-    training_patient: pd.Series
-    calibrated_because: str = ""  # empty if the signature is the frozen one
-    file: str | None = None  # a name for the calibrated signature
-
-    def __iter__(self) -> Iterator[Any]:
-        return iter((self.file, self.signature, self.values))
+    file: str | None = None  # a name for the signature, if it was calibrated
 
 
 def _covariates(signature: Signature, external: Cohort, notes: list[str]) -> pd.DataFrame:
     """A few gaps and unseen levels are imputed, as they were in cross-validation."""
-    covariates = external.covariates.filter(list(signature.covariates))
+    covariates = external.covariates.filter(list(signature.study_covariates))
     for name, column in covariates.items():
-        if (levels := signature.covariates[str(name)]) is not None and column.dtype == "category":
+        if (levels := signature.study_covariates[str(name)]) is not None and column.dtype == "category":
             known = column.astype(str).str.casefold().isin([level.casefold() for level in levels])
             column = covariates[name] = column.where(known)
         if (empty := column.isna()).mean() > MOST_FILLED:
@@ -41,16 +36,16 @@ def _covariates(signature: Signature, external: Cohort, notes: list[str]) -> pd.
             )
         if empty.any():
             notes.append(f"Samples whose {name} is empty or new to training, imputed: {empty.sum():,}.")
-    return signature.coded_covariates(covariates)
+    return coded(covariates, signature.study_covariates)
 
 
-def _part(signature: Signature, checked: Checked, covariates: pd.DataFrame, *calibration: Any) -> Part:
-    values = checked.values.join(covariates)
-    signature.check_covariates(values)
-    return Part(signature, values, checked.filled_in, checked.training_patient, *calibration)
+def _part(signature: Signature, checked: Checked, covariates: pd.DataFrame, file: str | None = None) -> Part:
+    check_limits(covariates, signature.covariate_limits or {})
+    values = checked.values.join(covariates[list(signature.covariates)])
+    return Part(signature, values, covariates, checked.filled_in, file)
 
 
-def by_batch(signature: Signature, external: Cohort, notes: list[str]) -> list[Part]:
+def by_batch(signature: Signature, external: Cohort, notes: list[str], name: str = "external") -> list[Part]:
     """Each batch, or a cohort that the signature refuses as it is, is calibrated. Adds sentences to `notes`.
 
     As in cross-validation, a patient with many gaps is scored: the limit on filling in holds for each part's mean.
@@ -71,9 +66,9 @@ def by_batch(signature: Signature, external: Cohort, notes: list[str]) -> list[P
     parts = []
     for number, expression in enumerate(batches, 1):
         calibrated = signature.calibrate(expression)
-        file = f"{signature.model}-external" + (f"-{number}" if len(batches) > 1 else "")
+        file = f"{signature.model}-{name}" + (f"-{number}" if len(batches) > 1 else "")
         checked = calibrated.checked_expression(expression, same_batch=True, on_average=True)
-        parts.append(_part(calibrated, checked, covariates, reason, file))
+        parts.append(_part(calibrated, checked, covariates, file))
         notes.append(
             f"{file}.zip was calibrated on {some(expression.index, 2)} without their outcomes ({reason})."
         )

@@ -26,7 +26,7 @@ _HELD = {
     "MarkerClassifier": ("labels_", _MARKERS),
     "NearestNeighbor": ("values_", _MARKERS),
     "RadialMachine": ("vectors", "the expression and benefit label of the patients who are support vectors"),
-    "RiskModel": ("baseline_times_", "the times of the training events"),
+    "RiskModel": ("event_times", "the times of the training events"),
     "SetClassifier": ("centres", "the expression of the treated patients who are its prototypes"),
     "SurvivalForest": ("steps_", "the times of the training events, by leaf"),
 }

@@ -11,10 +11,12 @@ from numpy.typing import ArrayLike, NDArray
 from sigproof.arrays import Floats
 from sigproof.data.study import TASKS
 from sigproof.errors import InputError, some
+from sigproof.models.outlook import Outlook
 from sigproof.prepare.block import are_numbers
 from sigproof.prepare.pipeline import Preparation
 from sigproof.signature.covariates import Limits, check_complete, check_limits, coded
 from sigproof.signature.digests import Digests
+from sigproof.signature.expected import as_columns, risks_of
 from sigproof.signature.gaps import check_filled, spelled_as, with_gaps, without_false_zeros, zero_shares_of
 from sigproof.signature.patient_values import patient_values_in, without_patients
 from sigproof.signature.shares import score_shares
@@ -26,10 +28,9 @@ _SHIFT_MARGIN, _SHIFT_PER_SAMPLE = 0.35, 1.5
 _FEWEST_FEATURES_TO_JUDGE = 20
 
 
-def raw_scores(task: str, estimator: Any, X: pd.DataFrame) -> NDArray[np.float64]:
-    return np.asarray(
-        estimator.predict(X) if task == "survival" else estimator.decision_function(X), np.float64
-    )
+def raw_scores(estimator: Any, X: pd.DataFrame) -> NDArray[np.float64]:
+    """A model of survival alone has no classes, so its `predict` gives the score."""
+    return np.asarray(getattr(estimator, "decision_function", estimator.predict)(X), np.float64)
 
 
 def features_used(estimator: Any) -> list[str]:
@@ -64,6 +65,12 @@ class Signature:
     zero_shares: Floats | None = None  # of the training patients, for each input feature
     covariate_limits: Limits | None = None
     digests: Digests | None = None
+    outlook: Outlook | None = None
+    # All the study's covariates, in the form of `covariates`. The outlook uses them where they are given.
+    study_covariates: dict[str, list[str] | None] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self.study_covariates = self.study_covariates or self.covariates
 
     @property
     def features(self) -> list[str]:
@@ -80,7 +87,7 @@ class Signature:
         X = pd.DataFrame(values, columns=pd.Index(self.features), copy=False)
         if self.covariates:
             X = X.join(coded(pd.DataFrame(np.nan, X.index, list(self.covariates)), self.covariates))
-        return raw_scores(self.task, self.estimator, X)
+        return raw_scores(self.estimator, X)
 
     @cached_property
     def _shares(self) -> Floats:
@@ -93,17 +100,22 @@ class Signature:
 
     def score_prepared(self, X: pd.DataFrame) -> pd.DataFrame:
         """`predict` for values that are already prepared, with any covariates beside them."""
-        raw = raw_scores(self.task, self.estimator, X)
+        raw = raw_scores(self.estimator, X)
         score = percentiles(raw, self.training_scores)
         high = self.estimator.predict(X) if self.threshold is None else score > self.threshold
         classes = np.array(TASKS[self.task].classes, object)[np.asarray(high, int)]
         return pd.DataFrame({"score": score, "class": classes, "raw_score": raw}, X.index.rename("sample"))
 
     def predict(
-        self, expression: pd.DataFrame, samples: pd.DataFrame | None = None, same_batch: bool = False
+        self,
+        expression: pd.DataFrame,
+        samples: pd.DataFrame | None = None,
+        same_batch: bool = False,
+        times: ArrayLike = (),
     ) -> pd.DataFrame:
         """`score` (a percentile of the training scores), `class` and `raw_score`, for samples × features.
 
+        The expected outcome follows: the chance of a response, or survival at `times`.
         `training_patient` flags a profile that it was trained on, and `filled_in` is the share of the score that
         rests on values which the patient lacks.
 
@@ -111,7 +123,37 @@ class Signature:
         scored alone. Values on another scale are refused, and so is a shifted batch unless `same_batch` is set.
         """
         X, filled_in, training_patient = self.checked(expression, samples, same_batch)
-        return self.score_prepared(X).assign(training_patient=training_patient, filled_in=filled_in)
+        table, quantity = self.score_prepared(X), self.outlook.quantity if self.outlook else "survival"
+        moments = np.zeros(1) if quantity == "response" and not np.size(times) else self._checked_times(times)
+        if len(moments):
+            covariates = self._given_covariates(samples, X.index)
+            risks = risks_of(
+                self.estimator, self.outlook, X, table["raw_score"].to_numpy(), covariates, moments
+            )
+            if covariates is not None and "combined" in risks:
+                risks["combined"][covariates.isna().any(axis=1)] = np.nan
+            table = table.assign(**as_columns(risks, quantity, moments))
+        return table.assign(training_patient=training_patient, filled_in=filled_in)
+
+    def _given_covariates(self, samples: pd.DataFrame | None, ids: pd.Index) -> pd.DataFrame | None:
+        if samples is None or not samples.columns.isin(list(self.study_covariates)).any():
+            return None
+        covariates = coded(
+            samples.loc[ids].reindex(columns=list(self.study_covariates)), self.study_covariates
+        )
+        check_limits(covariates, self.covariate_limits or {})
+        return covariates
+
+    def _checked_times(self, times: ArrayLike) -> Floats:
+        times, longest = np.atleast_1d(np.asarray(times, np.float64)), self.provenance.get("longest_time")
+        if len(times) and not (longest and (self.outlook or hasattr(self.estimator, "predict_survival"))):
+            raise InputError(f"The model {self.model} gives no survival curves.")
+        if len(times) and not ((times >= 0) & (times <= longest)).all():
+            unit = self.provenance["time_unit"] or "in the study's unit"
+            raise InputError(
+                f"Times must lie between 0 and the longest follow-up in training, {longest:g} {unit}."
+            )
+        return times
 
     def predict_survival(
         self,
@@ -120,17 +162,14 @@ class Signature:
         samples: pd.DataFrame | None = None,
         same_batch: bool = False,
     ) -> pd.DataFrame:
-        """Samples × times survival probabilities."""
-        if not hasattr(self.estimator, "predict_survival"):
-            raise InputError(f"The model {self.model} gives no survival curves.")
-        times, longest = np.atleast_1d(np.asarray(times, np.float64)), self.provenance["longest_time"]
-        if not ((times >= 0) & (times <= longest)).all():
-            unit = self.provenance["time_unit"] or "in the study's unit"
+        """Samples × times: the chance of being spared the event. For benefit, `predict` gives it under each arm."""
+        times, X = self._checked_times(times), self.checked(expression, samples, same_batch).values
+        risks = risks_of(self.estimator, self.outlook, X, raw_scores(self.estimator, X), None, times)
+        if "alone" not in risks:
             raise InputError(
-                f"Times must lie between 0 and the longest follow-up in training, {longest:g} {unit}."
+                f"The model {self.model} gives a curve for each arm. Call `predict` with `times`."
             )
-        curves = self.estimator.predict_survival(self.checked(expression, samples, same_batch).values, times)
-        return pd.DataFrame(np.asarray(curves), expression.index.rename("sample"), times)
+        return pd.DataFrame(1 - risks["alone"], expression.index.rename("sample"), times)
 
     def calibrate(self, expression: pd.DataFrame, batch: str | None = None) -> "Signature":
         """A new signature for the batch or platform of these samples, learned without their outcomes."""
@@ -260,7 +299,7 @@ class Signature:
         if self.covariate_limits is not None:
             check_limits(X, self.covariate_limits)
         elif numbers and (width := np.ptp(self.training_scores)):
-            off = np.abs(raw_scores(self.task, self.estimator, X) - np.median(self.training_scores))
+            off = np.abs(raw_scores(self.estimator, X) - np.median(self.training_scores))
             if len(far := X.index[off > 2 * width]):
                 raise InputError(
                     f"The samples {some(far, 3)} score far outside the range of training. "

@@ -10,12 +10,18 @@ from sigproof.stats.curves import censoring_curve, nelson_aalen, time_grid
 
 
 def brier_score(
-    time: ArrayLike, event: ArrayLike, survival: ArrayLike, times: ArrayLike, forest_weights: bool = False
+    time: ArrayLike,
+    event: ArrayLike,
+    survival: ArrayLike,
+    times: ArrayLike,
+    forest_weights: bool = False,
+    competing: ArrayLike = False,
 ) -> Floats:
     """The mean squared error at each of `times`, for `survival` of shape patients × times.
 
     Patients are weighted by the inverse chance of staying uncensored, from the Kaplan-Meier curve of these
     same patients or, with `forest_weights`, from their Nelson-Aalen hazard as in randomForestSRC.
+    A patient with a `competing` event is known never to have the event.
     NaN once follow-up has ended with survivors left.
     """
     time, event = check_survival(time, event)
@@ -24,16 +30,17 @@ def brier_score(
         raise InputError(f"survival must be {len(time)} patients × {len(times)} times; got {survival.shape}.")
     if not len(time):
         return np.full(len(times), np.nan)
-    censoring = censoring_curve(time, event)
+    ended = event | np.asarray(competing, bool)
+    censoring = censoring_curve(time, ended)
     at_event, at_times = censoring.before(time), censoring.at(times)
     followed = at_times > 0
     if forest_weights:
-        hazard = nelson_aalen(time, ~event)
+        hazard = nelson_aalen(time, ~ended)
         at_event, at_times = np.exp(-hazard.at(time)), np.exp(-hazard.at(times))
     alive = time[:, None] > times
-    errors = (alive - survival) ** 2
+    errors = ((alive | ~event[:, None]) - survival) ** 2
     of_living = (errors * alive).sum(axis=0) / np.where(followed | forest_weights, at_times, np.nan)
-    total = (event / at_event) @ (errors * ~alive) + of_living
+    total = (ended / at_event) @ (errors * ~alive) + of_living
     return np.where(followed | (times <= time.max()), total / len(time), np.nan)
 
 

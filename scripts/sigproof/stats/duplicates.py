@@ -5,7 +5,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 FEWEST_FEATURES, MOST_FEATURES = 30, 2000  # with fewer, only equal profiles count
-_FEWEST_TO_BE_EQUAL = 4
+_FEWEST_TO_BE_EQUAL = 4  # distinct values
 LEAST_CORRELATION = 0.9
 # A twin must also be this many times closer than the sample's fifth neighbour, or a tight subtype would count.
 NEIGHBOUR, CLOSER = 5, 4
@@ -21,7 +21,7 @@ def _profiles(expression: pd.DataFrame) -> NDArray[np.float32]:
 def _equal(left: pd.DataFrame, right: pd.DataFrame) -> NDArray[np.bool_]:
     rows = np.vstack([left, right])
     keys = np.split(pd.factorize(np.array([row.tobytes() for row in rows], object))[0], [len(left)])
-    return (keys[0][:, None] == keys[1]) & (left.shape[1] >= _FEWEST_TO_BE_EQUAL)
+    return keys[0][:, None] == keys[1]
 
 
 def _alike(left: pd.DataFrame, right: pd.DataFrame | None) -> NDArray[np.bool_]:
@@ -55,5 +55,9 @@ def duplicate_pairs(expression: pd.DataFrame, other: pd.DataFrame | None = None)
     twins = _equal(left, right)
     if len(features) >= FEWEST_FEATURES and len(candidates) > NEIGHBOUR + 1:
         twins |= _alike(left, None if other is None else right)
+    # Patients with few mutations, or none, have like profiles without being the same.
+    for axis, table in enumerate((left, right)):
+        distinct = 1 + (np.diff(np.sort(table.to_numpy(), axis=1)) > 0).sum(axis=1)
+        twins &= np.expand_dims(distinct >= _FEWEST_TO_BE_EQUAL, 1 - axis)
     rows, columns = np.nonzero(np.triu(twins | twins.T, 1) if other is None else twins)
     return list(zip(expression.index[rows], candidates.index[columns], strict=True))

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from sigproof.stats.cox import two_sided_p
 
 Z_95 = NormalDist().inv_cdf(0.975)
-_DIVERGED = 10  # the standard error of a log ratio per standard deviation
+DIVERGED = 10  # the standard error of a log ratio per standard deviation
 
 
 class HazardRatio(NamedTuple):
@@ -72,7 +72,7 @@ def hazard_ratio(outcome: pd.DataFrame, term: ArrayLike, adjust: ArrayLike | Non
     # lifelines answers a likelihood without a maximum with warnings and a huge standard error, or with an error.
     with warnings.catch_warnings(action="ignore"), suppress(ConvergenceError):
         fit = CoxPHFitter().fit(table, "time", "event", strata="stratum", fit_options={"precision": 1e-9})
-        if fit.standard_errors_["x0"] * design[:, 0].std() < _DIVERGED:
+        if fit.standard_errors_["x0"] * design[:, 0].std() < DIVERGED:
             return HazardRatio(fit.params_["x0"], fit.standard_errors_["x0"], len(outcome))
     return not_estimable("a compared group has no event while the other is at risk")
 

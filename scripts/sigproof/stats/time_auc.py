@@ -25,7 +25,9 @@ def _areas(by_risk: NDArray[np.intp], time: Floats, risk: Floats, weight: Floats
     return areas
 
 
-def time_auc(time: ArrayLike, event: ArrayLike, risk: ArrayLike, times: ArrayLike) -> Floats:
+def time_auc(
+    time: ArrayLike, event: ArrayLike, risk: ArrayLike, times: ArrayLike, competing: ArrayLike = False
+) -> Floats:
     """Per t in `times`, the chance that a patient with an event before t outranks one followed beyond t.
 
     Events are weighted by the inverse chance of staying uncensored, estimated from these same patients.
@@ -35,15 +37,17 @@ def time_auc(time: ArrayLike, event: ArrayLike, risk: ArrayLike, times: ArrayLik
     risk, times = per_patient(risk, time, "risk"), time_grid(times)
     if np.isnan(risk).any():
         return np.full(len(times), np.nan)
-    return _areas(risk.argsort(), time, risk, event / censoring_curve(time, event).before(time), times)
+    uncensored = censoring_curve(time, event | np.asarray(competing, bool)).before(time)
+    return _areas(risk.argsort(), time, risk, event / uncensored, times)
+
+
+def integration_weights(time: ArrayLike, event: ArrayLike, times: ArrayLike) -> Floats:
+    """Survival times its drop since the previous time (Heagerty 2005), summing to 1. NaN if nobody has an event."""
+    survival = kaplan_meier(time, event).at(time_grid(times))
+    weights = (np.append(1.0, survival[:-1]) - survival) * survival
+    return weights / (weights.sum() or np.nan)
 
 
 def integrated_auc(time: ArrayLike, event: ArrayLike, risk: ArrayLike, times: ArrayLike) -> float:
-    """The mean of `time_auc`, weighted by survival times its drop since the previous time (Heagerty 2005).
-
-    The first time takes the whole drop from time 0. NaN if any AUC is.
-    """
-    areas = time_auc(time, event, risk, times)
-    survival = kaplan_meier(time, event).at(time_grid(times))
-    weights = (np.append(1.0, survival[:-1]) - survival) * survival
-    return float(weights @ areas / weights.sum()) if weights.any() else np.nan
+    """The mean of `time_auc` under the `integration_weights`. NaN if any AUC is."""
+    return float(integration_weights(time, event, times) @ time_auc(time, event, risk, times))

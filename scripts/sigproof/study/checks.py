@@ -1,27 +1,36 @@
 """Things that can make a result mislead, looked for in every study."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from sigproof.data.cohort import Cohort
-from sigproof.data.study import Study
+from sigproof.data.study import UNNAMED, Study
 from sigproof.errors import some
+from sigproof.models.plan import models_of
 from sigproof.prepare.pipeline import Preparation
 from sigproof.stats.classification import auc
+from sigproof.stats.cox import two_sided_p
 from sigproof.stats.duplicates import FEWEST_FEATURES
-from sigproof.study.permutation import Run
+from sigproof.study.external import External
+from sigproof.study.patients import differences
 from sigproof.study.predictions import Predictions
 from sigproof.study.shuffle import exchanges
 from sigproof.study.splits import folds_of
-from sigproof.tasks.calls import Patients
-from sigproof.tasks.estimate import EVERYONE, Measure
+from sigproof.study.statistics import Run
+from sigproof.tasks.calls import Calls, Patients
+from sigproof.tasks.estimate import EVERYONE, Measure, jackknifed
 from sigproof.tasks.lookup import task_of
+from sigproof.tasks.metrics import Metrics
+from sigproof.tasks.pooling import pooled_row
+from sigproof.tasks.task import Task
 
 _DOUBT_LEVEL = 0.01  # stricter than 0.05, since a study runs several checks
 _MOST_PATIENTS, _SHUFFLES = 1000, 499
+_NOTABLE_MISCALIBRATION, _FEW_SHARED = 0.1, 0.5
 _WIDE_SPREAD = {"log": np.log(2), "share": 0.1}
 
 
@@ -29,6 +38,7 @@ class Check(NamedTuple):
     check: str
     doubt: bool
     finding: str
+    model: str = ""  # where it concerns only one
 
 
 def _tested(name: str, p: float, worry: str, detail: str = "") -> Check:
@@ -39,25 +49,41 @@ def _tested(name: str, p: float, worry: str, detail: str = "") -> Check:
     return Check(name, bool(p < _DOUBT_LEVEL), f"{finding} ({detail}{shown}).")
 
 
-def _duplicates(cohort: Cohort) -> Check:
-    name, pairs = "Duplicate samples", cohort.duplicates
-    if not pairs:
+def _duplicates(cohort: Cohort) -> Iterator[Check]:
+    name = "Duplicate samples"
+    pairs = [
+        pair for pair in cohort.duplicates if set(pair) <= set(cohort.samples.index)
+    ]  # the rest were averaged
+    differing = {pair: found for pair in pairs if (found := differences(cohort, list(pair)))}
+    parted = [
+        pair
+        for fold in (folds_of(cohort.splits, cohort.samples.index) if len(cohort.splits) else ())
+        for pair in pairs
+        if len(set(fold.held_out[cohort.samples.index.get_indexer(pair)])) > 1
+    ]
+    if differing:
+        listed = "; ".join(
+            f"{one} and {other} in {', '.join(found)}" for (one, other), found in list(differing.items())[:5]
+        )
+        yield Check(
+            name,
+            True,
+            f"Near-identical profiles differ in their clinical data, which looks like a mix-up: {listed}.",
+        )
+    if parted:
+        listed = some(dict.fromkeys(map(" = ".join, parted)))
+        yield Check(name, True, f"The given splits put near-identical samples in different folds: {listed}.")
+    elif cohort.duplicates and not differing:
+        yield Check(
+            name,
+            False,
+            f"Near-identical samples were kept together: {some(map(' = '.join, cohort.duplicates))}.",
+        )
+    elif not cohort.duplicates:
         few = cohort.expression.shape[1] < FEWEST_FEATURES
-        return Check(
+        yield Check(
             name, False, "No two are equal; there are too few features to say more." if few else "None found."
         )
-    sides = [cohort.samples.index.get_indexer(side) for side in zip(*pairs, strict=True)]
-    parted = np.any(
-        [
-            fold.held_out[sides[0]] != fold.held_out[sides[1]]
-            for fold in folds_of(cohort.splits, cohort.samples.index)
-        ],
-        axis=0,
-    )
-    listed = some(f"{one} = {other}" for one, other in pairs)
-    if parted.any():
-        return Check(name, True, f"The given splits put near-identical samples in different folds: {listed}.")
-    return Check(name, False, f"Near-identical samples were kept in one fold: {listed}.")
 
 
 def _expression_predicts_arm(study: Study, cohort: Cohort, preparation: Preparation) -> Check:
@@ -72,7 +98,7 @@ def _expression_predicts_arm(study: Study, cohort: Cohort, preparation: Preparat
     from_others = np.eye(len(X)) - inverse / inverse.diagonal()[:, None]
     arm = samples["arm"].to_numpy()
     centred = arm - pd.Series(arm).groupby(strata).transform("mean").to_numpy()
-    orders = [np.arange(len(X)), *exchanges(strata, samples["patient"].to_numpy(), rng, _SHUFFLES)]
+    orders = [np.arange(len(X)), *exchanges(strata, rng, _SHUFFLES)]
     areas = np.array([auc(arm[order], from_others @ centred[order]) for order in orders])
     worry = "Expression tells the arms apart, so they differ in more than their treatment"
     return _tested("Expression predicts the arm", (areas >= areas[0]).mean(), worry, f"AUC {areas[0]:.2f}, ")
@@ -92,42 +118,111 @@ def _fits(predictions: Predictions) -> Iterator[Check]:
     for model, fits in predictions.fits.groupby("model", sort=False):
         if len(empty := fits["no_signature"][fits["no_signature"] != ""]):
             finding = f"{model} found no signature in {len(empty)} of {len(fits)} folds, and predicted a constant there"
-            yield Check(f"Folds without a {model} signature", True, f"{finding}: {empty.iloc[0]}.")
+            yield Check(f"Folds without a {model} signature", True, f"{finding}: {empty.iloc[0]}.", model)
 
 
 def _seeds(primary: Measure, runs: list[Run]) -> Iterator[Check]:
-    if not runs:
+    if len(runs) < 2:
         yield Check("Spread over seeds", False, "Not run, as `permutations` is 0.")
         return
-    for tested in (tested for tested in runs[0] if tested[1:] == (primary, EVERYONE)):
+    for tested in runs[-1]:
         values = np.array([run[tested] for run in runs])
-        low, high = np.sort(np.exp(primary.better * values) if primary.scale == "log" else values)[[0, -1]]
+        low, high = np.sort(primary.from_statistic(values))[[0, -1]]
         wide = bool(np.ptp(values) > _WIDE_SPREAD[primary.scale])
         finding = f"Over {len(runs)} seeds, {tested.model}'s {primary.name} ran from {low:.2f} to {high:.2f}"
         yield Check(
             f"Spread over seeds for {tested.model}",
             wide,
             finding + (", so one run says little." if wide else "."),
+            tested.model,
         )
 
 
+def _calibration(task: Task, study: Study, where: str, model: str, calls: Calls) -> Iterator[Check]:
+    if (predicted := task.predicted(calls)) is None:
+        return
+    # The last time at which the cohort still has patients.
+    step = max(
+        np.searchsorted(calls.times, calls.patients.columns.get("time", calls.times).max(), "right") - 1, 0
+    )
+    time, risk = calls.times[step], predicted[:, step]
+
+    def excess(rows: np.ndarray) -> float:
+        return task.endpoint.observed(calls.patients.take(rows), None, time) - risk[rows].mean()
+
+    gap = jackknifed(task.primary, EVERYONE, excess, calls.everyone, "")
+    expected, observed = (
+        task.endpoint.in_words(calls.patients, risk.mean() + shift, time, study.time_unit)
+        for shift in (0, gap.value)
+    )
+    wrong = bool(
+        abs(gap.value) > _NOTABLE_MISCALIBRATION
+        and not two_sided_p(np.array(gap.value / gap.se)) >= _DOUBT_LEVEL
+    )
+    finding = f"In {where}, {model} predicted {expected[0]} of {expected[1]:.0%}, and {observed[1]:.0%} was observed"
+    yield Check(
+        f"Calibration of {model} in {where}",
+        wrong,
+        finding + ", so its probabilities do not hold there" * wrong + ".",
+        model,
+    )
+
+
+def _across_cohorts(
+    task: Task, study: Study, cohort: Cohort, external: Mapping[str, External], metrics: Metrics
+) -> Iterator[Check]:
+    if cohort.shared_share < 1:
+        finding = f"Other cohorts lack {1 - cohort.shared_share:.0%} of the features, "
+        finding += "so the models were trained on the rest. None was filled in."
+        yield Check("Shared features", cohort.shared_share < _FEW_SHARED, finding)
+    for name, other in external.items():
+        where = "the external cohort" + f" {name}" * (name != UNNAMED)
+        yield from (
+            check._replace(finding=f"In {where}: {check.finding}")
+            for check in _duplicates(other.cohort)
+            if check.doubt
+        )
+        for model, calls in other.calls.items():
+            yield from _calibration(task, study, where, model, calls)
+    for outside, model in product((False, True), models_of(study)):
+        rows = Metrics(
+            row
+            for row in metrics.where(model=model, measure=task.primary, group=EVERYONE, external=outside)
+            if row.cohort
+        )
+        if len(rows) > 1 and (fit := pooled_row(rows)[1]):
+            worry = f"The {task.primary.name} of {model} differs between the cohorts"
+            yield _tested(f"Cohorts disagree about {model}", fit.q_p, worry, f"I² = {fit.i2:.0%}, ")._replace(
+                model=model
+            )
+
+
 def run_checks(
-    study: Study, cohort: Cohort, predictions: Predictions, preparation: Preparation, seeds: list[Run]
+    study: Study,
+    cohort: Cohort,
+    predictions: Predictions,
+    preparation: Preparation,
+    seeds: list[Run],
+    external: Mapping[str, External],
+    metrics: Metrics,
 ) -> list[Check]:
     task, samples, patients = task_of(study, cohort), cohort.samples, Patients.of(cohort)
-    checks = [_duplicates(cohort)]
-    if "arm" in samples:
+    checks = list(_duplicates(cohort))
+    if task.design_roles:
         checks.append(_expression_predicts_arm(study, cohort, preparation))
-    if cohort.cells("batch").any():
-        checks += [_batch_predicts_arm(samples)] if "arm" in samples else []
+    if cohort.cells("batch").any() and not study.cohorts:
+        checks += [_batch_predicts_arm(samples)] if task.design_roles else []
         p = task.endpoint.difference_between(patients, cohort.cells("batch"))
         worry = "The batches differ in outcome, so a score may be measuring the batch"
         checks.append(_tested("Batch predicts the outcome", p, worry))
     scores = predictions.scores.pivot_table("score", "sample", "model", sort=False).reindex(samples.index)
-    concerns = task.concerns(patients, {model: score.to_numpy() for model, score in scores.items()})
+    for model, concern in task.concerns(
+        patients, {model: score.to_numpy() for model, score in scores.items()}
+    ):
+        checks.append(_tested(*concern)._replace(model=model))
     return [
         *checks,
-        *(_tested(*concern) for concern in concerns),
         *_fits(predictions),
         *_seeds(task.primary, seeds),
+        *_across_cohorts(task, study, cohort, external, metrics),
     ]

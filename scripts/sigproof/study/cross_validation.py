@@ -10,7 +10,8 @@ import pandas as pd
 from sigproof.data.cohort import Cohort
 from sigproof.data.study import Study
 from sigproof.kernels.parallel import with_progress
-from sigproof.models.registry import MODELS, models_of
+from sigproof.models.plan import models_of
+from sigproof.models.registry import MODELS
 from sigproof.study.predictions import Predictions
 from sigproof.study.splits import Fold, folds_of
 from sigproof.study.training import Chunk, Training, training_on_everyone
@@ -31,20 +32,27 @@ def validate_fold(
 ) -> Predictions:
     """Scores for the held-out patients and, with `details`, their risks and the tables that explain each fit."""
     training = training_without(fold, study, cohort, n_jobs)
-    features, parts = training.prepare(fold.held_out), []
-    times = training.task.endpoint.times(study, cohort.samples) if details else np.empty(0)
+    endpoint, parts = training.task.endpoint, []
+    times = endpoint.times(study, cohort.samples) if details else np.empty(0)
     for name in models_of(study):
-        signature = training.fit(name, fold.inner, chunks)
+        signature, reference = training.fit(name, fold.inner, chunks)
         estimator = signature.estimator
-        part = Predictions.by(signature, training.inputs(estimator, features), times)
+        held_out = training.inputs(estimator, fold.held_out)
+        part = Predictions.by(signature, held_out, cohort.covariates, times)
         if details:
-            fit = (len(training.y), len(signature.features), estimator.no_signature_)
+            fit = (len(reference), len(signature.features), estimator.no_signature_)
             part.fits = pd.DataFrame([fit], columns=["patients", "features", "no_signature"])
-            part.cuts = pd.DataFrame(training.cuts(estimator).items(), columns=["cost", "threshold"])
+            part.cuts = pd.DataFrame(
+                endpoint.cuts(training.patients, reference).items(), columns=["cost", "threshold"]
+            )
             part.details = estimator.details()
+            if hasattr(estimator, "nested_scores"):
+                by_size = estimator.nested_scores(held_out).rename_axis(index="sample", columns="genes")
+                part.details["by_size"] = by_size.stack().reset_index(name="score")
             if study.procedure.scores_training:
-                trained_on = training.inputs(estimator, training.features)
-                part.details["training_predictions"] = signature.score_prepared(trained_on).reset_index()
+                part.details["training_predictions"] = signature.score_prepared(
+                    training.inputs(estimator)
+                ).reset_index()
         parts.append(part.labelled(name, fold.repeat, fold.name))
     return Predictions.joined(parts)
 

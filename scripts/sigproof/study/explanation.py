@@ -9,8 +9,9 @@ from sigproof.data.cohort import Cohort
 from sigproof.prepare.pipeline import Preparation
 from sigproof.stats.over_representation import over_represented
 from sigproof.study.predictions import Predictions
-from sigproof.tasks.calls import Calls
+from sigproof.tasks.calls import Calls, Patients
 from sigproof.tasks.endpoint import Tables
+from sigproof.tasks.estimate import EVERYONE
 from sigproof.tasks.metrics import Metrics
 from sigproof.tasks.task import Task
 
@@ -51,6 +52,22 @@ def _trial_sizes(task: Task, calls: Mapping[str, list[Calls]], metrics: Metrics)
             yield {"model": model, "design": design, "eligible_share": share} | counts
 
 
+def _by_size(task: Task, cohort: Cohort, scores: pd.DataFrame) -> pd.DataFrame:
+    """The primary measure of smaller and larger panels, out of fold."""
+    patients, values = Patients.of(cohort), {}
+    for run, rows in scores.groupby(["model", "genes", "repeat"]):
+        score = rows["score"].to_numpy()
+        calls = Calls(
+            patients.take(cohort.samples.index.get_indexer(rows["sample"])),
+            rows["fold"].to_numpy(),
+            score,
+            score > 0,
+        )
+        values[run] = task.statistics(calls, "estimate")[task.primary, EVERYONE]
+    means = pd.Series(values).rename_axis(["model", "genes", "repeat"]).groupby(["model", "genes"]).mean()
+    return task.primary.from_statistic(means).reset_index(name=task.primary.key)
+
+
 def explanation_tables(
     task: Task,
     cohort: Cohort,
@@ -74,6 +91,8 @@ def explanation_tables(
             )
         if importance["feature"].isin(preparation.features_out_).any():
             found["markers"] = _markers(cohort, importance, preparation)
+    if "by_size" in details:
+        found["panel_sizes"] = _by_size(task, cohort, details["by_size"])
     if len(details.get("set_importance", ())):
         found["set_importance"] = sets = _across_folds(details["set_importance"], fits, "set")
         sets["description"] = sets["set"].map(cohort.set_descriptions)

@@ -1,4 +1,4 @@
-"""Scoring a second cohort, once, with the frozen signatures."""
+"""Scoring other cohorts, once, with the frozen signatures."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -7,60 +7,71 @@ import numpy as np
 
 from sigproof.arrays import Floats
 from sigproof.data.cohort import Cohort
-from sigproof.data.study import Study
+from sigproof.data.study import UNNAMED, Study
+from sigproof.models.plan import families_of
 from sigproof.signature.other_cohort import by_batch
 from sigproof.signature.scoring import Signature
 from sigproof.study.predictions import Predictions
-from sigproof.study.shuffle import exchanges
+from sigproof.study.shuffle import cells_of, exchanges
+from sigproof.study.statistics import Draws, Run, Tested, statistics_of, still_open, tests_of
 from sigproof.tasks.calls import Calls
-from sigproof.tasks.estimate import EVERYONE
 from sigproof.tasks.lookup import task_of
-from sigproof.tasks.metrics import Metrics, Test, summarised
-from sigproof.tasks.task import Task
+from sigproof.tasks.metrics import Test
 
-_SHUFFLES = 999
+_SHUFFLES, _AT_A_TIME = 999, 111
 
 
 @dataclass(frozen=True)
 class External:
     cohort: Cohort
     predictions: Predictions
-    metrics: Metrics
+    calls: dict[str, Calls]  # by model
     calibrated: dict[str, Signature]  # by the name of its file
     notes: list[str]
 
 
-def _shuffle_test(task: Task, calls: Calls, cells: np.ndarray, rng: np.random.Generator) -> Test:
-    """These scores are independent of these outcomes, so shuffling the scores alone is an exact test."""
-
-    def statistic(order: np.ndarray) -> float:
-        return task.statistics(replace(calls, score=calls.score[order]), "plain")[task.primary, EVERYONE]
-
-    observed = statistic(calls.everyone)
-    null = np.array(list(map(statistic, exchanges(cells, calls.patients["patient"], rng, _SHUFFLES))))
-    p = (1 + np.count_nonzero(null >= observed)) / (1 + _SHUFFLES)
-    return Test("plain", observed, null, p, _SHUFFLES, p)
-
-
 def score_external(
-    study: Study, cohort: Cohort, signatures: Mapping[str, Signature], times: Floats
+    study: Study, name: str, cohort: Cohort, signatures: Mapping[str, Signature], times: Floats
 ) -> External:
     """Each external batch, and a cohort that a signature refuses as it is, is calibrated first, blind to outcomes."""
-    task, parts, notes = task_of(study, cohort), [], list(cohort.notes)
+    parts, notes = [], [*cohort.notes, cohort.outcome]
     calibrated: dict[str, Signature] = {}
     for model, frozen in signatures.items():
-        for name, signature, X in by_batch(frozen, cohort, notes):
-            calibrated |= {name: signature} if name else {}
-            parts.append(Predictions.by(signature, X, times).labelled(model, 1, "external"))
-    predictions, metrics, rng = Predictions.joined(parts), Metrics(), np.random.default_rng(study.seed)
-    for model, (calls,) in predictions.calls(study, cohort, times).items():
-        rows = cohort.samples.index.get_indexer(
-            predictions.scores["sample"][predictions.scores["model"] == model]
-        )
-        for metric in summarised(model, task.estimates(calls), external=True):
-            if task.shuffles_outcomes and (metric.measure, metric.group) == (task.primary, EVERYONE):
-                metric = replace(
-                    metric, test=_shuffle_test(task, calls, cohort.cells("stratum", "batch")[rows], rng)
-                )
-            metrics.append(metric)
-    return External(cohort, predictions, metrics, calibrated, list(dict.fromkeys(notes)))
+        for part in by_batch(frozen, cohort, notes, "external" + f"-{name}" * (name != UNNAMED)):
+            calibrated |= {part.file: part.signature} if part.file else {}
+            scored = Predictions.by(part.signature, part.values, part.covariates, times)
+            scored.scores["filled_in"] = part.filled_in.to_numpy()
+            parts.append(scored.labelled(model, 1, name))
+    predictions = Predictions.joined(parts)
+    calls = {model: only for model, (only,) in predictions.calls(study, cohort, times).items()}
+    return External(cohort, predictions, calls, calibrated, list(dict.fromkeys(notes)))
+
+
+def shuffle_tests(study: Study, externals: Mapping[str, External]) -> dict[Tested, Test]:
+    """One test for all these cohorts. The scores never saw these outcomes, so it is enough to shuffle them."""
+    cohorts, rng = [external.cohort for external in externals.values()], np.random.default_rng(study.seed)
+    task = task_of(study, cohorts[0])
+    scheme = study.schemes[0]
+    cells = [cells_of(task, cohort, scheme) for cohort in cohorts]
+    sizes = np.array([task.endpoint.scarcest(cohort.samples)[1] for cohort in cohorts], float)
+    families = [family._replace(permutations=_SHUFFLES) for family in families_of(study)]
+
+    def pooled(orders: list[np.ndarray], models: list[str]) -> Run:
+        runs = []
+        for external, order in zip(externals.values(), orders, strict=True):
+            each = {model: external.calls[model] for model in models}
+            moved = {
+                model: [replace(calls, score=calls.score[order], high=calls.high[order])]
+                for model, calls in each.items()
+            }
+            runs.append(statistics_of(task, moved, scheme))
+        return {test: task.pooled(np.array([run[test] for run in runs]), sizes) for test in runs[0]}
+
+    observed = pooled(
+        [np.arange(len(own)) for own in cells], [model for family in families for model in family.models]
+    )
+    draws: Draws = {}
+    while len(draws) < _SHUFFLES and (models := still_open(families, observed, draws, len(draws) + 1)):
+        for orders in zip(*(exchanges(own, rng, _AT_A_TIME) for own in cells), strict=True):
+            draws[len(draws) + 1] = pooled(list(orders), models)
+    return tests_of(families, "external", observed, draws)

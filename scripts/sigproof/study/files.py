@@ -1,5 +1,6 @@
 """The files that each stage leaves in a study's folder. The workflow and `run_study` both write them here."""
 
+import sys
 from collections.abc import Mapping
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -33,21 +34,34 @@ def _frozen(signatures: Mapping[str, "Signature"]) -> dict[str, bytes]:
 
 
 def write_splits(folder: ResultsFolder, cohort: Cohort) -> None:
-    folder.write("splits", _tables({"splits": cohort.splits}))
+    folder.write("splits", _tables({"splits": cohort.by_sample(cohort.splits)}))
 
 
-def write_predictions(folder: ResultsFolder, predictions: "Predictions") -> None:
-    folder.write("predictions", _tables({"predictions": predictions.table()}))
+def write_predictions(folder: ResultsFolder, predictions: "Predictions", cohort: Cohort) -> None:
+    folder.write("predictions", _tables({"predictions": predictions.table(cohort)}))
 
 
 def write_signatures(folder: ResultsFolder, signatures: Mapping[str, "Signature"]) -> None:
     from sigproof.models.registry import MODELS
+    from sigproof.signature.formula import formula_of
 
-    folder.write_signatures("signatures", _frozen(signatures), rf"({'|'.join(MODELS)})\.(zip|tsv)")
+    for name, signature in signatures.items():
+        if signature.patient_values:
+            print(f"{folder.path / 'signatures' / name}.zip: {signature.patient_values}", file=sys.stderr)
+    formulas = {
+        f"signatures/{name}": table
+        for name, each in signatures.items()
+        if (table := formula_of(each)) is not None
+    }
+    folder.write_signatures(
+        "signatures", _frozen(signatures) | _tables(formulas), rf"({'|'.join(MODELS)})\.(zip|tsv)"
+    )
 
 
 def write_evaluation(folder: ResultsFolder, evaluation: "Evaluation") -> None:
-    calibrated = evaluation.external.calibrated if evaluation.external else {}
+    calibrated = {
+        name: each for other in evaluation.external.values() for name, each in other.calibrated.items()
+    }
     folder.write_signatures("calibrated", _frozen(calibrated), rf"{_MODEL}-external(-\d+)?\.zip")
     tables = {f"tables/{name}": table for name, table in evaluation.tables.items()}
     folder.write("metrics", _tables(tables | {"metrics": evaluation.metrics.table()}))

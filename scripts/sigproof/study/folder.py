@@ -74,7 +74,11 @@ class ResultsFolder:
 
     def write_signatures(self, stage: str, files: Mapping[str, bytes], ours: str) -> None:
         """A signature is never destroyed. `ours` matches the names that this stage may have written before."""
-        for path in self.path.glob("signatures/*"):
-            if re.fullmatch(ours, path.name) and f"signatures/{path.name}" not in files:
-                self._set_aside(f"signatures/{path.name}", for_good=True)
+        named = (
+            f"signatures/{path.name}"
+            for path in self.path.glob("signatures/*")
+            if re.fullmatch(ours, path.name)
+        )
+        for name in {*self._written(stage), *named} - files.keys():
+            self._set_aside(name, for_good=True)
         self._put(stage, files)

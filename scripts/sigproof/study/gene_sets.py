@@ -60,7 +60,7 @@ def add_gene_sets(cohort: Cohort, study: Study, downloads: "Downloads") -> None:
         terms, source = gene_ontology(downloads), "the Gene Ontology"
         sets = GeneSets(terms["genes"].to_dict(), terms["name"].to_dict())
     else:
-        sets, source = read_gmt(study.gene_sets), study.gene_sets
+        sets, source = read_gmt(str(study.gene_sets)), str(study.gene_sets)
     cohort.gene_sets = _match(sets, cohort, study, downloads)
     if not cohort.gene_sets:
         raise InputError(

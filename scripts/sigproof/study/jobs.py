@@ -1,23 +1,21 @@
 """How a study is cut into jobs. The Snakefile loads this, so it stays light."""
 
-from bisect import bisect_right
 from datetime import timedelta
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
 from sigproof.data.study import Study
 from sigproof.datasets.spec import BUNDLED
+from sigproof.models.plan import families_of, models_of, most_permutations
+from sigproof.models.registry import MODELS
 
-# Blocks end at 9, 19, …, so the usual counts of 19, 99 and 999 fill theirs. Later ones grow, to keep the jobs few.
-_STARTS = (
-    1,
-    *range(10, 100, 10),
-    *range(100, 1_000, 20),
-    *range(1_000, 10_000, 200),
-    *range(10_000, 104_000, 2_000),
-)
+# Batches end at 9, 19, …, so the usual counts of 19, 99 and 999 fill theirs. Each is fitted together, and is the same
+# whichever job it falls in. A job's block of them grows with the count, to keep the jobs few.
+_BATCHES = (1, *range(10, 100, 10), *range(100, 100_100, 50))
+_BLOCKS = (*_BATCHES[:10], 100, 550, *range(1_000, 10_000, 1_000), *range(10_000, 120_000, 10_000))
 OTHER_SEEDS = 3
-_LARGEST_SMALL_FILE = 5 * 2**20
+_LARGEST_SMALL_FILE = {True: 500 * 2**20, False: 5 * 2**20}  # by whether every model is quick
 
 
 class Part(NamedTuple):
@@ -26,46 +24,50 @@ class Part(NamedTuple):
     schemes: list[str]
     start: int  # the numbers of the permutations, as for a range
     stop: int
-    seeds: str  # the scheme whose statistics are wanted under other seeds, if any
+    seeds: bool
+
+
+def _all_quick(study: Study) -> bool:
+    return all(MODELS[name].quick for name in models_of(study))
 
 
 def is_small(study: Study) -> bool:
     """Whether starting a job for each fold and each block of permutations would cost more than it gains."""
-    if study.dataset:  # its size is not known until it has been built
-        return study.dataset in BUNDLED and not study.procedure.as_published
-    return bool(
-        study.expression
-        and study.expression.is_file()
-        and study.expression.stat().st_size <= _LARGEST_SMALL_FILE
+    sources = study.training_sources().values()
+    if study.procedure.as_published or any(source.dataset not in (None, *BUNDLED) for source in sources):
+        return False  # a dataset's size is not known until it has been built
+    paths = [source.expression for source in sources if source.expression and not source.dataset]
+    size = sum(
+        file.stat().st_size
+        for path in paths
+        for file in (path, *path.glob("*.[cC][eE][lL]*"))
+        if file.is_file()
     )
+    return size <= _LARGEST_SMALL_FILE[_all_quick(study)]
 
 
 def schemes_of(study: Study) -> list[str]:
-    """`plain` tests whether the models predict, and `covariates` whether they add to the covariates.
-
-    Without randomisation only the second is valid for benefit, since the covariates may have chosen the arm.
-    """
-    if not study.permutations:
-        return []
-    if not study.covariates:
-        return ["plain"]
-    return ["covariates"] if study.confounded else ["plain", "covariates"]
+    return list(study.schemes) if most_permutations(study) else []
 
 
 def all_reruns(study: Study) -> Part:
-    schemes = schemes_of(study)
-    return Part(schemes, 1, study.permutations + 1, schemes[0] if schemes else "")
+    return Part(schemes_of(study), 1, most_permutations(study) + 1, bool(schemes_of(study)))
+
+
+def batches_of(start: int, stop: int) -> list[range]:
+    return [range(first, min(after, stop)) for first, after in pairwise(_BATCHES) if start <= first < stop]
 
 
 def parts_of(study: Study) -> dict[str, Part]:
     """By name: blocks of permutations, which a later run with more of them can reuse, and the other seeds."""
-    whole = all_reruns(study)
+    whole, starts = all_reruns(study), (1, *_BLOCKS[10:]) if _all_quick(study) else _BLOCKS
     blocks = {
-        f"{scheme}-{block}": Part([scheme], start, min(_STARTS[block + 1], whole.stop), "")
+        f"{scheme}-{block}": Part([scheme], start, min(after, whole.stop), False)
         for scheme in whole.schemes
-        for block, start in enumerate(_STARTS[: bisect_right(_STARTS, study.permutations)])
+        for block, (start, after) in enumerate(pairwise(starts))
+        if start < whole.stop
     }
-    return blocks | {"seeds": Part([], 0, 0, whole.seeds)} if blocks else {}
+    return blocks | {"seeds": Part([], 0, 0, True)} if blocks else {}
 
 
 def earlier_parts(name: str) -> list[str]:
@@ -75,8 +77,14 @@ def earlier_parts(name: str) -> list[str]:
     return [f"{scheme}-{earlier}" for earlier in range(0 if block < 2 else 2 ** (block.bit_length() - 1))]
 
 
-def most_reruns(study: Study) -> int:
-    return len(schemes_of(study)) * study.permutations + OTHER_SEEDS if study.permutations else 0
+def slow_reruns(study: Study) -> int:
+    """The most cross-validations that are repeated in full. Quick models' cost too little to forecast."""
+    slow = [
+        family.permutations
+        for family in families_of(study)
+        if not all(MODELS[name].quick for name in family.models)
+    ]
+    return len(schemes_of(study)) * max(slow) + OTHER_SEEDS if any(slow) else 0
 
 
 def forecast(study: str, reruns: int, timing: Path, cores: int) -> str:

@@ -9,7 +9,7 @@ import pandas as pd
 from sigproof.arrays import Floats, Integers
 from sigproof.data.cohort import Cohort
 from sigproof.data.study import TASKS, Study
-from sigproof.models.registry import CLINICAL
+from sigproof.signature.expected import risks_of
 from sigproof.signature.scoring import Signature
 from sigproof.tasks.calls import Calls, Patients
 
@@ -46,26 +46,41 @@ def _levels(covariates: pd.DataFrame) -> Iterator[tuple[str, Integers]]:
 class Predictions:
     """Every table starts with the columns `model`, `repeat` and `fold`."""
 
-    scores: pd.DataFrame  # sample, score, class, raw_score
+    scores: (
+        pd.DataFrame
+    )  # sample, score, class, raw_score, and with covariates the scores `clinical` and `combined`
     risks: pd.DataFrame = field(default_factory=pd.DataFrame)  # sample, basis, time, risk
     cuts: pd.DataFrame = field(default_factory=pd.DataFrame)  # cost, threshold
     fits: pd.DataFrame = field(default_factory=pd.DataFrame)  # patients, features, no_signature
     details: dict[str, pd.DataFrame] = field(default_factory=dict)  # whatever each model says of its fit
 
     @classmethod
-    def by(cls, signature: Signature, X: pd.DataFrame, times: Floats) -> "Predictions":
+    def by(
+        cls, signature: Signature, X: pd.DataFrame, covariates: pd.DataFrame, times: Floats
+    ) -> "Predictions":
         """For prepared values. The tables still lack their labels."""
-        predictions = cls(signature.score_prepared(X).reset_index())
-        if len(times) and hasattr(signature.estimator, "predict_survival"):
-            risks = pd.DataFrame(
-                1 - np.asarray(signature.estimator.predict_survival(X, times)), X.index, times
+        scores, covariates = (
+            signature.score_prepared(X)[["score", "class", "raw_score"]],
+            covariates.loc[X.index],
+        )
+        if signature.outlook:
+            scores = scores.assign(
+                **signature.outlook.with_covariates(scores["raw_score"].to_numpy(), covariates)
             )
-            long = risks.rename_axis(index="sample", columns="time").stack().reset_index(name="risk")
-            predictions.risks = long.assign(basis="alone")
+        predictions = cls(scores.reset_index())
+        if len(times) and (
+            risks := risks_of(
+                signature.estimator, signature.outlook, X, scores["raw_score"].to_numpy(), covariates, times
+            )
+        ):
+            wide = pd.concat({basis: pd.DataFrame(each, X.index, times) for basis, each in risks.items()})
+            predictions.risks = (
+                wide.rename_axis(index=["basis", "sample"], columns="time").stack().reset_index(name="risk")
+            )
         return predictions
 
-    def table(self) -> pd.DataFrame:
-        return self.scores[COLUMNS]
+    def table(self, cohort: Cohort) -> pd.DataFrame:
+        return cohort.by_sample(self.scores[COLUMNS])
 
     def labelled(self, model: str, repeat: int, fold: str) -> "Predictions":
         def label(table: pd.DataFrame) -> pd.DataFrame:
@@ -84,39 +99,30 @@ class Predictions:
         return cls(tables[0], tables[1], tables[2], tables[3], details)
 
     def calls(self, study: Study, cohort: Cohort, times: Floats) -> dict[str, list[Calls]]:
-        """By model, once for each repeat."""
+        """By model, once for each repeat, with the patients in the cohort's order."""
         patients = Patients.of(cohort)
-        found: dict[str, list[Calls]] = {}
-        runs = dict(list(self.scores.set_index("sample").groupby(["model", "repeat"], sort=False)))
         risks, cuts = (dict(list(table.groupby(["model", "repeat"]))) for table in (self.risks, self.cuts))
-        baseline = CLINICAL.get(study.task)
-        for (model, repeat), table in runs.items():
-            rows, score = cohort.samples.index.get_indexer(table.index), table["score"].to_numpy()
-            clinical = (
-                runs[baseline, repeat]["score"][table.index].to_numpy()
-                if model != baseline and (baseline, repeat) in runs
-                else None
-            )
+        found: dict[str, list[Calls]] = {}
+        for run, table in self.scores.groupby(["model", "repeat"], sort=False):
+            rows = np.flatnonzero(cohort.samples.index.isin(table["sample"]))
+            table = table.set_index("sample").loc[cohort.samples.index[rows]].dropna(axis=1)
             calls = Calls(
                 patients.take(rows),
                 table["fold"].to_numpy(),
-                score,
+                table["score"].to_numpy(),
                 table["class"].to_numpy() == TASKS[study.task].classes[1],
-                study.confounded,
-                clinical,
-                None if clinical is None else (score + clinical) / 2,
-                times,
+                **{
+                    name: column.to_numpy() for name, column in table.filter(["clinical", "combined"]).items()
+                },
+                times=times,
+                earlier_horizons=tuple(sorted(set(study.horizon or ()))[:-1]),
                 levels=dict(_levels(cohort.covariates.iloc[rows])),
             )
-            for basis, long in (
-                risks.get((model, repeat), self.risks[:0]).groupby("basis") if len(self.risks) else ()
-            ):
+            for basis, long in risks[run].groupby("basis") if run in risks and len(times) else ():
                 calls.risks[basis] = (
                     long.pivot(index="sample", columns="time", values="risk").loc[table.index].to_numpy()
                 )
-            for cost, by_fold in (
-                cuts.get((model, repeat), self.cuts[:0]).groupby("cost") if len(self.cuts) else ()
-            ):
+            for cost, by_fold in cuts[run].groupby("cost") if run in cuts else ():
                 calls.cuts[cost] = table["fold"].map(by_fold.set_index("fold")["threshold"]).to_numpy()
-            found.setdefault(model, []).append(calls)
+            found.setdefault(run[0], []).append(calls)
         return found

@@ -1,4 +1,4 @@
-"""Keeping the training cohort's patients out of an external cohort."""
+"""Keeping one cohort's patients out of another."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -21,6 +21,10 @@ def _namesakes(external: Cohort, cohort: Cohort) -> Iterator[pd.Series]:
     for theirs, ours in (by_sample, (external.patient_names, cohort.patient_names)):
         if theirs is None or ours is None or theirs.empty or ours.empty:
             continue
+        theirs, ours = (
+            theirs[theirs.index.isin(external.samples.index)],
+            ours[ours.index.isin(cohort.samples.index)],
+        )
         twin = theirs.str.casefold().map(dict(zip(ours.str.casefold(), ours.index, strict=True))).dropna()
         given, trained = external.samples.loc[twin.index, outcome], cohort.samples.loc[twin, outcome]
         if len(twin) and np.isclose(given, trained, rtol=0.02).all(axis=1).mean() >= _AGREEING_SHARE:
@@ -36,9 +40,10 @@ def _look_alike(twin: pd.Series, external: Cohort, cohort: Cohort) -> bool:
     return bool(matched == len(twin) or gammainc(matched, by_chance) < _LEVEL)  # a Poisson tail
 
 
-def without_training_patients(external: Cohort, cohort: Cohort) -> Cohort:
+def without_patients_of(cohort: Cohort, external: Cohort) -> Cohort:
     """Ids such as 1, 2, 3 meet by chance. Survival times then disagree, but responses, in sorted files, may not."""
-    repeated = [sample for sample, _ in duplicate_pairs(external.expression, cohort.expression)]
+    repeated = [sample for sample, _ in duplicate_pairs(external.profiles, cohort.profiles)]
+    repeated = repeated if external.rows_of is None else list(external.rows_of[repeated])
     notes = list(external.notes)
     for twin in _namesakes(external, cohort):
         if "time" in cohort.samples or _look_alike(twin, external, cohort):
@@ -50,7 +55,6 @@ def without_training_patients(external: Cohort, cohort: Cohort) -> Cohort:
             )
     if repeated := list(dict.fromkeys(repeated)):
         notes.append(
-            f"Samples left out, as they duplicate training samples: {len(repeated):,} ({some(repeated)})."
+            f"Samples left out, as they duplicate another cohort's: {len(repeated):,} ({some(repeated)})."
         )
-    kept = {name: getattr(external, name).drop(repeated) for name in ("expression", "samples", "covariates")}
-    return replace(external, **kept, notes=notes)
+    return replace(external.take(~external.samples.index.isin(repeated)), notes=notes)

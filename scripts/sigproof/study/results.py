@@ -21,7 +21,7 @@ class StudyResults:
 
     @cached_property
     def cohort(self) -> Cohort:
-        return Cohort.load(self.folder / "work/cohort.zip")
+        return Cohort.load(self.folder / "work/cohort.pickle")
 
     @cached_property
     def out_of_fold(self) -> Predictions:

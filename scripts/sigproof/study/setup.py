@@ -1,5 +1,7 @@
 """Everything that happens, and can go wrong, before training: reading, checking and splitting a study's data."""
 
+from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -11,14 +13,19 @@ from sigproof.data.source import DAYS_IN, Source
 from sigproof.data.study import Study
 from sigproof.datasets.download import Downloads
 from sigproof.errors import InputError, some
+from sigproof.models.plan import gene_sets_of
 from sigproof.prepare.pipeline import MIN_CALIBRATION_SAMPLES
 from sigproof.stats.duplicates import duplicate_pairs
+from sigproof.study.features import keep_shared, restrict_to
 from sigproof.study.gene_sets import add_gene_sets
-from sigproof.study.repeated_patients import without_training_patients
-from sigproof.study.splits import draw_splits, folds_of, read_splits
+from sigproof.study.patients import keep_together, one_row_each
+from sigproof.study.repeated_patients import without_patients_of
+from sigproof.study.several_cohorts import joined
+from sigproof.study.splits import folds_of, read_splits, with_folds
 from sigproof.tasks.calls import Patients
-from sigproof.tasks.lookup import task_of
+from sigproof.tasks.lookup import task_of, with_endpoint_of
 
+Reader = Callable[[Study, Source], Cohort]
 _FEWEST_PER_BATCH = 2  # in every training set, for ComBat to estimate a variance
 
 
@@ -32,15 +39,12 @@ def _read(study: Study, source: Source, n_jobs: int) -> Cohort:
     return read_cohort(study, source, mas5_table(Path(source.expression), source.cdf, n_jobs))
 
 
-def _join_duplicates(cohort: Cohort) -> None:
-    patients = cohort.samples["patient"]
-    for one, other in cohort.duplicates:
-        patients = patients.mask(patients == patients[other], patients[one])
-    cohort.samples["patient"] = pd.factorize(patients)[0]
-
-
 def _check_batches(cohort: Cohort, study: Study) -> None:
-    if "batch" not in cohort.samples or not (study.normalize is None or "combat" in str(study.normalize)):
+    if (
+        "batch" not in cohort.samples
+        or study.cohorts
+        or not (study.normalize is None or "combat" in str(study.normalize))
+    ):
         return
     for fold in folds_of(cohort.splits, cohort.samples.index):
         trained = pd.Series(~fold.held_out).groupby(cohort.samples["batch"].to_numpy()).sum()
@@ -67,50 +71,69 @@ def _check_folds_compare(cohort: Cohort, study: Study) -> None:
         )
 
 
-def set_up(study: Study, downloads: Downloads, n_jobs: int = 1) -> Cohort:
-    """The study's cohort, with its gene sets and folds."""
-    cohort = _read(study, study, n_jobs)
+def _patients(study: Study, source: Source, read: Reader) -> Cohort:
+    """One cohort's patients, with their times in the study's unit."""
+    if source.time_unit and not study.time_unit:
+        raise InputError("A cohort has a `time_unit` and the study has none. Set the study's too.")
+    cohort = read(study, source)
+    if source.time_unit and study.time_unit and "time" in cohort.samples:
+        cohort.samples["time"] *= DAYS_IN[source.time_unit] / DAYS_IN[study.time_unit]
+    cohort.duplicates = duplicate_pairs(cohort.expression)
+    given = study.splits if source is study else None
+    if given:
+        cohort.splits = read_splits(given, cohort)
+    if not study.procedure.as_published:
+        cohort = one_row_each(cohort, source.samples, join_duplicates=not given)
+    if given:
+        cohort.splits = cohort.splits[cohort.splits["sample"].isin(cohort.samples.index)]
+    else:
+        keep_together(cohort)
+    return cohort
+
+
+def _new_patients(cohort: Cohort, source: Source, earlier: Iterable[Cohort]) -> Cohort:
+    for other in earlier:
+        cohort = without_patients_of(other, cohort)
+        if cohort.samples.empty:
+            raise InputError(
+                f"{source.samples}: every sample duplicates a training sample, or one of an earlier cohort."
+            )
+    if (smallest := np.bincount(cohort.cells("batch")).min()) < MIN_CALIBRATION_SAMPLES:
+        raise InputError(
+            f"{source.samples}: another cohort, and each of its batches, needs {MIN_CALIBRATION_SAMPLES} new "
+            f"patients, and one has {smallest}. Merge small batches, or score a few patients with `sigproof predict`."
+        )
+    return cohort
+
+
+def _all_cohorts(study: Study, read: Reader) -> list[Cohort]:
+    """The training cohorts, then the external ones, with the features that they share and no patient twice."""
+    sources = [*study.training_sources().values(), *study.external_sources().values()]
+    cohorts = [_patients(study, sources[0], read)]
+    study = with_endpoint_of(study, cohorts[0])
+    cohorts += [_patients(study, source, read) for source in sources[1:]]
+    keep_shared([(str(source.expression), cohort) for source, cohort in zip(sources, cohorts, strict=True)])
+    for position in range(0 if study.cohorts else 1, len(cohorts)):
+        cohorts[position] = _new_patients(cohorts[position], sources[position], cohorts[:position])
+    return cohorts
+
+
+def set_up(study: Study, downloads: Downloads, n_jobs: int = 1, read: Reader | None = None) -> Cohort:
+    """The study's cohort, with its gene sets, folds and external cohorts. A simulation brings its own `read`."""
+    cohorts = _all_cohorts(study, read or partial(_read, n_jobs=n_jobs))
+    cohort = joined(study, dict(zip(study.cohorts, cohorts, strict=False))) if study.cohorts else cohorts[0]
+    cohort.external = dict(zip(study.external, cohorts[len(study.training_sources()) :], strict=True))
     if study.procedure.shuffle_arms:
         rng = np.random.default_rng(study.seed)
         by_stratum = cohort.samples["arm"].groupby(cohort.cells("stratum"))
         cohort.samples["arm"] = by_stratum.transform(lambda arms: rng.permutation(arms.to_numpy()))
-    if study.uses_gene_sets:
-        add_gene_sets(cohort, study, downloads)
-    cohort.duplicates = duplicate_pairs(cohort.expression)
+    if study.genes:
+        restrict_to(study.genes, cohort, study.reference_genes)
+    if gene_sets_of(study) != "none":
+        add_gene_sets(cohort, study.model_copy(update={"gene_sets": gene_sets_of(study)}), downloads)
     if study.splits:
-        cohort.splits = read_splits(study.splits, cohort)
         _check_folds_compare(cohort, study)
     else:
-        _join_duplicates(cohort)
-        cohort.splits = draw_splits(cohort, study, study.seed)
+        cohort = with_folds(study, cohort)
     _check_batches(cohort, study)
-    return cohort
-
-
-def set_up_external(study: Study, training: Cohort, n_jobs: int = 1) -> Cohort:
-    """The study's external cohort, less any training patients, with its times in the study's unit."""
-    source = study.external_source()
-    if source.time_unit and not study.time_unit:
-        raise InputError(
-            "The external cohort has a `time_unit` and the study has none. Set both, or neither."
-        )
-    cohort = _read(study, source, n_jobs)
-    if "time" in cohort.samples and source.time_unit and study.time_unit:
-        cohort.samples["time"] *= DAYS_IN[source.time_unit] / DAYS_IN[study.time_unit]
-    theirs, ours = cohort.expression.columns, training.expression.columns
-    if theirs.intersection(ours).empty:
-        raise InputError(
-            f"{source.expression}: its features ({some(theirs, 3)}) are not among those of the training cohort "
-            f"({some(ours, 3)}). Convert them to the same kind of id."
-        )
-    cohort = without_training_patients(cohort, training)
-    if cohort.samples.empty:
-        raise InputError(
-            f"{source.samples}: every sample duplicates a training sample. Give `external` new patients."
-        )
-    if (smallest := np.bincount(cohort.cells("batch")).min()) < MIN_CALIBRATION_SAMPLES:
-        raise InputError(
-            f"{source.samples}: an external cohort, and each of its batches, needs {MIN_CALIBRATION_SAMPLES} new "
-            f"samples, and one has {smallest}. Merge small batches, or score a few patients with `sigproof predict`."
-        )
     return cohort

@@ -4,18 +4,20 @@ A splits table has the columns `outer`, `stage`, `repeat`, `sample` and `fold`. 
 who is held out. Other rows are inner folds, for a model that takes them.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from sigproof.data.cohort import Cohort
+from sigproof.data.names import respelled
 from sigproof.data.study import Study
 from sigproof.data.tables import read_table
 from sigproof.errors import InputError, some
+from sigproof.study.balance import balanced_draw, scaled
 from sigproof.tasks.calls import Patients
 from sigproof.tasks.lookup import task_of
 
@@ -31,32 +33,58 @@ class Fold(NamedTuple):
     inner: pd.DataFrame | None
 
 
-def draw_splits(cohort: Cohort, study: Study, seed: int) -> pd.DataFrame:
-    """Folds stratified by outcome, stratum and batch. They depend on expression only through its duplicates."""
-    task, count = task_of(study, cohort), study.fold_count
-    _, first, patient = np.unique(cohort.samples["patient"], return_index=True, return_inverse=True)
-    for what, (found, needed) in task.needs(cohort.samples.iloc[first], count).items():
+def check_size(study: Study, cohort: Cohort) -> None:
+    patients, count = cohort.samples.drop_duplicates("patient"), study.fold_count
+    for what, (found, needed) in task_of(study, cohort).needs(patients, count).items():
         if found < needed:
             raise InputError(
-                f"{study.samples} has too few patients for {count} folds: {found} {what}, where at least {needed} "
-                "are needed. Lower `folds`, or add patients."
+                f"{study.samples or 'The study'} has too few patients for {count} folds: {found} {what}, where at "
+                f"least {needed} are needed. Lower `folds`, or add patients."
             )
-    patients, cells = (
-        Patients.of(cohort).take(first),
-        cohort.cells("arm", "response", "event", "stratum", "batch")[first],
+
+
+def _as_table(folds: Sequence[np.ndarray], names: np.ndarray, samples: pd.Index) -> pd.DataFrame:
+    tables = [
+        pd.DataFrame({"outer": names[numbers], "repeat": repeat, "sample": samples}).iloc[
+            numbers.argsort(kind="stable")
+        ]
+        for repeat, numbers in enumerate(folds, 1)
+    ]
+    return pd.concat(tables, ignore_index=True).assign(stage="validation", fold="D")[COLUMNS]
+
+
+def with_folds(study: Study, cohort: Cohort) -> Cohort:
+    """Folds alike in outcome, stratum, batch and arm. They depend on expression only through its duplicates."""
+    if study.cohorts:
+        numbers, names = pd.factorize(cohort.samples["cohort"])
+        return replace(
+            cohort,
+            splits=_as_table([numbers], names.to_numpy(), cohort.samples.index),
+            imbalance_limit=np.inf,
+        )
+    check_size(study, cohort)
+    task, patients, count, rng = (
+        task_of(study, cohort),
+        Patients.of(cohort),
+        study.fold_count,
+        np.random.default_rng(study.seed),
     )
-    rng, tables = np.random.default_rng(seed), []
-    for repeat in range(1, study.repeat_count + 1):
-        folds = task.deal(patients, cells, count, rng)
-        table = pd.DataFrame({"number": folds[patient] + 1, "repeat": repeat, "sample": cohort.samples.index})
-        tables.append(table.sort_values("number", kind="stable"))
-    splits = pd.concat(tables, ignore_index=True)
-    return splits.assign(outer="D" + splits["number"].astype(str), stage="validation", fold="D")[COLUMNS]
+    _, first, group = np.unique(cohort.samples["patient"], return_index=True, return_inverse=True)
+    folds: Any
+    if study.procedure.as_published:
+        cells, limit = cohort.cells("arm", "response", "event", "stratum", "batch")[first], None
+        folds = [task.deal(patients.take(first), cells, count, rng)[group] for _ in range(study.repeat_count)]
+    else:
+        values, cells = scaled(task.to_balance(patients)), cohort.cells("batch", "arm", "stratum")[first]
+        folds, limit = balanced_draw(values, cells, group, count, study.repeat_count, rng)
+    names = np.array([f"D{number + 1}" for number in range(count)], object)
+    return replace(cohort, splits=_as_table(folds, names, cohort.samples.index), imbalance_limit=limit)
 
 
 def with_seed(study: Study, cohort: Cohort, seed: int) -> tuple[Study, Cohort]:
     """The same study under another seed, with its folds drawn afresh."""
-    return study.model_copy(update={"seed": seed}), replace(cohort, splits=draw_splits(cohort, study, seed))
+    study = study.model_copy(update={"seed": seed})
+    return study, with_folds(study, cohort)
 
 
 def read_splits(path: Path, cohort: Cohort) -> pd.DataFrame:
@@ -65,7 +93,10 @@ def read_splits(path: Path, cohort: Cohort) -> pd.DataFrame:
     if absent := [column for column in COLUMNS if column not in table]:
         raise InputError(f"{path} lacks the columns {some(absent)}. A splits table has {some(COLUMNS)}.")
     table = table[COLUMNS].fillna("")
-    spelling = {sample.casefold(): sample for sample in cohort.samples.index}
+    listed = table["sample"].unique()
+    table["sample"] = table["sample"].map(
+        dict(zip(listed, respelled(listed, cohort.samples.index), strict=True))
+    )
     table = table.assign(stage=table["stage"].str.casefold(), fold=table["fold"].str.upper())
     table["repeat"] = pd.to_numeric(table["repeat"], errors="coerce")
 
@@ -90,14 +121,13 @@ def read_splits(path: Path, cohort: Cohort) -> pd.DataFrame:
         inner & ~table["outer"].isin(table["outer"][~inner]),
         "no `validation` row has this outer fold. Spell its name alike on every line.",
     )
-    unknown = ~table["sample"].str.casefold().isin(spelling)
+    unknown = ~table["sample"].isin(cohort.samples.index)
     if unknown.any():
         strangers = table["sample"][unknown].unique()
         cohort.notes.append(
             f"Samples of {path.name} that are not analysed: {len(strangers):,} ({some(strangers, 3)})."
         )
     table, inner = table[~unknown].astype({"repeat": int}), inner[~unknown]
-    table["sample"] = table["sample"].str.casefold().map(spelling)
 
     held_out = table[~inner]
     if held_out.empty:
@@ -128,3 +158,11 @@ def folds_of(splits: pd.DataFrame, samples: pd.Index) -> Iterator[Fold]:
     inner = dict(list(splits[~held_out].groupby("outer")))
     for (repeat, name), rows in splits[held_out].groupby(["repeat", "outer"], sort=False):
         yield Fold(int(repeat), name, names.index(name) + 1, samples.isin(rows["sample"]), inner.get(name))
+
+
+def fold_numbers(cohort: Cohort) -> np.ndarray:
+    """Repeats × patients. Patients who are never held out have a number of their own."""
+    repeats: dict[int, list[np.ndarray]] = {}
+    for fold in folds_of(cohort.splits, cohort.samples.index):
+        repeats.setdefault(fold.repeat, []).append(fold.held_out)
+    return np.array([np.argmax([*masks, np.ones_like(masks[0])], axis=0) for masks in repeats.values()])

@@ -1,14 +1,16 @@
 """The endpoint of a response or none."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from sigproof.arrays import Floats
 from sigproof.data.study import Study
+from sigproof.models.forecast import OddsForecast
 from sigproof.stats.classification import auc, balanced_threshold, operating_point, pr_auc
+from sigproof.stats.hazard_ratio import DIVERGED, independent_columns
+from sigproof.stats.percentiles import percentiles
+from sigproof.stats.ridge import logistic_ridge
 from sigproof.tasks.calls import Calls, Patients
 from sigproof.tasks.endpoint import PLANNING_Z, Effect, Endpoint, Tables
 from sigproof.tasks.estimate import EVERYONE, Estimate, Measure, Statistic, jackknifed
@@ -21,6 +23,7 @@ RATES = (
     Measure("npv", "Negative predictive value", "share"),
 )
 BALANCES = (0.1, 0.25, 1.0, 4.0, 10.0)
+_WEAK_PENALTY = 0.1  # keeps a test statistic meaningful where a group has only responders
 _ASSUMED_CONTROL_RESPONSE = 0.5  # as a share of the overall rate
 
 
@@ -34,15 +37,16 @@ class Binary(Endpoint):
     name = "response"
     roles = ("response",)
     ranking = Measure("auc", "AUC", "share", 0.5)
-
-    def target(self, samples: pd.DataFrame) -> Any:
-        return samples["response"]
+    ratio = Measure("or", "Odds ratio", "log", 1)
+    mean = Measure("response", "Response rate", "linear", 0)
+    outcome = "a response"
+    forecast = OddsForecast
 
     def scarcest(self, samples: pd.DataFrame) -> tuple[str, int]:
         return "patients in the smaller class", np.bincount(samples["response"], minlength=2).min()
 
     def times(self, study: Study, samples: pd.DataFrame) -> Floats:
-        return np.empty(0)
+        return np.zeros(1)  # a response has no time
 
     def residuals(self, patients: Patients) -> Floats:
         return patients["response"] - patients["response"].mean()
@@ -51,40 +55,63 @@ class Binary(Endpoint):
         responded = patients["response"] == 1
         return lambda rows: auc(responded[rows], score[rows])
 
-    def regression(self, patients: Patients, design: Floats) -> Effect:
-        raise NotImplementedError
+    def pairs(self, patients: Patients) -> Statistic:
+        return lambda rows: (responders := patients["response"][rows].sum()) * (len(rows) - responders)
+
+    def observed(self, patients: Patients, weights: Floats | None, time: float) -> float:
+        return float(np.average(patients["response"], weights=weights)) if len(patients) else np.nan
+
+    def mean_outcome(self, patients: Patients, weights: Floats, horizon: float) -> float:
+        return self.observed(patients, weights, horizon)
+
+    def quantity(self, patients: Patients) -> str:
+        return "response"
+
+    def in_words(self, patients: Patients, risk: float, time: float, unit: str | None) -> tuple[str, float]:
+        return "a response rate", risk
+
+    def regression(self, patients: Patients, design: Floats, penalty: float = _WEAK_PENALTY) -> Effect:
+        if not len(patients) or not np.ptp(design[:, 0]):
+            return Effect(np.nan, np.nan, len(patients))
+        coefs, errors = logistic_ridge(patients["response"][None], design[None], patients.strata, penalty)
+        return Effect(coefs[0, 0], errors[0, 0], len(patients))
+
+    def effect(self, patients: Patients, design: Floats) -> Effect:
+        if not len(patients) or not (varying := independent_columns(design, patients.strata))[0]:
+            return Effect(
+                np.nan, np.nan, len(patients), "a compared group is empty" if len(patients) else "no patients"
+            )
+        fit = self.regression(patients, design[:, varying], 1e-8)
+        if fit.se * design[:, 0].std() < DIVERGED:
+            return fit
+        return Effect(np.nan, np.nan, len(patients), "a compared group has only responders, or none")
 
     def difference_between(self, patients: Patients, groups: NDArray) -> float:
         from scipy.stats import chi2_contingency
 
         return chi2_contingency(pd.crosstab(groups, patients["response"])).pvalue
 
-    def threshold(self, y: Any, percentiles: Floats) -> float:
-        return balanced_threshold(y, percentiles)
+    def threshold(self, patients: Patients, scores: Floats) -> float:
+        """Midway between the two classes' mean scores, so that rare responders weigh as much as the rest."""
+        responded = patients["response"] == 1
+        if responded.all() or not responded.any():
+            return 0.5
+        return float(percentiles([(scores[responded].mean() + scores[~responded].mean()) / 2], scores)[0])
 
-    def cuts(self, y: Any, percentiles: Floats) -> dict[float, float]:
-        return {cost: balanced_threshold(y, percentiles, cost) for cost in BALANCES}
+    def cuts(self, patients: Patients, scores: Floats) -> dict[float, float]:
+        ranks = percentiles(scores, scores)
+        return {cost: balanced_threshold(patients["response"], ranks, cost) for cost in BALANCES}
 
     def accuracy(self, calls: Calls) -> list[Estimate]:
-        responded, score = calls.patients["response"], calls.score
+        responded, score = calls.patients["response"] == 1, calls.score
         # Pooled, because average precision runs far too high in a fold of a dozen patients.
-        precision = jackknifed(
-            PR_AUC, EVERYONE, lambda rows: pr_auc(responded[rows], score[rows]), [calls.everyone], calls
-        )
-        rates = zip(RATES, operating_point(responded, calls.high).values(), strict=True)
+        measures = {PR_AUC: lambda rows: pr_auc(responded[rows], score[rows])} | {
+            rate: lambda rows, key=rate.key: operating_point(responded[rows], calls.high[rows])[key]
+            for rate in RATES
+        }
         return [
-            precision,
-            *(
-                Estimate(
-                    rate,
-                    EVERYONE,
-                    value,
-                    np.nan,
-                    len(score),
-                    "no patient got that call" * int(np.isnan(value)),
-                )
-                for rate, value in rates
-            ),
+            jackknifed(measure, EVERYONE, statistic, calls.everyone, "no patient got that call")
+            for measure, statistic in measures.items()
         ]
 
     def explanation(self, repeats: list[Calls]) -> Tables:
@@ -101,3 +128,7 @@ class Binary(Endpoint):
     def size_for_one_arm(self, picked: pd.DataFrame, everyone: pd.DataFrame) -> float:
         control = everyone["response"].mean() * _ASSUMED_CONTROL_RESPONSE
         return two_rates_size(picked["response"].mean(), control)
+
+    def size_for_two_arms(self, picked: pd.DataFrame, ratio: float) -> float:
+        control = picked["response"][picked["arm"] == 0].mean()
+        return two_rates_size(control * ratio / (1 - control + control * ratio), control)

@@ -1,19 +1,16 @@
 """One model's predictions beside what happened, as plain arrays: a permutation test makes thousands of these."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Literal
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from sigproof.arrays import Floats, Integers
-from sigproof.data.cohort import Cohort
+from sigproof.data.cohort import OUTCOME_ROLES, Cohort
 from sigproof.models.covariates import CovariateEncoder
-
-# What a predicted probability rests on: the score alone, or with the covariates; or the arm that it is for.
-Basis = Literal["alone", "combined", "control", "treated"]
+from sigproof.models.outlook import Basis
 
 
 @dataclass(frozen=True)
@@ -22,10 +19,11 @@ class Patients:
     covariates: Floats  # coded, with none missing
 
     @classmethod
-    def of(cls, cohort: Cohort) -> "Patients":
-        roles = cohort.samples.filter(["time", "event", "competing", "response", "arm", "patient"])
-        columns = {role: column.to_numpy() for role, column in roles.items()}
-        coded = CovariateEncoder().fit(cohort.covariates).transform(cohort.covariates)
+    def of(cls, cohort: Cohort, encoder: CovariateEncoder | None = None) -> "Patients":
+        columns = {
+            role: column.to_numpy() for role, column in cohort.samples.filter([*OUTCOME_ROLES, "arm"]).items()
+        }
+        coded = (encoder or CovariateEncoder().fit(cohort.covariates)).transform(cohort.covariates)
         return cls(columns | {"stratum": cohort.cells("stratum")}, coded)
 
     def __getitem__(self, role: str) -> NDArray:
@@ -33,6 +31,15 @@ class Patients:
 
     def __len__(self) -> int:
         return len(self.covariates)
+
+    @property
+    def outcome(self) -> dict[str, NDArray]:
+        return {role: column for role, column in self.columns.items() if role in OUTCOME_ROLES}
+
+    @property
+    def strata(self) -> Integers:
+        """Numbered from 0 among these patients."""
+        return np.unique(self["stratum"], return_inverse=True)[1]
 
     def take(self, rows: NDArray) -> "Patients":
         return Patients({role: column[rows] for role, column in self.columns.items()}, self.covariates[rows])
@@ -49,10 +56,10 @@ class Calls:
     fold: NDArray
     score: Floats  # a percentile of the fold's training scores
     high: NDArray[np.bool_]  # in the class of high scores
-    confounded: bool = False  # the arms were not randomised
     clinical: Floats | None = None  # the score from the covariates, which this model should add to
     combined: Floats | None = None  # the score from both
     times: Floats = field(default_factory=lambda: np.empty(0))  # up to the horizon, which is the last
+    earlier_horizons: tuple[float, ...] = ()
     risks: dict[Basis, Floats] = field(default_factory=dict)  # patients × times: the chance of the outcome
     cuts: dict[float, Floats] = field(
         default_factory=dict
@@ -63,6 +70,22 @@ class Calls:
     def everyone(self) -> Integers:
         return np.arange(len(self.score))
 
+    @cached_property
+    def _fold_numbers(self) -> Integers:
+        return pd.factorize(self.fold)[0]
+
+    def take(self, chosen: NDArray[np.bool_]) -> "Calls":
+        """Without the levels of the covariates, which would be small."""
+        arrays = {name: getattr(self, name) for name in ("fold", "score", "high", "clinical", "combined")}
+        return replace(
+            self,
+            patients=self.patients.take(chosen),
+            **{name: values[chosen] for name, values in arrays.items() if values is not None},
+            risks={basis: risks[chosen] for basis, risks in self.risks.items()},
+            cuts={},
+            levels={},
+        )
+
     def by_fold(self, rows: Integers) -> list[Integers]:
-        folds = self.fold[rows]
-        return [rows[folds == fold] for fold in pd.unique(folds)]
+        folds = self._fold_numbers[rows]
+        return [rows[folds == fold] for fold in np.flatnonzero(np.bincount(folds))]

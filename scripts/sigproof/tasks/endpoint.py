@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from sigproof.arrays import Floats
 from sigproof.data.study import Study
+from sigproof.models.forecast import Forecast
 from sigproof.tasks.calls import Calls, Patients
 from sigproof.tasks.estimate import Estimate, Measure, Statistic
 
@@ -41,10 +42,12 @@ class Endpoint(ABC):
     ranking: Measure  # how well a score orders patients
     ratio: Measure  # of one group against another
     mean: Measure  # what a patient gains, on average
+    outcome: str  # what a risk is the chance of
+    forecast: type[Forecast]
 
-    @abstractmethod
     def target(self, samples: pd.DataFrame) -> Any:
-        """`y` for a one-arm model."""
+        """`y` for a one-arm model that knows no strata."""
+        return samples[list(self.roles)].squeeze(axis=1)
 
     @abstractmethod
     def scarcest(self, samples: pd.DataFrame) -> tuple[str, int]:
@@ -63,6 +66,22 @@ class Endpoint(ABC):
         """The `ranking` measure."""
 
     @abstractmethod
+    def pairs(self, patients: Patients) -> Statistic:
+        """How many pairs of patients the outcome puts in order."""
+
+    @abstractmethod
+    def observed(self, patients: Patients, weights: Floats | None, time: float) -> float:
+        """The chance of the outcome by this time."""
+
+    @abstractmethod
+    def quantity(self, patients: Patients) -> str:
+        """What a signature's `predict` calls that chance: "response", "incidence", or "survival" for its opposite."""
+
+    @abstractmethod
+    def in_words(self, patients: Patients, risk: float, time: float, unit: str | None) -> tuple[str, float]:
+        """That chance as a reader expects it: its name and its value."""
+
+    @abstractmethod
     def regression(self, patients: Patients, design: Floats) -> Effect:
         """The effect of the first column given the others and the strata, quickly enough for loops."""
 
@@ -79,10 +98,10 @@ class Endpoint(ABC):
         yield from ()
 
     @abstractmethod
-    def threshold(self, y: Any, percentiles: Floats) -> float:
-        """Where the high class starts, from the training patients' scores."""
+    def threshold(self, patients: Patients, scores: Floats) -> float:
+        """The percentile at which the high class starts, from the training patients' raw scores."""
 
-    def cuts(self, y: Any, percentiles: Floats) -> dict[float, float]:
+    def cuts(self, patients: Patients, scores: Floats) -> dict[float, float]:
         """Other thresholds, by the cost of a false positive."""
         return {}
 
@@ -94,13 +113,13 @@ class Endpoint(ABC):
     def explanation(self, repeats: list[Calls]) -> Tables:
         """The tables behind one arm's figures."""
 
+    @abstractmethod
     def mean_outcome(self, patients: Patients, weights: Floats, horizon: float) -> float:
         """The `mean` measure, in which more is better."""
-        raise NotImplementedError
 
+    @abstractmethod
     def size_for_two_arms(self, picked: pd.DataFrame, ratio: float) -> float:
         """Patients for a trial that is to confirm this effect among those picked."""
-        raise NotImplementedError
 
     @abstractmethod
     def size_for_one_arm(self, picked: pd.DataFrame, everyone: pd.DataFrame) -> float:

@@ -1,7 +1,7 @@
 """What is measured, in whom, and how an estimate gets its textbook standard error."""
 
 from collections.abc import Callable
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from sigproof.tasks.calls import Calls
 
 Statistic = Callable[[Integers], float]  # of some rows
 
-_MOST_REPLICATES = 40
+_MOST_REPLICATES = 60
 
 
 class Measure(NamedTuple):
@@ -20,6 +20,10 @@ class Measure(NamedTuple):
     chance: float = 0  # its value where there is nothing to find
     better: int = 1  # -1 if a lower value is better
 
+    def from_statistic(self, value: Any) -> Any:
+        """A ratio's statistic is its log, turned so that higher is better."""
+        return np.exp(self.better * value) if self.scale == "log" else value
+
     @property
     def name(self) -> str:
         """The label within a sentence."""
@@ -28,7 +32,7 @@ class Measure(NamedTuple):
 
 class Group(NamedTuple):
     label: str  # in metrics.tsv
-    kind: Literal["everyone", "class", "level", "fold", "quartile"]
+    kind: Literal["everyone", "class", "arm", "level", "fold", "quartile"]
 
 
 EVERYONE = Group("all", "everyone")
@@ -44,29 +48,27 @@ class Estimate(NamedTuple):
     predicted: bool = True  # whether it rests on the predictions
 
 
-def mean_over(statistic: Statistic, parts: list[Integers]) -> float:
-    """Over the parts in which it can be estimated."""
-    values = [value for value in map(statistic, parts) if not np.isnan(value)]
-    return float(np.mean(values)) if values else np.nan
+def within_folds(calls: Calls, statistic: Statistic, pairs: Statistic) -> Statistic:
+    """Scores from different folds cannot be compared. Every pair of patients within a fold counts alike."""
 
+    def pooled(rows: Integers) -> float:
+        weighed = [(statistic(fold), count) for fold in calls.by_fold(rows) if (count := pairs(fold))]
+        return (
+            sum(value * count for value, count in weighed) / sum(count for _, count in weighed)
+            if weighed
+            else np.nan
+        )
 
-def _jackknife_variance(statistic: Statistic, rows: Integers, patients: Integers) -> float:
-    groups = np.unique(patients[rows], return_inverse=True)[1] % _MOST_REPLICATES
-    if groups.max() < 2:
-        return np.nan
-    return float(
-        np.var([statistic(rows[groups != group]) for group in range(groups.max() + 1)]) * groups.max()
-    )
+    return pooled
 
 
 def jackknifed(
-    measure: Measure, group: Group, statistic: Statistic, parts: list[Integers], calls: Calls
+    measure: Measure, group: Group, statistic: Statistic, rows: Integers, lacking: str
 ) -> Estimate:
-    """The mean of a statistic over `parts`, which are the folds or one pool of everyone."""
-    size = sum(map(len, parts))
-    parts = [rows for rows in parts if len(rows) and not np.isnan(statistic(rows))]
-    if not parts:
-        return Estimate(measure, group, np.nan, np.nan, size, "too few patients or outcomes to compare")
-    patients = calls.patients["patient"]
-    variance = mean_over(lambda rows: _jackknife_variance(statistic, rows, patients), parts) / len(parts)
-    return Estimate(measure, group, mean_over(statistic, parts), np.sqrt(variance), size)
+    """`lacking` says why the statistic can be undefined."""
+    if not len(rows) or np.isnan(value := statistic(rows)):
+        return Estimate(measure, group, np.nan, np.nan, len(rows), lacking if len(rows) else "no patients")
+    count = min(len(rows), _MOST_REPLICATES)
+    left_out = np.arange(len(rows)) % count
+    replicates = [statistic(rows[left_out != part]) for part in range(count)] if count > 2 else [np.nan]
+    return Estimate(measure, group, value, np.sqrt(np.var(replicates) * (count - 1)), len(rows))

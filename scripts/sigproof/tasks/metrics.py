@@ -1,7 +1,7 @@
 """The rows of metrics.tsv."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -9,13 +9,15 @@ import pandas as pd
 
 from sigproof.stats.cox import two_sided_p
 from sigproof.stats.hazard_ratio import Z_95
-from sigproof.tasks.estimate import EVERYONE, Estimate, Group, Measure
+from sigproof.tasks.estimate import Estimate, Group, Measure
 
-COLUMNS = ["model", "group", "metric", "estimate", "lower", "upper", "p", "n"]
+COLUMNS = ["model", "group", "metric", "estimate", "lower", "upper", "p", "n", "cohort"]
 # Two patients in different folds each help to predict the other, so their pair enters a cross-validated metric
 # twice. Without signal that doubles its variance, and with signal the effect fades. docs/validation.md gives the
 # measured coverage.
 CROSS_VALIDATION_INFLATION = np.sqrt(2)
+LEVEL = 0.05
+_WIDEST_RATIOS = 10_000
 
 
 @dataclass(frozen=True)
@@ -26,8 +28,11 @@ class Test:
     statistic: float
     draws: np.ndarray  # the statistic on shuffled data
     p: float
-    permutations: int  # that it took
     p_adjusted: float  # allowing for the other models
+
+    @property
+    def permutations(self) -> int:
+        return len(self.draws)
 
 
 @dataclass(frozen=True)
@@ -35,23 +40,35 @@ class Metric:
     model: str
     measure: Measure
     group: Group
-    estimate: float
-    lower: float
-    upper: float
     n: int
+    estimate: float = np.nan
+    lower: float = np.nan
+    upper: float = np.nan
+    se: float = np.nan  # the textbook one, of a ratio's log
     textbook_p: float = np.nan  # two-sided, where that is valid
     reason: str = ""  # why there is no estimate
     external: bool = False
+    cohort: str = ""  # in a row about one cohort alone
     test: Test | None = None
 
     @property
     def p(self) -> float:
-        return self.test.p if self.test and not self.reason else self.textbook_p
+        return self.test.p if self.test else self.textbook_p
 
     @property
     def strength(self) -> float:
         """Above 0 where the estimate lies on the better side of chance."""
         return self.measure.better * (self.estimate - self.measure.chance)
+
+    @property
+    def is_shown(self) -> bool:
+        """By its permutation test. Cross-validation has a low bias, so beating the shuffles is not enough."""
+        nothing = self.measure.chance if self.measure.scale == "share" else 0
+        return self.test is not None and self.test.p_adjusted <= LEVEL and self.test.statistic > nothing
+
+    @property
+    def clearly_worse(self) -> bool:
+        return self.strength < 0 and not np.isnan(self.lower) and not self.allows(self.measure.chance)
 
     @property
     def clearly_better(self) -> bool:
@@ -76,12 +93,24 @@ class Metrics(list[Metric]):
     def where(self, **fields: Any) -> "Metrics":
         return Metrics(row for row in self if all(getattr(row, key) == fields[key] for key in fields))
 
-    def find(self, model: str, measure: Measure, group: Group = EVERYONE, external: bool = False) -> Metric:
-        return self.where(model=model, measure=measure, group=group, external=external)[0]
+    def overall(self, external: bool) -> "Metrics":
+        """The rows about all patients of the cross-validation, or of the external cohorts."""
+        rows = self.where(external=external)
+        return rows.where(cohort="") or rows
 
     def table(self) -> pd.DataFrame:
         rows = (
-            (row.model, row.group_label, row.measure.key, row.estimate, row.lower, row.upper, row.p, row.n)
+            (
+                row.model,
+                row.group_label,
+                row.measure.key,
+                row.estimate,
+                row.lower,
+                row.upper,
+                row.p,
+                row.n,
+                row.cohort,
+            )
             for row in self
         )
         return pd.DataFrame(rows, columns=COLUMNS)
@@ -96,27 +125,45 @@ def _wilson(share: float, margin: float) -> tuple[float, float]:
     return (centre - half) / (1 + pull), (centre + half) / (1 + pull)
 
 
-def _summary(model: str, repeats: list[Estimate], external: bool) -> Metric:
+def _summary(model: str, repeats: list[Estimate], independent: bool) -> Metric:
     """Repeats reuse the same patients, so averaging them is not taken to narrow the interval."""
-    first, known = repeats[0], [repeat for repeat in repeats if not np.isnan(repeat.value)]
-    measure, n = first.measure, round(np.mean([repeat.n for repeat in repeats]))
-    if not known:
-        return Metric(model, measure, first.group, np.nan, np.nan, np.nan, n, np.nan, first.reason, external)
-    value = float(np.mean([repeat.value for repeat in known]))
-    se = np.sqrt(pd.Series([repeat.se**2 for repeat in known]).mean())
-    dependent = first.predicted and not external
-    margin = Z_95 * se * (CROSS_VALIDATION_INFLATION if dependent else 1) if se > 0 else np.nan
+    first, reasons = repeats[0], [repeat.reason for repeat in repeats if np.isnan(repeat.value)]
+    row = Metric(model, first.measure, first.group, round(np.mean([repeat.n for repeat in repeats])))
+    if reasons:
+        return replace(
+            row,
+            reason=reasons[0]
+            + f", in {len(reasons)} of {len(repeats)} repeats" * (len(reasons) < len(repeats)),
+        )
+    value, se = (
+        np.mean([repeat.value for repeat in repeats]),
+        np.sqrt(np.mean([repeat.se**2 for repeat in repeats])),
+    )
+    independent = independent or not first.predicted
+    margin = Z_95 * se * (1 if independent else CROSS_VALIDATION_INFLATION) if se > 0 else np.nan
     bounds, p = value + np.array([0, -margin, margin]), np.nan
-    if measure.scale == "log":
-        bounds, p = np.exp(bounds), np.nan if dependent else float(two_sided_p(np.array(value / se)))
-    elif measure.scale == "share":
-        bounds[1:] = _wilson(value, margin)
-    return Metric(model, measure, first.group, bounds[0], bounds[1], bounds[2], n, p, "", external)
+    if row.measure.scale == "log":
+        if 2 * margin > np.log(_WIDEST_RATIOS):
+            return replace(
+                row, reason="too few outcomes: its interval would span more than a factor of 10,000"
+            )
+        bounds, p = np.exp(bounds), float(two_sided_p(np.array(value / se))) if independent else np.nan
+    elif row.measure.scale == "share":
+        bounds[1:] = _wilson(float(value), margin)
+    return replace(row, estimate=bounds[0], lower=bounds[1], upper=bounds[2], se=se, textbook_p=p)
 
 
-def summarised(model: str, estimates: Iterable[Estimate], external: bool = False) -> Metrics:
-    """One row for each measure and group, from their estimates in every repeat."""
+def summarised(
+    model: str, estimates: Iterable[Estimate], cohort: str = "", external: bool = False
+) -> Metrics:
+    """One row for each measure and group, from their estimates in every repeat.
+
+    A named cohort was scored by models that saw none of it, so the textbook's intervals hold there.
+    """
     repeats: dict[tuple[Measure, Group], list[Estimate]] = {}
     for estimate in estimates:
         repeats.setdefault((estimate.measure, estimate.group), []).append(estimate)
-    return Metrics(_summary(model, each, external) for each in repeats.values())
+    return Metrics(
+        replace(_summary(model, each, bool(cohort)), cohort=cohort, external=external)
+        for each in repeats.values()
+    )

@@ -1,24 +1,24 @@
 """The design without a comparison: does the score order the outcomes?"""
 
 from collections.abc import Iterator, Mapping
-from typing import Any
 
 import numpy as np
-import pandas as pd
-from numpy.typing import NDArray
 
-from sigproof.arrays import Floats
-from sigproof.stats.folds import stratified_folds
+from sigproof.arrays import Floats, Integers
+from sigproof.models.forecast import Forecast
+from sigproof.models.reruns import Outcomes, Scores
 from sigproof.tasks.calls import Calls, Patients
 from sigproof.tasks.endpoint import Concern, Endpoint, Tables
-from sigproof.tasks.estimate import EVERYONE, Estimate, Group, Measure, Statistic, jackknifed, mean_over
+from sigproof.tasks.estimate import EVERYONE, Estimate, Group, Measure, Statistic, jackknifed, within_folds
 from sigproof.tasks.metrics import Metrics
 from sigproof.tasks.task import Statistics, Task, enrolled
+
+_NO_PAIRS = "no fold has two patients whose outcomes can be compared"
 
 
 class OneArm(Task):
     compares_within_folds = True
-    shuffles_outcomes = True
+    has_own_classes = False
 
     def __init__(self, endpoint: Endpoint) -> None:
         super().__init__(endpoint)
@@ -26,57 +26,87 @@ class OneArm(Task):
         self.added = Measure(
             f"{ranking.key}_gain", f"{ranking.label} gained over the covariates", "linear", 0
         )
+        self.both = ranking._replace(
+            key=f"combined_{ranking.key}", label=f"{ranking.label} with the covariates"
+        )
 
-    def target(self, samples: pd.DataFrame) -> Any:
-        return self.endpoint.target(samples)
+    def moves_covariates(self, scheme: str) -> bool:
+        return scheme == "covariates"
 
-    def deal(self, patients: Patients, cells: NDArray, folds: int, rng: np.random.Generator) -> NDArray:
-        return stratified_folds(cells, folds, rng, 1)[0]
+    def forecasts(self, patients: Patients, term: Floats) -> dict[str, Forecast]:
+        designs = {
+            "alone": term[:, None],
+            "clinical": patients.covariates,
+            "combined": np.column_stack([term, patients.covariates]),
+        }
+        return {
+            name: self.endpoint.forecast().fit(
+                patients.outcome, design, patients.strata, int(name != "clinical")
+            )
+            for name, design in designs.items()
+            if name == "alone" or patients.covariates.size
+        }
 
-    def threshold(self, y: Any, percentiles: Floats) -> float:
-        return self.endpoint.threshold(y, percentiles)
+    def combined(self, training: Outcomes, strata: Integers, scores: Scores) -> tuple[Floats, Floats]:
+        fit, own, covariates = self.endpoint.forecast.coefficients, scores.training, training.new_covariates
+        assert covariates is not None
+        held_out = scores.held_out.clip(own.min(axis=1, keepdims=True), own.max(axis=1, keepdims=True))
+        alone = fit(training.columns, training.covariates, strata)
+        both = fit(training.columns, np.dstack([own, training.covariates]), strata, sign=1)
+        return (covariates * alone[:, None]).sum(axis=2), (
+            np.dstack([held_out, covariates]) * both[:, None]
+        ).sum(axis=2)
 
-    def cuts(self, y: Any, percentiles: Floats) -> dict[float, float]:
-        return self.endpoint.cuts(y, percentiles)
+    def predicted(self, calls: Calls) -> Floats | None:
+        return calls.risks.get("alone")
+
+    def _ranking(self, calls: Calls, score: Floats) -> Statistic:
+        return within_folds(
+            calls, self.endpoint.concordance(calls.patients, score), self.endpoint.pairs(calls.patients)
+        )
 
     def _gain(self, calls: Calls) -> Statistic:
         assert calls.combined is not None and calls.clinical is not None
-        both, alone = (
-            self.endpoint.concordance(calls.patients, score) for score in (calls.combined, calls.clinical)
-        )
+        both, alone = self._ranking(calls, calls.combined), self._ranking(calls, calls.clinical)
         return lambda rows: both(rows) - alone(rows)
 
     def statistics(self, calls: Calls, scheme: str) -> Statistics:
-        if scheme == "plain":
-            measure, statistic = self.primary, self.endpoint.concordance(calls.patients, calls.score)
+        if scheme != "covariates":
+            measure, statistic = self.primary, self._ranking(calls, calls.score)
         elif calls.combined is not None:
             measure, statistic = self.added, self._gain(calls)
         else:
             return {}
-        value = mean_over(statistic, calls.by_fold(calls.everyone))
+        value = statistic(calls.everyone)
         return {(measure, EVERYONE): measure.chance if np.isnan(value) else value}
 
+    def pooled(self, statistics: Floats, sizes: Floats) -> float:
+        return float(np.average(statistics, weights=sizes))
+
     def estimates(self, calls: Calls) -> list[Estimate]:
-        statistic, folds = (
-            self.endpoint.concordance(calls.patients, calls.score),
-            calls.by_fold(calls.everyone),
-        )
-        found = [jackknifed(self.primary, EVERYONE, statistic, folds, calls)]
+        ranking = self._ranking(calls, calls.score)
+        found = [jackknifed(self.primary, EVERYONE, ranking, calls.everyone, _NO_PAIRS)]
         if calls.combined is not None:
-            found.append(jackknifed(self.added, EVERYONE, self._gain(calls), folds, calls))
             found += [
-                jackknifed(self.primary, Group(level, "level"), statistic, calls.by_fold(rows), calls)
-                for level, rows in calls.levels.items()
+                jackknifed(
+                    self.both, EVERYONE, self._ranking(calls, calls.combined), calls.everyone, _NO_PAIRS
+                ),
+                jackknifed(self.added, EVERYONE, self._gain(calls), calls.everyone, _NO_PAIRS),
+                *(
+                    jackknifed(self.primary, Group(level, "level"), ranking, rows, _NO_PAIRS)
+                    for level, rows in calls.levels.items()
+                ),
             ]
         return found + self.endpoint.accuracy(calls)
 
     def explanation(self, repeats: list[Calls]) -> Tables:
         return self.endpoint.explanation(repeats)
 
-    def concerns(self, patients: Patients, scores: Mapping[str, Floats]) -> Iterator[Concern]:
+    def concerns(self, patients: Patients, scores: Mapping[str, Floats]) -> Iterator[tuple[str, Concern]]:
         for model, score in scores.items():
             known = np.flatnonzero(~np.isnan(score))
-            yield from self.endpoint.concerns(patients.take(known), score[known], f"the {model} score")
+            for concern in self.endpoint.concerns(patients.take(known), score[known], f"the {model} score"):
+                yield model, concern
 
     def trial_size(self, repeats: list[Calls], metrics: Metrics, targeted: bool) -> tuple[float, float]:
         share, picked = enrolled(repeats, targeted)

@@ -1,28 +1,30 @@
 """The endpoint of follow-up until an event or censoring."""
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Callable, Iterator
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from sigproof.arrays import Floats
+from sigproof.arrays import Floats, Integers
 from sigproof.data.study import Study
-from sigproof.stats.brier import brier_score, crps
+from sigproof.models.forecast import HazardForecast
+from sigproof.stats.brier import brier_score, running_crps
 from sigproof.stats.concordance import c_index
 from sigproof.stats.cox import cox_fit, schoenfeld_test
-from sigproof.stats.curves import kaplan_meier, log_rank, nelson_aalen, restricted_mean
+from sigproof.stats.curves import log_rank, nelson_aalen
 from sigproof.stats.hazard_ratio import hazard_ratio
-from sigproof.stats.time_auc import integrated_auc, time_auc
+from sigproof.stats.incidence import cumulative_incidence
+from sigproof.stats.time_auc import integration_weights, time_auc
 from sigproof.tasks.calls import Calls, Patients
 from sigproof.tasks.endpoint import PLANNING_Z, Concern, Effect, Endpoint, Tables
-from sigproof.tasks.estimate import EVERYONE, Estimate, Group, Measure, Statistic, jackknifed
+from sigproof.tasks.estimate import EVERYONE, Estimate, Group, Measure, Statistic, jackknifed, within_folds
 
 IAUC = Measure("iauc", "AUC integrated over the event times", "share", 0.5)
 TIME_AUC = Measure("time_auc", "AUC at the horizon", "share", 0.5)
 BRIER = Measure("brier", "Brier score at the horizon", "share", better=-1)
 CRPS = Measure("crps", "CRPS (mean Brier score)", "share", better=-1)
+HIGH_RISK = Group("high risk", "class")
 ASSUMED_HR = 0.7
 _STEPS, _PATIENTS_PER_BIN, _MOST_BINS = 8, 30, 8
 
@@ -41,21 +43,61 @@ def _usual_horizon(time: pd.Series) -> float:
     return rounded if rounded < time.max() else float(quartile)
 
 
+def _competing(patients: Patients) -> NDArray[np.bool_]:
+    return patients.columns.get("competing", np.zeros(len(patients))) == 1
+
+
+def _at(measure: Measure, horizon: float, calls: Calls) -> Measure:
+    """The last horizon has the plain name."""
+    named = measure._replace(
+        key=f"{measure.key}_at_{horizon:g}", label=measure.label.replace("the horizon", f"time {horizon:g}")
+    )
+    return measure if horizon == calls.times[-1] else named
+
+
+def _auc_at(calls: Calls, horizon: float) -> Statistic:
+    time, event, competing = calls.patients["time"], calls.patients["event"] == 1, _competing(calls.patients)
+    cases, controls = event & (time < horizon), time > horizon
+    return within_folds(
+        calls,
+        lambda rows: time_auc(time[rows], event[rows], calls.score[rows], [horizon], competing[rows])[0],
+        lambda rows: cases[rows].sum() * controls[rows].sum(),
+    )
+
+
+def _integrated_auc(calls: Calls) -> Statistic:
+    time, event, horizon = calls.patients["time"], calls.patients["event"] == 1, calls.times[-1]
+    early = time[event & (time < horizon)]
+    quartiles = np.quantile(early, (0.25, 0.5, 0.75)) if len(early) else np.empty(0)
+    grid = np.union1d(quartiles[quartiles > early.min(initial=np.inf)], [horizon])
+    areas, weights = [_auc_at(calls, moment) for moment in grid], integration_weights(time, event, grid)
+    return lambda rows: float(weights @ [area(rows) for area in areas])
+
+
+def _brier(calls: Calls, steps: NDArray) -> Callable[[Integers], Floats]:
+    """Probabilities are on one scale in every fold."""
+    time, event, competing = calls.patients["time"], calls.patients["event"] == 1, _competing(calls.patients)
+    curves = 1 - calls.risks["alone"][:, steps]
+    return lambda rows: brier_score(
+        time[rows], event[rows], curves[rows], calls.times[steps], competing=competing[rows]
+    )
+
+
 class TimeToEvent(Endpoint):
     name = "survival"
     roles = ("time", "event")
     ranking = Measure("c_index", "C-index", "share", 0.5)
     ratio = Measure("hr", "Hazard ratio", "log", 1, better=-1)
     mean = Measure("rmst", "Mean survival", "linear", 0)
-
-    def target(self, samples: pd.DataFrame) -> Any:
-        return samples[["time", "event"]]
+    outcome = "an event by the horizon"
+    forecast = HazardForecast
 
     def scarcest(self, samples: pd.DataFrame) -> tuple[str, int]:
         return "events", samples["event"].sum()
 
     def times(self, study: Study, samples: pd.DataFrame) -> Floats:
-        return (study.horizon or _usual_horizon(samples["time"])) * np.arange(1, _STEPS + 1) / _STEPS
+        horizons = study.horizon or [_usual_horizon(samples["time"])]
+        return np.union1d(max(horizons) * np.arange(1, _STEPS + 1) / _STEPS, horizons)
 
     def residuals(self, patients: Patients) -> Floats:
         return patients["event"] - nelson_aalen(patients["time"], patients["event"]).at(patients["time"])
@@ -64,9 +106,35 @@ class TimeToEvent(Endpoint):
         time, event = patients["time"], patients["event"] == 1
         return lambda rows: c_index(time[rows], event[rows], score[rows])
 
+    def pairs(self, patients: Patients) -> Statistic:
+        # An event precedes a censoring at the same time.
+        event = patients["event"] == 1
+        moment = np.where(event, patients["time"], np.nextafter(patients["time"], np.inf))
+        return lambda rows: (
+            len(rows) - np.sort(moment[rows]).searchsorted(moment[rows][event[rows]], "right")
+        ).sum()
+
+    def observed(self, patients: Patients, weights: Floats | None, time: float) -> float:
+        if not len(patients):
+            return np.nan
+        return float(
+            cumulative_incidence(patients["time"], patients["event"], _competing(patients), weights).at(time)
+        )
+
+    def quantity(self, patients: Patients) -> str:
+        return "incidence" if _competing(patients).any() else "survival"
+
+    def in_words(self, patients: Patients, risk: float, time: float, unit: str | None) -> tuple[str, float]:
+        when = f"{time:,g} {unit}" if unit else f"time {time:,g}"
+        return (
+            (f"an incidence by {when}", risk)
+            if _competing(patients).any()
+            else (f"a survival at {when}", 1 - risk)
+        )
+
     def regression(self, patients: Patients, design: Floats) -> Effect:
         if not patients["event"].any():
-            return Effect(np.nan, np.nan, len(patients))
+            return Effect(np.nan, np.nan, len(patients), "no events")
         fit = cox_fit(patients["time"], patients["event"], design, patients["stratum"])
         return Effect(fit.coef[0], fit.se[0], len(patients))
 
@@ -74,7 +142,10 @@ class TimeToEvent(Endpoint):
         return Effect(*hazard_ratio(patients.table(), design[:, 0], design[:, 1:]))
 
     def mean_outcome(self, patients: Patients, weights: Floats, horizon: float) -> float:
-        return restricted_mean(patients["time"], patients["event"] == 1, horizon, weights)
+        """The time without the event."""
+        risk = cumulative_incidence(patients["time"], patients["event"], _competing(patients), weights)
+        lost = np.diff(risk.values, prepend=0) @ np.maximum(horizon - risk.times, 0)
+        return float(horizon - lost) if len(patients) else np.nan
 
     def difference_between(self, patients: Patients, groups: NDArray) -> float:
         return log_rank(patients["time"], patients["event"], groups, patients["stratum"]).p
@@ -86,43 +157,32 @@ class TimeToEvent(Endpoint):
             f"The effect of {name} changes with time, so a hazard ratio is only its average",
         )
 
-    def threshold(self, y: Any, percentiles: Floats) -> float:
+    def threshold(self, patients: Patients, scores: Floats) -> float:
         return 0.5
 
     def accuracy(self, calls: Calls) -> list[Estimate]:
-        time, event, score = calls.patients["time"], calls.patients["event"] == 1, calls.score
-        horizon, folds = calls.times[-1:], calls.by_fold(calls.everyone)
-        # Quartiles of the events, so that a small fold still has cases at each time.
-        early = time[event & (time < horizon) & (time > 0)]
-        grid = np.unique([*(np.quantile(early, (0.25, 0.5, 0.75)) if len(early) else ()), *horizon])
-        measures: dict[Measure, tuple[Statistic, list]] = {
-            IAUC: (lambda rows: integrated_auc(time[rows], event[rows], score[rows], grid), folds),
-            TIME_AUC: (lambda rows: time_auc(time[rows], event[rows], score[rows], horizon)[0], folds),
-        }
-        if "alone" in calls.risks:  # probabilities are on one scale in every fold
-            curves, pool = 1 - calls.risks["alone"], [calls.everyone]
-            measures[BRIER] = (
-                lambda rows: brier_score(time[rows], event[rows], curves[rows, -1:], horizon)[0],
-                pool,
-            )
-            measures[CRPS] = (lambda rows: crps(time[rows], event[rows], curves[rows], calls.times), pool)
+        measures = {IAUC: _integrated_auc(calls)}
+        for horizon in (*calls.earlier_horizons, calls.times[-1]):
+            measures[_at(TIME_AUC, horizon, calls)] = _auc_at(calls, horizon)
+            if "alone" in calls.risks:
+                at_horizon = _brier(calls, calls.times == horizon)
+                measures[_at(BRIER, horizon, calls)] = lambda rows, scores=at_horizon: scores(rows)[0]  # type: ignore[misc]
+        if "alone" in calls.risks:
+            at_steps = _brier(calls, calls.times > 0)
+            measures[CRPS] = lambda rows: running_crps(calls.times, at_steps(rows))[-1]
+        lacking = "no patient is followed past the horizon, or none has an event before it"
         return [
-            *(jackknifed(measure, EVERYONE, *how, calls) for measure, how in measures.items()),
-            Estimate(
-                self.ratio,
-                Group("high risk", "class"),
-                *self.effect(calls.patients, calls.high[:, None].astype(float)),
+            *(
+                jackknifed(measure, EVERYONE, statistic, calls.everyone, lacking)
+                for measure, statistic in measures.items()
             ),
+            Estimate(self.ratio, HIGH_RISK, *self.effect(calls.patients, calls.high[:, None].astype(float))),
         ]
 
     def explanation(self, repeats: list[Calls]) -> Tables:
         calls = repeats[0]
-        time, event = calls.patients["time"], calls.patients["event"]
-        areas = [
-            time_auc(time[rows], event[rows], calls.score[rows], calls.times)
-            for rows in calls.by_fold(calls.everyone)
-        ]
-        tables = {"auc_by_time": pd.DataFrame({"time": calls.times, "auc": pd.DataFrame(areas).mean()})}
+        areas = [_auc_at(calls, moment)(calls.everyone) for moment in calls.times]
+        tables = {"auc_by_time": pd.DataFrame({"time": calls.times, "auc": areas})}
         if "alone" in calls.risks:
             predicted = 1 - calls.risks["alone"][:, -1]
             count = np.clip(len(predicted) // _PATIENTS_PER_BIN, 2, _MOST_BINS)
@@ -130,7 +190,7 @@ class TimeToEvent(Endpoint):
                 [
                     (
                         predicted[rows].mean(),
-                        kaplan_meier(time[rows], event[rows]).at(calls.times[-1]),
+                        1 - self.observed(calls.patients.take(rows), None, calls.times[-1]),
                         len(rows),
                     )
                     for rows in np.array_split(np.argsort(predicted, kind="stable"), count)

@@ -1,130 +1,132 @@
 """The design with a comparison: does the treatment do more for the patients whom the score picks?"""
 
 from collections.abc import Iterator, Mapping
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from sigproof.arrays import Floats, Integers
+from sigproof.arrays import Floats
+from sigproof.models.forecast import Forecast
+from sigproof.models.outlook import arm_design
 from sigproof.stats.folds import balanced_folds
-from sigproof.stats.propensity import propensity
+from sigproof.tasks.absolute import BENEFIT, NO_BENEFIT, AbsoluteEffects, quartiles
 from sigproof.tasks.calls import Calls, Patients
 from sigproof.tasks.endpoint import Concern, Endpoint, Tables
-from sigproof.tasks.estimate import EVERYONE, Estimate, Group, Measure, jackknifed
+from sigproof.tasks.estimate import EVERYONE, Estimate, Group, Measure
 from sigproof.tasks.metrics import Metrics
 from sigproof.tasks.task import Statistics, Task, enrolled
 
-BENEFIT, NO_BENEFIT = Group("benefit", "class"), Group("no benefit", "class")
-_QUANTILES, _FEWEST_PER_ARM_AND_FOLD = 4, 5
+CONTROLS = Group("controls", "arm")
+_FEWEST_PER_ARM_AND_FOLD, _MOST_STRATA = 5, 8
 
 
 class Designs:
     """The columns of each regression, with the term of interest first."""
 
     def __init__(self, calls: Calls) -> None:
-        arm, covariates = calls.patients["arm"].astype(float), calls.patients.covariates
-        chosen = calls.high.astype(float)
-        self.confounders = covariates if calls.confounded else covariates[:, :0]
-        self.arm = np.column_stack([arm, self.confounders])
-        self.interaction = np.column_stack([arm * chosen, chosen, self.arm])
-        # Gives the covariates first claim on any difference in effect.
-        self.adjusted = np.column_stack([arm * chosen, chosen, arm, covariates, covariates * arm[:, None]])
+        self._arm, self._covariates = calls.patients["arm"].astype(float), calls.patients.covariates
+        # Pooled trials differ in their effect, and genes that mark the trial must not get the credit for that.
+        strata = calls.patients.strata
+        count = strata.max() + 1 if strata.max() < _MOST_STRATA else 1
+        self._arm_by_stratum = self._arm[:, None] * (strata[:, None] == np.arange(1, count))
+        self.picked, self.score = (
+            calls.high.astype(float),
+            (calls.score - calls.score.mean()) / (calls.score.std() or 1),
+        )
+        self.arm = np.column_stack([self._arm, self._covariates])
+        self.prognosis = np.column_stack([self.score, self._covariates])
+
+    def interaction(self, term: Floats) -> Floats:
+        return np.column_stack([(self._arm - 0.5) * term, term, self.arm, self._arm_by_stratum])
+
+    def adjusted(self, term: Floats) -> Floats:
+        """Gives the covariates first claim on any difference in effect."""
+        return np.column_stack([self.interaction(term), self._covariates * self._arm[:, None]])
 
 
-def ratio_by_class_size(
-    endpoint: Endpoint, patients: Patients, score: Floats, design: Floats
-) -> pd.DataFrame:
+def ratio_by_class_size(endpoint: Endpoint, patients: Patients, score: Floats) -> pd.DataFrame:
     """The treatment's effect among the `share` with the highest scores, from a twentieth to everyone."""
-    cuts = np.unique(np.quantile(score, np.linspace(0, 0.95, 39), method="higher"))
+    design = np.column_stack([patients["arm"], patients.covariates])
+    classes = score >= np.unique(np.quantile(score, np.linspace(0, 0.95, 39), method="higher"))[:, None]
     rows = [
-        (top.mean(), np.exp(endpoint.regression(patients.take(top), design[top]).value))
-        for top in score >= cuts[:, None]
+        (top.mean(), np.exp(endpoint.regression(patients.take(top), design[top]).value)) for top in classes
     ]
     return pd.DataFrame(rows, columns=["share", endpoint.ratio.key])
 
 
 class TwoArms(Task):
     compares_within_folds = False
-    shuffles_outcomes = False
+    has_own_classes = True
+    design_roles = ("arm",)
 
     def __init__(self, endpoint: Endpoint) -> None:
         super().__init__(endpoint)
         self.ratio = ratio = endpoint.ratio
-        name = ratio.label.lower()
-        self.primary = ratio._replace(key=f"interaction_{ratio.key}", label=f"Interaction {name}")
-        self.added = ratio._replace(
-            key=f"adjusted_{self.primary.key}", label=f"Interaction {name} beyond the covariates"
-        )
-        self.against_all = ratio._replace(
-            key=f"{ratio.key}_against_all", label=f"{ratio.label}, divided by everyone's"
-        )
-        self.over_all, self.over_none = (
-            Measure(
-                f"{endpoint.mean.key}_gain_over_{key}",
-                f"{endpoint.mean.label} gained over treating {who}",
-                "linear",
-                0,
-            )
-            for key, who in (("all", "everyone"), ("none", "no one"))
-        )
 
-    def target(self, samples: pd.DataFrame) -> Any:
-        return samples.filter([*self.endpoint.roles, "arm", "stratum"])
+        def measure(key: str, label: str) -> Measure:
+            return ratio._replace(key=key.format(ratio.key), label=label.format(ratio.name))
+
+        self.by_class = measure("interaction_{}", "Interaction {}")
+        self.by_score = measure("score_interaction_{}", "Interaction {} per SD of the score")
+        self.added = measure("adjusted_interaction_{}", "Interaction {} beyond the covariates")
+        self.against_all = measure("{}_against_all", "The class's {}, divided by everyone's")
+        self.prognostic = measure("prognostic_{}", "Prognostic {} per SD of the score")
+        self.primary, self.absolute = self.by_score, AbsoluteEffects(endpoint)
 
     def needs(self, samples: pd.DataFrame, folds: int) -> dict[str, tuple[int, int]]:
-        smaller = np.bincount(samples["arm"], minlength=2).min()
-        return super().needs(samples, folds) | {
-            "patients in the smaller arm": (smaller, _FEWEST_PER_ARM_AND_FOLD * folds)
-        }
+        smaller = np.bincount(samples["arm"], minlength=2).min(), _FEWEST_PER_ARM_AND_FOLD * folds
+        return super().needs(samples, folds) | {"patients in the smaller arm": smaller}
 
     def deal(self, patients: Patients, cells: NDArray, folds: int, rng: np.random.Generator) -> NDArray:
         return balanced_folds(patients.table(), cells, folds, rng)
 
-    def threshold(self, y: Any, percentiles: Floats) -> None:
-        return None
+    def expressed(self, signal: Floats, patients: Patients) -> Floats:
+        return self.ratio.better * signal * (2 * patients["arm"] - 1)
+
+    def moves_covariates(self, scheme: str) -> bool:
+        return True
+
+    def forecasts(self, patients: Patients, term: Floats) -> dict[str, Forecast]:
+        design = arm_design(term, patients["arm"], patients.covariates)
+        return {
+            "arms": self.endpoint.forecast().fit(patients.outcome, design, patients.strata, self.ratio.better)
+        }
+
+    def predicted(self, calls: Calls) -> Floats | None:
+        treated = calls.patients["arm"][:, None] == 1
+        return np.where(treated, calls.risks["treated"], calls.risks["control"]) if calls.risks else None
 
     def statistics(self, calls: Calls, scheme: str) -> Statistics:
-        designs = Designs(calls)
+        """Wald's z, where it can be, since that is on one scale for all models and cohorts."""
+        designs, controls = Designs(calls), calls.patients["arm"] == 0
+        tested = designs.score if self.primary == self.by_score else designs.picked
 
-        def benefit(design: Floats, rows: NDArray = calls.everyone) -> float:
-            return self.ratio.better * self.endpoint.regression(calls.patients.take(rows), design[rows]).value
+        def benefit(design: Floats, rows: NDArray = calls.everyone, per_se: bool = True) -> float:
+            fit = self.endpoint.regression(calls.patients.take(rows), design[rows])
+            return self.ratio.better * fit.value / (fit.se if per_se else 1)
 
-        found = {}
-        if scheme == "plain" or calls.confounded:
-            found[self.primary, EVERYONE] = benefit(designs.interaction)
-            found[self.against_all, BENEFIT] = benefit(designs.arm, calls.high) - benefit(designs.arm)
+        if scheme == "estimate":
+            return {
+                (self.primary, EVERYONE): np.nan_to_num(benefit(designs.interaction(tested), per_se=False))
+            }
+        found = {
+            (self.by_score, EVERYONE): benefit(designs.interaction(designs.score)),
+            (self.by_class, EVERYONE): benefit(designs.interaction(designs.picked)),
+            (self.against_all, BENEFIT): benefit(designs.arm, calls.high, False)
+            - benefit(designs.arm, per_se=False),
+            (self.prognostic, CONTROLS): abs(benefit(designs.prognosis, controls)),
+        }
         if scheme == "covariates":
-            found[self.added, EVERYONE] = benefit(designs.adjusted)
+            found[self.added, EVERYONE] = benefit(designs.adjusted(tested))
         return {test: np.nan_to_num(value) for test, value in found.items()}
 
-    def _policy_gains(self, calls: Calls, designs: Designs) -> list[Estimate]:
-        """The mean outcome when only the benefit class is treated, less that under the two blanket rules."""
-        patients, treated = calls.patients, calls.patients["arm"] == 1
-        chance = propensity(treated, patients["stratum"], designs.confounders)
-        weight = 1 / np.where(treated, chance, 1 - chance)
-
-        def effect_in(group: NDArray[np.bool_], rows: Integers) -> float:
-            """The effect of treating the group, spread over all patients."""
-            if not group[rows].any():
-                return 0.0
-            arms = (rows[group[rows] & (treated[rows] == arm)] for arm in (True, False))
-            gained, lost = (
-                self.endpoint.mean_outcome(patients.take(arm), weight[arm], calls.times[-1]) for arm in arms
-            )
-            return (gained - lost) * group[rows].mean()
-
-        gains = {
-            self.over_all: lambda rows: 0 - effect_in(~calls.high, rows),
-            self.over_none: lambda rows: effect_in(calls.high, rows),
-        }
-        return [
-            jackknifed(measure, EVERYONE, gain, [calls.everyone], calls) for measure, gain in gains.items()
-        ]
+    def pooled(self, statistics: Floats, sizes: Floats) -> float:
+        return float(statistics @ np.sqrt(sizes / sizes.sum()))
 
     def estimates(self, calls: Calls) -> list[Estimate]:
         designs = Designs(calls)
+        tested = designs.score if self.primary == self.by_score else designs.picked
 
         def effect(
             measure: Measure, group: Group, design: Floats, rows: NDArray = calls.everyone
@@ -137,42 +139,36 @@ class TwoArms(Task):
             everyone,
             picked,
             effect(self.ratio, NO_BENEFIT, designs.arm, ~calls.high),
-            effect(self.primary, EVERYONE, designs.interaction),
+            effect(self.by_score, EVERYONE, designs.interaction(designs.score)),
+            effect(self.by_class, EVERYONE, designs.interaction(designs.picked)),
             picked._replace(measure=self.against_all, value=picked.value - everyone.value, se=np.nan),
+            effect(self.prognostic, CONTROLS, designs.prognosis, calls.patients["arm"] == 0),
         ]
         if calls.patients.covariates.size:
-            found.append(effect(self.added, EVERYONE, designs.adjusted))
+            found.append(effect(self.added, EVERYONE, designs.adjusted(tested)))
             found += [
-                effect(self.primary, Group(level, "level"), designs.interaction, rows)
+                effect(self.by_class, Group(level, "level"), designs.interaction(designs.picked), rows)
                 for level, rows in calls.levels.items()
             ]
         if len(folds := calls.by_fold(calls.everyone)) > 1:
-            found += [
-                effect(
-                    self.ratio,
-                    Group(f"benefit in {calls.fold[rows[0]]}", "fold"),
-                    designs.arm,
-                    rows[calls.high[rows]],
-                )
-                for rows in folds
-            ]
-        quantile = np.minimum(calls.score * _QUANTILES, _QUANTILES - 1).astype(int)
-        found += [
-            effect(self.ratio, Group(f"score quartile {part + 1}", "quartile"), designs.arm, quantile == part)
-            for part in range(_QUANTILES)
-        ]
-        return found + self._policy_gains(calls, designs)
+            in_folds = {
+                Group(f"benefit in {calls.fold[rows[0]]}", "fold"): rows[calls.high[rows]] for rows in folds
+            }
+            found += [effect(self.ratio, group, designs.arm, rows) for group, rows in in_folds.items()]
+        found += [effect(self.ratio, group, designs.arm, rows) for group, rows in quartiles(calls).items()]
+        return found + self.absolute.estimates(calls)
 
     def explanation(self, repeats: list[Calls]) -> Tables:
-        calls, key = repeats[0], self.ratio.key
         return {
-            f"{key}_by_class_size": ratio_by_class_size(
-                self.endpoint, calls.patients, calls.score, Designs(calls).arm
+            f"{self.ratio.key}_by_class_size": ratio_by_class_size(
+                self.endpoint, repeats[0].patients, repeats[0].score
             )
         }
 
-    def concerns(self, patients: Patients, scores: Mapping[str, Floats]) -> Iterator[Concern]:
-        return self.endpoint.concerns(patients, patients["arm"], "the treatment")
+    def concerns(self, patients: Patients, scores: Mapping[str, Floats]) -> Iterator[tuple[str, Concern]]:
+        return (
+            ("", concern) for concern in self.endpoint.concerns(patients, patients["arm"], "the treatment")
+        )
 
     def trial_size(self, repeats: list[Calls], metrics: Metrics, targeted: bool) -> tuple[float, float]:
         share, picked = enrolled(repeats, targeted)

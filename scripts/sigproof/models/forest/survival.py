@@ -104,6 +104,11 @@ class SurvivalForest(Forest):
         self.oob_c_index_ = oob_c_index(data, self.oob_scores_)
         return self
 
+    @property
+    def scores_left_out(self) -> bool:  # type: ignore[override]
+        """Out of bag, unless features or settings were chosen on all the training patients."""
+        return not (self.screen_q or self.tune or self.prune or self.tune_nsplit)
+
     def check_settings(self) -> None:
         self._checked_settings()
 

@@ -18,6 +18,8 @@ class GuanRankGP(RiskModel):
     `kernel` is "rbf" or "linear". Its width and the noise are chosen by marginal likelihood in each fit.
     """
 
+    scores_left_out = True
+
     def __init__(self, kernel: str = "rbf") -> None:
         self.kernel = kernel
 

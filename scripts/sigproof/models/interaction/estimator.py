@@ -83,6 +83,9 @@ class Interaction(Estimator):
     randomised: has no effect, since a randomisation too may depend on the covariates.
     """
 
+    scores_left_out = True
+    form = "levels"
+
     def __init__(
         self,
         gene_sets: GivenSets = None,

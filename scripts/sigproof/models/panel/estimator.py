@@ -30,6 +30,8 @@ class Panel(OneArmModel):
     [7, 9, '(constant)']
     """
 
+    form = "formula"
+
     def __init__(self, genes: int = 20) -> None:
         self.genes = genes
 

@@ -11,7 +11,7 @@ from sklearn.utils.metaestimators import available_if
 from sigproof.arrays import Floats, Integers
 from sigproof.data.outcomes import survival_outcome
 from sigproof.errors import InputError, some, suggest
-from sigproof.models.base import Estimator
+from sigproof.models.base import Estimator, Form
 from sigproof.stats.concordance import c_index
 from sigproof.stats.score_calibration import HazardCalibration, OddsCalibration
 from sigproof.stats.working_response import working_response
@@ -47,6 +47,8 @@ def _responses(y: Any) -> NDArray[Any]:
 class OneArmModel(Estimator):
     """`y` decides the endpoint. Of two classes, the one that sorts last (1, or True) counts as responding."""
 
+    scores_left_out = takes_strata = True
+    form: Form | None = "levels"
     endpoint_ = ""
     calibration_: Any
 

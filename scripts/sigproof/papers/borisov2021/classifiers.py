@@ -22,10 +22,10 @@ from sigproof.papers.borisov2021.cohorts import (
 from sigproof.papers.item import Claim, Inputs, Output, yes_or_no
 from sigproof.papers.signals import of_auc
 from sigproof.stats.classification import auc, balanced_threshold, operating_point, pr_auc
-from sigproof.study.cross_validation import BALANCES
-from sigproof.study.explanation import operating_points
-from sigproof.study.metrics import metrics_table
 from sigproof.study.results import StudyResults
+from sigproof.tasks.binary import BALANCES
+from sigproof.tasks.lookup import task_of
+from sigproof.tasks.metrics import summarised
 
 AREAS = {"auc": "ROC AUC", "pr_auc": "AUPR"}
 RANDOM = ("rf", "mlp")
@@ -59,14 +59,17 @@ def as_published(
 
 def nested(results: StudyResults) -> pd.DataFrame:
     """The same columns from the study's outer folds, where the baseline's score is continuous."""
-    study, tables = results.study, results.tables
-    metrics = metrics_table(study, results.cohort, tables).query("group == 'all'")
-    areas = metrics.pivot(index="model", columns="metric", values="estimate")[list(AREAS)]
-    rows = operating_points(results.cohort, tables).join(areas, on="model")
+    study, cohort = results.study, results.cohort
+    task, parts = task_of(study, cohort), []
+    for name, repeats in results.out_of_fold.calls(study, cohort, np.empty(0)).items():
+        metrics = summarised(name, (estimate for calls in repeats for estimate in task.estimates(calls)))
+        areas = {row.measure.key: row.estimate for row in metrics if row.measure.key in AREAS}
+        parts.append(task.explanation(repeats)["operating_points"].assign(model=name, **areas))
+    rows = pd.concat(parts, ignore_index=True)
     model = rows.pop("model")
 
     def note(name: str) -> str:
-        fits, cells = tables["fits"].query("model == @name"), study.models[name].get("max_cells")
+        fits, cells = results.out_of_fold.fits.query("model == @name"), study.models[name].get("max_cells")
         empty = (fits["no_signature"] != "").sum()
         grid = f", a grid of at most {cells} cells" if cells else ", a continuous score" * (name in LEARNERS)
         lacking = f", no marker in {empty} of {len(fits)} folds" if empty else ""

@@ -12,8 +12,8 @@ from sigproof.papers.item import Claim, Inputs, Output, yes_or_no
 from sigproof.papers.signals import Signal
 from sigproof.stats.hazard_ratio import hazard_ratio
 from sigproof.study.cross_validation import cross_validate
-from sigproof.study.permutation import ENOUGH_EXCEEDANCES, sequential_p
 from sigproof.study.shuffle import shuffled
+from sigproof.study.statistics import ENOUGH_EXCEEDANCES, sequential_p
 
 ADVERSE_ABOVE = {"age": 60, "stage": 2, "ecog": 1, "ldh_ratio": 1, "extranodal_sites": 1}
 LEVELS = ["IPI 0-1", "IPI 2-3", "IPI 4-5"]
@@ -43,7 +43,7 @@ def permutation_p(study: Study, cohort: Cohort, observed: float, most: int, n_jo
     """Shuffle profiles within IPI levels and cross-validate again. A rerun without a HR counts against us."""
 
     def null_predictions(number: int) -> pd.DataFrame:
-        return cross_validate(study, shuffled(study, cohort, "plain", number), details=False)["predictions"]
+        return cross_validate(study, shuffled(study, cohort, "plain", number), details=False).scores
 
     # A thread for each rerun, as one fit has no use for several. Reruns past the stopping point are not counted.
     exceeds: list[bool] = []
@@ -59,7 +59,7 @@ def build(inputs: Inputs) -> Output:
     cohort = replace(
         results.cohort, samples=results.cohort.samples.assign(stratum=ipi_levels(dataset.samples))
     )
-    patients = _classified(cohort, results.tables["predictions"])
+    patients = _classified(cohort, results.out_of_fold.scores)
     groups = {**dict(list(patients.groupby("stratum"))), ALL: patients}
     table = pd.DataFrame(
         {

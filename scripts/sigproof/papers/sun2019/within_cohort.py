@@ -36,11 +36,11 @@ def build(inputs: Inputs) -> Output:
     samples, months = results.cohort.samples, inputs.settings["months"]
     covariates = " and ".join(results.cohort.covariates.columns.difference([CONSTANT]))
     leak_free = cross_validate(without_leak(results.study), results.cohort, inputs.n_jobs, details=False)
-    table = by_fold(results.tables["predictions"], samples, months).join(
-        by_fold(leak_free["predictions"], samples, months), rsuffix="_leak_free"
+    table = by_fold(results.out_of_fold.scores, samples, months).join(
+        by_fold(leak_free.scores, samples, months), rsuffix="_leak_free"
     )
-    shares = by_share(results.tables["predictions"], samples, months).join(
-        by_share(leak_free["predictions"], samples, months), rsuffix="_leak_free"
+    shares = by_share(results.out_of_fold.scores, samples, months).join(
+        by_share(leak_free.scores, samples, months), rsuffix="_leak_free"
     )
     if not covariates:  # the stack is then the expression model
         table.loc[table.index.isin(["clinical", "stack"], "model")] = np.nan

@@ -21,8 +21,8 @@ def vote_counts(benefit: pd.DataFrame) -> pd.DataFrame:
 
 
 def build(inputs: Inputs) -> Output:
-    tables = inputs.studies["bortezomib"].tables
-    everyone = of_gesture(pd.concat([tables["predictions"], tables["training_predictions"]]))
+    predictions = inputs.studies["bortezomib"].out_of_fold
+    everyone = of_gesture(pd.concat([predictions.scores, predictions.details["training_predictions"]]))
     calls = everyone.pivot(index="sample", columns=["repeat", "fold"], values="class") == BENEFIT
     scores = everyone.pivot(index="sample", columns=["repeat", "fold"], values="raw_score")
     counts = vote_counts(calls)

@@ -5,8 +5,7 @@ import pandas as pd
 
 from sigproof.figures.benefit import hr_against_size
 from sigproof.papers.item import Claim, Inputs, Output
-from sigproof.papers.ubels2018.hazards import MODEL
-from sigproof.stats.hazard_ratio import hr_by_class_size
+from sigproof.papers.ubels2018.hazards import MODEL, hr_by_class_size
 
 _SMALL = 0.3  # the largest class for which the paper says that GESTURE does best
 

@@ -36,7 +36,7 @@ def _listed(genes: pd.Series) -> str:
 
 def build(inputs: Inputs) -> Output:
     ((name, results),) = inputs.studies.items()
-    cohort, chosen = results.cohort, of_gesture(results.tables["gene_sets"])
+    cohort, chosen = results.cohort, of_gesture(results.out_of_fold.details["gene_sets"])
     values = prepared_together(results)
     kept, names = set(values.columns), set(chosen["set"])
     sets = {key: [one for one in members if one in kept] for key, members in cohort.gene_sets.items()}
@@ -46,7 +46,7 @@ def build(inputs: Inputs) -> Output:
     ]
 
     table = over_represented(chosen, sets, symbols)
-    table["in_every_fold"] = table["folds"] == results.tables["fits"]["fold"].nunique()
+    table["in_every_fold"] = table["folds"] == results.out_of_fold.fits["fold"].nunique()
     common = table[table["in_every_fold"]]
     significant = common[common["p"] < ALPHA]
     pten = set(symbols.index[symbols == "PTEN"])

@@ -5,10 +5,14 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
+from sigproof.data.cohort import Cohort
 from sigproof.data.study import TASKS
 from sigproof.papers.item import Claim
 from sigproof.papers.signals import Signal, beyond_chance
 from sigproof.stats.hazard_ratio import Z_95, hazard_ratio
+from sigproof.tasks.calls import Patients
+from sigproof.tasks.time_to_event import TimeToEvent
+from sigproof.tasks.two_arms import ratio_by_class_size
 
 MODEL = "gesture"
 NO_BENEFIT, BENEFIT = TASKS["benefit"].classes
@@ -88,3 +92,8 @@ def hazard_claims(
                 )
             )
     return claims
+
+
+def hr_by_class_size(scored: pd.DataFrame) -> pd.DataFrame:
+    patients = Patients.of(Cohort(scored[[]], scored, scored[[]]))
+    return ratio_by_class_size(TimeToEvent(), patients, scored["score"].to_numpy())

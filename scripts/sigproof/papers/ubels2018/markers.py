@@ -4,8 +4,7 @@ import pandas as pd
 
 from sigproof.datasets.emc92 import emc92_weights
 from sigproof.papers.item import Inputs, Output
-from sigproof.papers.ubels2018.hazards import hazard_row
-from sigproof.stats.hazard_ratio import hr_by_class_size
+from sigproof.papers.ubels2018.hazards import hazard_row, hr_by_class_size
 
 EMC92_HIGH_RISK = 0.827  # Kuiper et al. 2012
 # Zhan's subtypes as GEO spells them in either series, with the translocation that each stands in for.

@@ -10,9 +10,9 @@ from sigproof.models.gesture.splits import B
 from sigproof.papers.item import Inputs, Output
 from sigproof.papers.ubels2018.hazards import BENEFIT, MODEL, NO_BENEFIT, class_hazards, of_gesture
 from sigproof.study.cross_validation import training_without
+from sigproof.study.estimators import new_estimator
 from sigproof.study.results import StudyResults
 from sigproof.study.splits import Fold, folds_of
-from sigproof.study.training import new_estimator
 
 Shift = tuple[int, int]  # of k, and of the radius rank
 
@@ -27,7 +27,7 @@ def _classes(results: StudyResults, fold: Fold, shifts: Sequence[Shift]) -> pd.D
     held_out = training.prepare(fold.held_out)
     values = np.vstack([training.features, held_out])
     votes = np.zeros((len(shifts), len(values)), np.int64)
-    for name in of_gesture(results.tables["gene_sets"]).query("fold == @fold.name")["set"]:
+    for name in of_gesture(results.out_of_fold.details["gene_sets"]).query("fold == @fold.name")["set"]:
         fit, own = search.fit_one(sets[name]), values[:, sets[name]]
         chosen = np.array([fit.choice["k"], fit.choice["radius_rank"]], int)
         found = fit.scratch.sizes.any(axis=1).sum()  # the grid has a row for each prototype

@@ -12,13 +12,13 @@ from sigproof.papers.ubels2018.hazards import (
     of_gesture,
 )
 from sigproof.study.cross_validation import cross_validate
-from sigproof.study.fold_tables import Tables
+from sigproof.study.predictions import Predictions
 from sigproof.study.splits import with_seed
 
 
-def _ensemble_sizes(tables: Tables) -> dict[str, int]:
-    folds = tables["fits"]["fold"].unique()
-    chosen = of_gesture(tables["gene_sets"])["fold"]
+def _ensemble_sizes(predictions: Predictions) -> dict[str, int]:
+    folds = predictions.fits["fold"].unique()
+    chosen = of_gesture(predictions.details["gene_sets"])["fold"]
     return {f"in {fold}": (chosen == fold).sum() for fold in folds} | {"in all folds": len(chosen)}
 
 
@@ -27,20 +27,20 @@ def build(inputs: Inputs) -> Output:
     ((name, results),) = inputs.studies.items()
     study, cohort, settings = results.study, results.cohort, inputs.settings
 
-    def hazards_of(tables: Tables, within: list[str]) -> pd.DataFrame:
-        return class_hazards(of_gesture(tables["predictions"]).join(cohort.samples, on="sample"), within)
+    def hazards_of(predictions: Predictions, within: list[str]) -> pd.DataFrame:
+        return class_hazards(of_gesture(predictions.scores).join(cohort.samples, on="sample"), within)
 
     runs = {
-        AS_PUBLISHED: results.tables,
+        AS_PUBLISHED: results.out_of_fold,
         LEAK_FREE: cross_validate(without_leak(study), cohort, inputs.n_jobs),
     }
-    hazards = {run: hazards_of(tables, settings.get("within", [])) for run, tables in runs.items()}
+    hazards = {run: hazards_of(predictions, settings.get("within", [])) for run, predictions in runs.items()}
     seeds = {
         f"seed {seed}": hazards_of(cross_validate(*with_seed(study, cohort, seed), inputs.n_jobs, False), [])
         for seed in settings.get("seeds", [])
     }
 
-    empty = of_gesture(results.tables["fits"]).query("no_signature != ''")["fold"]
+    empty = of_gesture(results.out_of_fold.fits).query("no_signature != ''")["fold"]
     data = f"{inputs.source(name)}; our training" + "".join(f"; no signature in {fold}" for fold in empty)
     topic, labels = settings["topic"], settings.get("labels", {})
     claims = hazard_claims(

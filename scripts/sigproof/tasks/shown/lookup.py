@@ -8,6 +8,5 @@ from sigproof.tasks.two_arms import TwoArms
 
 
 def shown_for(task: Task) -> Shown:
-    if isinstance(task, TwoArms):
-        return Benefit(task)
-    return Survival() if task.endpoint.name == "survival" else Response()
+    one_arm = Survival() if task.endpoint.name == "survival" else Response()
+    return Benefit(task, one_arm) if isinstance(task, TwoArms) else one_arm

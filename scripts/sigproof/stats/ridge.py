@@ -1,0 +1,84 @@
+"""Cox and logistic regression on a few columns, for many outcomes at once.
+
+Outcomes are runs × patients, designs are runs × patients × columns, and `strata` numbers the patients from 0.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import expit
+
+from sigproof.arrays import Floats, Integers
+
+_MOST_STEPS, _TOLERANCE, _LARGEST_STEP = 50, 1e-8, 2.0
+
+# From each patient's linear predictor: the gradient of the log-likelihood, and its information.
+Derivatives = Callable[[Floats], tuple[Floats, Floats]]
+
+
+def _newton(design: Floats, derivatives: Derivatives, penalty: Floats) -> tuple[Floats, Floats]:
+    """Runs × columns coefficients, and their covariances. A run stops moving once it has converged."""
+    coefs, moving = np.zeros((len(design), design.shape[2], 1)), np.ones(len(design), bool)
+    for _ in range(_MOST_STEPS):
+        gradient, information = derivatives((design @ coefs)[..., 0])
+        information += np.diag(penalty)
+        step = np.linalg.solve(information, gradient - penalty[:, None] * coefs)
+        size = np.abs(step).max(axis=(1, 2), initial=0)
+        coefs[moving] += (step / np.maximum(size / _LARGEST_STEP, 1)[:, None, None])[moving]
+        if not (moving := moving & (size > _TOLERANCE)).any():
+            break
+    return coefs[..., 0], np.asarray(np.linalg.inv(information), np.float64)
+
+
+def _standardised(design: Floats) -> tuple[Floats, Floats]:
+    """Also 1/sd, which is 0 for a constant column."""
+    mean, sd = design.mean(axis=1, keepdims=True), design.std(axis=1, keepdims=True)
+    scale = np.divide(1, sd, out=np.zeros_like(sd), where=sd > 1e-12 * np.abs(mean))
+    return (design - mean) * scale, scale[:, 0]
+
+
+def logistic_ridge(
+    response: NDArray, design: Floats, strata: Integers, penalty: float = 1
+) -> tuple[Floats, Floats]:
+    """Log odds ratios and their standard errors. The penalty is on standardised columns, and spares the intercepts."""
+    z, scale = _standardised(design)
+    intercepts = np.eye(strata.max() + 1)[strata]
+    z = np.concatenate([z, np.broadcast_to(intercepts, (len(z), *intercepts.shape))], axis=2)
+
+    def derivatives(predictor: Floats) -> tuple[Floats, Floats]:
+        chance = expit(predictor)
+        return z.mT @ (response - chance)[..., None], (z.mT * (chance * (1 - chance))[:, None]) @ z
+
+    columns = design.shape[2]
+    coefs, covariance = _newton(z, derivatives, np.repeat([penalty, 1e-8], [columns, intercepts.shape[1]]))
+    return coefs[:, :columns] * scale, np.sqrt(covariance.diagonal(axis1=1, axis2=2))[:, :columns] * scale
+
+
+def cox_ridge(time: Floats, event: NDArray, design: Floats, strata: Integers, penalty: float = 1) -> Floats:
+    """Log hazard ratios, with Breslow's rule for ties. The penalty is on standardised columns."""
+    z, scale = _standardised(design)
+    order = np.lexsort((-time, np.broadcast_to(strata, time.shape)))
+    runs, places = np.arange(len(z))[:, None], np.arange(len(strata))
+    z, time, event, layer = z[runs, order], time[runs, order], event[runs, order], np.sort(strata)
+    first, after = layer.searchsorted(layer), layer.searchsorted(layer, "right")
+    new = np.ones(time.shape, bool)
+    new[:, 1:] = (time[:, 1:] != time[:, :-1]) | (layer[1:] != layer[:-1])
+    first_tied = np.maximum.accumulate(np.where(new, places, 0), axis=1)
+    after_tied = np.minimum.accumulate(
+        np.where(np.roll(new, -1, 1), places + 1, len(places))[:, ::-1], axis=1
+    )[:, ::-1]
+
+    def running(values: Floats) -> Floats:
+        return np.concatenate([np.zeros_like(values[:, :1]), values.cumsum(axis=1)], axis=1)
+
+    def derivatives(predictor: Floats) -> tuple[Floats, Floats]:
+        risk = np.exp(predictor.clip(-15, 15))
+        totals, sums = running(risk), running(risk[..., None] * z)
+        at_risk = totals[runs, after_tied] - totals[:, first]
+        means = (sums[runs, after_tied] - sums[:, first]) * (event / at_risk)[..., None]
+        hazard = running(event / at_risk)
+        expected = risk * (hazard[:, after] - hazard[runs, first_tied])
+        return z.mT @ (event - expected)[..., None], (z.mT * expected[:, None]) @ z - means.mT @ means
+
+    return _newton(z, derivatives, np.full(z.shape[2], float(penalty)))[0] * scale
