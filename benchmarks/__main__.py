@@ -21,9 +21,10 @@ SPEED = (
     "readers",
     "mas5",
     "prepare",
+    "accuracy_speed",
     "scaling",
 )
-LONG = ("papers", "calibration", "power")
+LONG = ("papers", "calibration", "power", "accuracy")
 # Tables in the docs that join several results.
 JOINED = {
     "methods": ("gesture", "survival", "forest", "flowps", "power_speed"),

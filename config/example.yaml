@@ -14,7 +14,7 @@ example:
     task: benefit
     dataset: simulated_trial
     treatment: treated
-    models: [interaction, gesture]
+    models: [interaction, panel, gesture]
     gene_sets: resources/datasets/simulated_trial/sets.gmt
     randomised: true
     time_unit: months

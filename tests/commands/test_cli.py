@@ -32,7 +32,7 @@ def test_help_imports_nothing_heavy():
 )
 def test_check_gives_one_line_for_a_mistake(sigproof, tmp_path, keys, message):
     (tmp_path / "study.yaml").write_text(
-        yaml.safe_dump({"studies": {"a": write_study(tmp_path, "benefit") | keys}})
+        yaml.safe_dump({"studies": {"a": write_study(tmp_path, keys.get("task", "benefit")) | keys}})
     )
     printed = sigproof("check", "study.yaml", status=1)
     assert message in printed

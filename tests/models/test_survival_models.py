@@ -14,9 +14,8 @@ from sklearn.preprocessing import FunctionTransformer
 from sigproof.data.archive import read_archive, write_archive
 from sigproof.errors import InputError
 from sigproof.models.covariates import CovariateEncoder
-from sigproof.models.gaussian_process.solver import GaussianProcess
-from sigproof.models.mixture.joint import JointMixture
 from sigproof.models.registry import MODELS
+from sigproof.signature.format import stored_class
 from sigproof.stats.brier import crps
 from sigproof.stats.curves import kaplan_meier
 from sigproof.stats.guanrank import guan_rank
@@ -97,9 +96,8 @@ def test_takes_plain_arrays_and_leaves_them_unchanged(name):
 def test_survives_the_archive(name, events, tmp_path):
     X, y = cohort(name)
     model = build(name).fit(X, y.assign(event=y.event * events))
-    classes = [GaussianProcess, JointMixture, CovariateEncoder, *(MODELS[other].load() for other in NAMES)]
     write_archive(model, tmp_path / "model.zip")
-    restored = read_archive(tmp_path / "model.zip", {kind.__name__: kind for kind in classes}.__getitem__)
+    restored = read_archive(tmp_path / "model.zip", stored_class)
     assert_array_equal(restored.predict(X), model.predict(X))
     assert_array_equal(restored.predict_survival(X, [0.5]), model.predict_survival(X, [0.5]))
     assert restored.details().keys() == model.details().keys()

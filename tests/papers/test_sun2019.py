@@ -97,7 +97,7 @@ def test_noise_shows_no_signal_and_only_the_stack_needs_covariates(study, covari
         update={"folds": 2, "repeats": 1, "models": study.models | {"forest": {"n_estimators": 5}}}
     )
     cohort.splits = with_folds(study, cohort).splits
-    results = SimpleNamespace(study=study, cohort=cohort, tables=cross_validate(study, cohort))
+    results = SimpleNamespace(study=study, cohort=cohort, out_of_fold=cross_validate(study, cohort))
     inputs = SimpleNamespace(
         studies={"emtab4032": results}, settings={"months": [8, 12]}, n_jobs=1, source=str
     )

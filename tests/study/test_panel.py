@@ -13,6 +13,7 @@ from support.studies import simulated_tables
 TASKS = {
     "survival": {"task": "survival"},
     "response": {"task": "response", "repeats": 1},
+    "benefit": {"task": "benefit", "treatment": "treated"},
 }
 
 

@@ -76,7 +76,8 @@ def test_real_and_shuffled_outcomes_are_equally_well_balanced():
     ("task", "keys"),
     [
         ("benefit", {"models": {"interaction": {}, "gesture": {"repeats": 2}}}),
-        ("benefit", {"models": ["interaction"], "endpoint": "response"}),
+        ("benefit", {"models": ["interaction", "panel"], "endpoint": "response"}),
+        ("survival", {"models": ["profile", "panel"]}),
         ("survival", {"models": ["guanrank_gp", "lasso_cox"]}),
         ("response", {"models": ["dlda"]}),
     ],
@@ -95,7 +96,7 @@ def test_a_rerun_is_the_whole_cross_validation_on_the_shuffled_outcomes(tmp_path
         found = CrossValidations(study, cohort, models, 2).under(
             scheme, models, [np.array([order, order[order]])]
         )[0]
-        assert found == pytest.approx(expected, abs=0.02 if task == "benefit" else 1e-6)
+        assert found == pytest.approx(expected, abs=1e-4)
 
 
 def test_the_sequential_p_value():

@@ -14,6 +14,7 @@ from sigproof.arrays import Floats
 from sigproof.data.outcomes import benefit_outcome
 from sigproof.errors import InputError, whole_number
 from sigproof.models.base import Estimator, finite_matrix, seed_from
+from sigproof.models.benefit import benefit_gradient
 from sigproof.models.forest.targets import ClassificationForest
 from sigproof.stats.arm_cox import group_hazards, risk_order
 from sigproof.stats.class_summary import summarise_classes
@@ -210,6 +211,10 @@ class LabelClassifier(Estimator):
         if self.classifier_ is None:
             return np.zeros(len(table))
         return self.classifier_.score(np.array(finite_matrix(table), order="C"))
+
+    def score(self, X: Any, y: Any) -> float:
+        """The `benefit_gradient` of these patients' scores. Higher is better."""
+        return benefit_gradient(self.decision_function(X), y, self.treatment)
 
     def predict(self, X: Any) -> Labels:
         return self.decision_function(X) > 0

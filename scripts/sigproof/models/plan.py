@@ -34,6 +34,11 @@ def gene_sets_of(study: Study) -> str:
     )
 
 
+def is_quick(study: Study, name: str) -> bool:
+    """Shuffles that are fitted together all get the study's covariates."""
+    return MODELS[name].quick and "covariates" not in models_of(study)[name]
+
+
 def reading_covariates(study: Study) -> list[str]:
     """The models that could predict without expression."""
     return [
@@ -55,7 +60,7 @@ def families_of(study: Study) -> list[Family]:
     groups += [[name] for name in models if name not in (*lead, *followers, *rivals)]
 
     def permutations(names: list[str]) -> int:
-        usual = MANY_PERMUTATIONS if all(MODELS[name].quick for name in names) else FEW_PERMUTATIONS
+        usual = MANY_PERMUTATIONS if all(is_quick(study, name) for name in names) else FEW_PERMUTATIONS
         return usual if study.permutations is None else study.permutations
 
     return [

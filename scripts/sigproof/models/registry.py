@@ -192,7 +192,7 @@ _PANEL = Model(
     "panel",
     "Panel",
     "a formula on a few genes, with weights that sum to zero, that imitates the model on all genes",
-    other_tasks=("response",),
+    other_tasks=("response", "benefit"),
     default=True,
     follows=True,
     quick=True,

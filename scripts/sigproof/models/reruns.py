@@ -1,5 +1,6 @@
 """Fitting one model to many outcomes for the same profiles, as a permutation test does."""
 
+import threading
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol, runtime_checkable
@@ -37,7 +38,8 @@ class Reruns(Protocol):
         """Do the work that no outcome affects, and return what does the rest.
 
         Each run scores as `fit` would with its outcome. Only the strata and arms of `y` may be read here, and
-        X holds no covariates. Models that get the same X may keep common work in `shared`.
+        X holds no covariates. Models that get the same X may keep common work in `shared`, where
+        "lead" is the rerunner of the model that leads.
         """
 
 
@@ -52,3 +54,15 @@ def linear_scores(runs: Outcomes, slopes: Floats) -> Scores:
     return Scores(
         (runs.covariates * slopes[:, None]).sum(axis=2), (runs.new_covariates * slopes[:, None]).sum(axis=2)
     )
+
+
+def remembering(rerunner: Rerunner) -> Rerunner:
+    """Keeps each thread's last result, for a model that learns from this one."""
+    last = threading.local()
+
+    def rerun(outcomes: Outcomes) -> Scores:
+        if getattr(last, "outcomes", None) is not outcomes:
+            last.scores, last.outcomes = rerunner(outcomes), outcomes
+        return last.scores
+
+    return rerun

@@ -27,15 +27,12 @@ def risks_of(
 
 def as_columns(risks: dict[Basis, Floats], quantity: str, times: Floats) -> dict[str, Floats]:
     """As `predict` names them, such as `survival_at_12_treated`. A benefit above 0 favours the treatment."""
-    columns = {}
     endings = {"alone": "", "combined": "_with_covariates", "control": "_control", "treated": "_treated"}
-    for position, time in enumerate(times):
-        name = "response_probability" if quantity == "response" else f"{quantity}_at_{time:g}"
-        for basis, risk in risks.items():
-            columns[name + endings[basis]] = (
-                1 - risk[:, position] if quantity == "survival" else risk[:, position]
-            )
-        if "treated" in risks:
-            more = risks["treated"][:, position] - risks["control"][:, position]
-            columns[f"{name}_benefit"] = more if quantity == "response" else 0 - more
-    return columns
+    names = [
+        "response_probability" if quantity == "response" else f"{quantity}_at_{time:g}" for time in times
+    ]
+    values = {endings[basis]: 1 - risk if quantity == "survival" else risk for basis, risk in risks.items()}
+    if "treated" in risks:
+        more = risks["treated"] - risks["control"]
+        values["_benefit"] = more if quantity == "response" else 0 - more
+    return {name + end: table[:, step] for end, table in values.items() for step, name in enumerate(names)}

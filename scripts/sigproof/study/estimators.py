@@ -25,7 +25,9 @@ def new_estimator(name: str, study: Study, cohort: Cohort, seed: int, n_jobs: in
         "random_state": seed,
         "n_jobs": n_jobs,
         "gene_sets": cohort.gene_sets or None,
-        "covariates": list(cohort.covariates),
+        # A model of one arm would predict from them, and the verdict must know of that.
+        "covariates": list(cohort.covariates)
+        * bool(model.reads_covariates or task_of(study, cohort).design_roles),
         "randomised": study.randomised,
     }
     settable = [key for key in accepted if key not in ("random_state", "n_jobs", "gene_sets", "treatment")]

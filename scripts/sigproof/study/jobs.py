@@ -7,8 +7,7 @@ from typing import NamedTuple
 
 from sigproof.data.study import Study
 from sigproof.datasets.spec import BUNDLED
-from sigproof.models.plan import families_of, models_of, most_permutations
-from sigproof.models.registry import MODELS
+from sigproof.models.plan import families_of, is_quick, models_of, most_permutations
 
 # Batches end at 9, 19, …, so the usual counts of 19, 99 and 999 fill theirs. Each is fitted together, and is the same
 # whichever job it falls in. A job's block of them grows with the count, to keep the jobs few.
@@ -28,7 +27,7 @@ class Part(NamedTuple):
 
 
 def _all_quick(study: Study) -> bool:
-    return all(MODELS[name].quick for name in models_of(study))
+    return all(is_quick(study, name) for name in models_of(study))
 
 
 def is_small(study: Study) -> bool:
@@ -82,7 +81,7 @@ def slow_reruns(study: Study) -> int:
     slow = [
         family.permutations
         for family in families_of(study)
-        if not all(MODELS[name].quick for name in family.models)
+        if not all(is_quick(study, name) for name in family.models)
     ]
     return len(schemes_of(study)) * max(slow) + OTHER_SEEDS if any(slow) else 0
 

@@ -12,6 +12,7 @@ from sigproof.data.cohort import OUTCOME_ROLES, Cohort
 from sigproof.data.study import Study
 from sigproof.kernels.parallel import blocks, thread_map
 from sigproof.models.covariates import CovariateEncoder, present_means
+from sigproof.models.plan import is_quick
 from sigproof.models.registry import MODELS
 from sigproof.models.reruns import Outcomes, Rerunner, Scores
 from sigproof.stats.percentiles import percentiles
@@ -47,7 +48,7 @@ class _FoldReruns:
         }
         self.strata = training.patients.strata
         self.quick: dict[str, Rerunner] = training.rerunners(
-            [name for name in models if MODELS[name].quick], fold
+            [name for name in models if is_quick(study, name)], fold
         )
         # The prepared values are large, and only the other models still need them.
         self.training: Training | None = training if len(self.quick) < len(models) else None
@@ -91,6 +92,7 @@ class CrossValidations:
         self.patients = Patients.of(cohort, CovariateEncoder().fit(cohort.covariates))
         self.holds_folds = cohort.expression.size * len(self.folds) <= _MOST_VALUES_HELD
         self._prepare = partial(_FoldReruns, study, cohort, models, 1 if self.holds_folds else n_jobs)
+        self.quick = {name for name in models if is_quick(study, name)}
         self._held: list[_FoldReruns] = []
 
     def _prepared(self) -> Iterator[list[_FoldReruns]]:
@@ -110,7 +112,7 @@ class CrossValidations:
 
     def under(self, scheme: str, models: Sequence[str], batches: Sequence[NDArray]) -> list[Run]:
         """The statistics under each order of the outcomes. Quick models fit a whole batch of orders together."""
-        quick, orders = [name for name in models if MODELS[name].quick], np.concatenate(batches)
+        quick, orders = [name for name in models if name in self.quick], np.concatenate(batches)
         work = [(quick, batch) for batch in batches if quick]
         work += [
             ([name], orders[run]) for name in models if name not in quick for run in blocks(len(orders), 1)

@@ -19,7 +19,7 @@ from sigproof.models.covariates import CovariateEncoder
 from sigproof.models.outlook import Outlook
 from sigproof.models.plan import models_of
 from sigproof.models.registry import MODELS
-from sigproof.models.reruns import Rerunner, Scores
+from sigproof.models.reruns import Rerunner, Scores, remembering
 from sigproof.signature.freezing import frozen
 from sigproof.signature.scoring import Signature, features_used, raw_scores
 from sigproof.stats.folds import stratified_folds
@@ -190,7 +190,9 @@ class Training:
         for name in models:
             estimator, _, y, _ = self._start(name)
             X, X_new = self._features_for(estimator), self._features_for(estimator, fold.held_out)
-            found[name] = estimator.rerunner(X, y, X_new, shared.setdefault(id(X), {}))
+            found[name] = estimator.rerunner(X, y, X_new, common := shared.setdefault(id(X), {}))
+            if MODELS[name].leads:
+                found[name] = common["lead"] = remembering(found[name])
         return found
 
 

@@ -13,6 +13,7 @@ from sigproof.data.outcomes import benefit_outcome
 from sigproof.errors import InputError, whole_number
 from sigproof.kernels.parallel import thread_map
 from sigproof.models.base import Estimator, finite_matrix, seed_from
+from sigproof.models.benefit import benefit_gradient
 from sigproof.models.gene_sets import GivenSets, named_sets, no_usable_set
 from sigproof.models.gesture.distances import in_lanes
 from sigproof.models.gesture.ensemble import hazards_by_size, size_curve, vote_threshold
@@ -187,6 +188,10 @@ class Gesture(Estimator):
     def predict(self, X: Any) -> NDArray[np.bool_]:
         """Who is in the benefit class."""
         return self.decision_function(X) >= self.threshold_
+
+    def score(self, X: Any, y: Any) -> float:
+        """The `benefit_gradient` of these patients' scores. Higher is better."""
+        return benefit_gradient(self.decision_function(X), y, self.treatment)
 
     def details(self) -> dict[str, pd.DataFrame]:
         shown = self.size_curve_.copy()

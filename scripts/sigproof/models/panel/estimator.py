@@ -1,6 +1,7 @@
 """The `Panel` estimator."""
 
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, Self
 
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
@@ -8,6 +9,10 @@ from sklearn.utils.validation import check_is_fitted
 from sigproof.arrays import Floats, Integers
 from sigproof.errors import whole_number
 from sigproof.models.base import finite_matrix
+from sigproof.models.benefit import benefit_gradient
+from sigproof.models.gene_sets import GivenSets
+from sigproof.models.interaction.estimator import Interaction, class_threshold
+from sigproof.models.panel.benefit import BenefitImitator
 from sigproof.models.panel.imitation import Imitator
 from sigproof.models.profile.one_arm import OneArmModel, strata_of
 from sigproof.models.profile.posterior import shared_posterior
@@ -16,8 +21,14 @@ from sigproof.models.risk import importance_table
 from sigproof.stats.working_response import working_response
 
 
+def _has_arms(y: Any) -> bool:
+    return isinstance(y, pd.DataFrame) and "arm" in y
+
+
 class Panel(OneArmModel):
     """A formula on at most `genes` genes that imitates `Profile`, and takes the same `X` and `y`.
+
+    If `y` has the column `arm`, it imitates `Interaction`, and the other settings are that model's.
 
     The score is a constant plus the sum of weight × log value. The weights sum to zero, so a sample's depth or
     loading cancels.
@@ -32,8 +43,52 @@ class Panel(OneArmModel):
 
     form = "formula"
 
-    def __init__(self, genes: int = 20) -> None:
+    def __init__(
+        self,
+        genes: int = 20,
+        *,
+        gene_sets: GivenSets = None,
+        treatment: object = None,
+        covariates: Sequence[str] | None = None,
+        random_state: Any = None,
+    ) -> None:
         self.genes = genes
+        self.gene_sets = gene_sets
+        self.treatment = treatment
+        self.covariates = covariates
+        self.random_state = random_state
+
+    @property
+    def scores_left_out(self) -> bool:  # type: ignore[override]
+        return self.endpoint_ != "benefit"
+
+    def _teacher(self) -> Interaction:
+        return Interaction(self.gene_sets, self.treatment, self.covariates, random_state=self.random_state)
+
+    def fit(self, X: Any, y: Any) -> Self:
+        if not _has_arms(y):
+            return super().fit(X, y)
+        self.check_settings()
+        table, teacher = self._training_table(X, y), self._teacher().fit(X, y)
+        imitator = BenefitImitator(table.drop(columns=list(self.covariates or ())), strata_of(y)[0])
+        self.panels_, self.training_scores_ = imitator.nested(teacher.training_scores_, self.genes)
+        self.endpoint_, self.used_features_ = "benefit", self.panels_[self.genes].features
+        self.threshold_ = class_threshold(self.training_scores_)
+        self.no_signature_ = teacher.no_signature_ or "too few features vary" * (not len(self.used_features_))
+        return self
+
+    def predict(self, X: Any) -> Any:
+        """As `Profile` does or, with two arms, who is in the benefit class."""
+        return (
+            self.decision_function(X) > self.threshold_ if self.endpoint_ == "benefit" else super().predict(X)
+        )
+
+    def score(self, X: Any, y: Any) -> float:
+        return (
+            benefit_gradient(self.decision_function(X), y, self.treatment)
+            if _has_arms(y)
+            else super().score(X, y)
+        )
 
     def check_settings(self) -> None:
         whole_number("genes", self.genes, 2)
@@ -71,9 +126,15 @@ class Panel(OneArmModel):
 
     def rerunner(self, X: pd.DataFrame, y: Any, X_new: pd.DataFrame, shared: dict[Any, Any]) -> Rerunner:
         strata = strata_of(y)[0]
+        new = (X_new if X_new.columns.equals(X.columns) else X_new[X.columns]).to_numpy()
+        if _has_arms(y):
+            teacher, pupil = (
+                shared.get("lead") or self._teacher().rerunner(X, y, X_new, shared),
+                BenefitImitator(X, strata),
+            )
+            return lambda outcomes: pupil.rerun(teacher(outcomes).training, self.genes, new)
         posterior = shared_posterior(X, strata, shared)
         imitator = Imitator(posterior.genes, X)
-        new = (X_new if X_new.columns.equals(X.columns) else X_new[X.columns]).to_numpy()
 
         def rerun(outcomes: Outcomes) -> Scores:
             lessons, markers = posterior.lessons(working_response(outcomes.columns, strata), imitator.kept)

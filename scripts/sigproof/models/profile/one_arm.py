@@ -98,13 +98,13 @@ class OneArmModel(Estimator):
             )
         return 0 if stratum is None else 1 + self.strata_.index(stratum)
 
-    @available_if(lambda model: model.endpoint_ != "response")
+    @available_if(lambda model: model.endpoint_ in ("", "survival"))
     def predict_survival(self, X: Any, times: ArrayLike, stratum: Any = None) -> Floats:
         """Samples × times survival probabilities, as in one training `stratum` or in all of them together."""
         scores = self.decision_function(X)
         return self.calibration_.survival(scores, times, self._baseline(stratum))
 
-    @available_if(lambda model: model.endpoint_ != "survival")
+    @available_if(lambda model: model.endpoint_ in ("", "response"))
     def predict_proba(self, X: Any, stratum: Any = None) -> Floats:
         """Samples × `classes_` probabilities, as in one training `stratum` or in all of them together."""
         scores = self.decision_function(X)
