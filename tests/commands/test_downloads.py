@@ -1,7 +1,9 @@
 """From a download, through `init`, to the cohort that is analysed."""
 
 import gzip
+import os
 import shutil
+from io import StringIO
 from pathlib import Path
 
 import numpy as np
@@ -10,9 +12,12 @@ import pytest
 import yaml
 from pandas.testing import assert_frame_equal
 
+from sigproof import run_study
 from sigproof.data.cohort_files import read_cohort
 from sigproof.data.study import Study
-from support.downloads import COUNTS, DEAD, SAMPLES, WRITERS, cbioportal, write
+from sigproof.signature.file import save_signature
+from support.downloads import COUNTS, DEAD, SAMPLES, WRITERS, cbioportal, gdc, plain, write
+from support.workflow import snakemake
 
 
 @pytest.fixture
@@ -34,6 +39,45 @@ def test_each_format_gives_the_cohort_of_two_plain_tables(cohort_of, tmp_path, s
     assert cohort.samples["time"].tolist() == SAMPLES["time"].tolist()
     assert cohort.samples["event"].tolist() == DEAD.tolist()
     assert cohort.samples["patient"].is_unique
+
+
+def predictions(**keys):
+    return run_study(**keys | {"models": ["profile"], "permutations": 0, "folds": 3}, progress=False)
+
+
+@pytest.fixture(scope="module")
+def on_plain_tables(tmp_path_factory):
+    expression, samples = plain(tmp_path_factory.mktemp("plain"))
+    result = predictions(expression=expression, samples=samples, task="survival")
+    save_signature(result.signatures["profile"], expression.with_name("profile.zip"))
+    return result, expression.with_name("profile.zip")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("source", WRITERS)
+def test_each_format_gives_the_predictions_of_two_plain_tables(sigproof, tmp_path, on_plain_tables, source):
+    expected, signature = on_plain_tables
+    sigproof("init", *WRITERS[source](tmp_path))
+    keys = yaml.safe_load(Path("study.yaml").read_text())["studies"]["study"]
+    np.testing.assert_allclose(predictions(**keys).predictions["score"], expected.predictions["score"])
+
+    new = [keys["expression"], *(["--layer", keys["layer"]] if "layer" in keys else [])]
+    scores = pd.read_table(StringIO(sigproof("predict", signature, *new)))["score"].to_numpy()
+    wanted = expected.signatures["profile"].predict(COUNTS.T)["score"]
+    assert all(np.isclose(scores, score).any() for score in wanted)
+    sigproof("calibrate", signature, *new, "-o", "calibrated.zip")
+
+
+@pytest.mark.slow
+def test_any_change_among_a_folders_files_starts_a_rerun(sigproof, tmp_path):
+    gdc(tmp_path)
+    sigproof("init", ".")
+    config, target = yaml.safe_load(Path("study.yaml").read_text()), "results/study/splits.tsv"
+    snakemake(tmp_path, target, config=config)
+    (tmp_path / "notes.md").write_text("This is not data.")
+    assert "Nothing to be done" in snakemake(tmp_path, target, "--dry-run", config=config)
+    os.utime(next(tmp_path.glob("gdc_download/id3/*")), (1e9, 1e9))
+    assert "triggered jobs: cohort" in snakemake(tmp_path, target, "--dry-run", config=config)
 
 
 def test_init_lists_a_studys_expression_files_with_values_first(sigproof, tmp_path):

@@ -5,6 +5,8 @@ import pandas as pd
 import pytest
 import yaml
 
+from sigproof.config import load_config
+from sigproof.models.plan import models_of
 from support.studies import simulated_tables, write_study
 
 X, Y, SETS = simulated_tables()
@@ -107,6 +109,16 @@ def test_init_lists_the_candidates_and_check_asks_for_a_choice(for_columns, sigp
     choices = dict(re.findall(r"(time|event): +# choose from (.*)", text))
     assert (yaml.safe_load(choices["time"]), yaml.safe_load(choices["event"])) == (times, events)
     assert "`columns` gives no time" in sigproof("check", "study.yaml", status=1)
+
+
+@pytest.mark.parametrize("task", ["benefit", "survival", "response"])
+def test_init_writes_no_key_that_changes_a_default_or_that_the_task_refuses(sigproof, tmp_path, task):
+    write_study(tmp_path, task, (X, Y, SETS))
+    sigproof("init", "expression.tsv", "samples.tsv", "--task", task)
+    text = (tmp_path / "study.yaml").read_text()
+    study = load_config(yaml.safe_load(text)).studies["study"]
+    assert not study.model_fields_set & {"gene_sets", "permutations", "models"}
+    assert f"# models: [{', '.join(models_of(study))}]" in text
 
 
 def test_init_asks_what_a_censoring_flag_means(written):

@@ -93,8 +93,7 @@ def test_h5ad_refusals(tmp_path):
 
 
 def test_a_plain_table_has_no_layers_and_needs_no_library_for_objects():
-    with pytest.raises(InputError, match="Remove `layer`"):
-        read_expression(R_OBJECTS / "counts.tsv", layer="counts")
+    assert "`layer` does not apply" in read_expression_noted(R_OBJECTS / "counts.tsv", layer="counts")[1][0]
     code = (
         "import sys, sigproof.data.cohort_files; assert not {'anndata', 'h5py', 'rdata'} & set(sys.modules)"
     )

@@ -269,9 +269,9 @@ def test_an_external_cohort_has_the_study_s_endpoint_and_need_not_have_all_its_c
     keys = {"expression": tmp_path / "genes", "treatment": "drug"}
     external = keys | {"samples": tmp_path / "other", "control": ["placebo", "care"], "competing_value": 2}
     study = Study(task="benefit", samples=tmp_path / "own", external=external, **keys)
-    assert list(read_cohort(study, study.external).samples) == ["response", "arm", "patient"]
+    assert list(read_cohort(study, study.external["external"]).samples) == ["response", "arm", "patient"]
     study.endpoint = "survival"
-    assert read_cohort(study, study.external).samples["competing"].tolist() == [0] * N
+    assert read_cohort(study, study.external["external"]).samples["competing"].tolist() == [0] * N
 
 
 def test_unknown_patients_are_not_one_patient(read):

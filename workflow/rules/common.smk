@@ -1,9 +1,11 @@
+import os
 import re
 import sys
 from functools import cache
 from pathlib import Path
 
 from sigproof.config import check_files, load_config, project_folder, study_files
+from sigproof.data.folders import files_read
 from sigproof.datasets.spec import BUNDLED, DATASETS, DOWNLOADS, RECORDS
 from sigproof.errors import MISTAKE_MARK, InputError
 from sigproof.runtime.fingerprint import fingerprint, source_of, with_imports
@@ -106,16 +108,16 @@ def files_of(study):
 
 
 def stamps(paths):
-    """Snakemake misses a file that was replaced by an older one, as `mv` or `unzip` may do, and any edit of a CEL file."""
+    """Snakemake misses a file that was replaced by an older one, as `mv` or `unzip` may do, and any edit within a folder."""
     own = [Path(path) for path in paths if DATASETS not in Path(path).parents]
-    scans = [scan for path in own for scan in sorted(path.glob("*.[cC][eE][lL]*"))]  # its folder may hold the run too
-    files = [file for file in own + scans if file.is_file()]
-    return [f"{file.stat().st_size} {file.stat().st_mtime:.0f}" for file in files]
+    files = [(file, path) for path in own for file in files_read(path)]
+    return [f"{os.path.relpath(file, path)} {file.stat().st_size} {file.stat().st_mtime:.0f}" for file, path in files]
 
 
 def cohort_inputs(wildcards):
     study = STUDIES[wildcards.study]
-    inputs = {"files": files_of(study)}
+    # A folder may hold the run too, so its own date says nothing.
+    inputs = {"files": [ancient(path) if Path(path).is_dir() else path for path in files_of(study)]}
     if study.dataset:
         inputs["about"] = dataset_files(study.dataset)["about"]
     if gene_sets_of(study) == "go":

@@ -21,8 +21,9 @@ from sigproof.data.roles import GROUPINGS, read_outcomes, roles_of
 from sigproof.data.sample_ids import labels_of
 from sigproof.data.samples import SampleCells, SampleSheet, read_sample_cells, sheet_of
 from sigproof.data.source import DAYS_IN, Role, Source
+from sigproof.data.study import Study
 from sigproof.errors import InputError, some
-from sigproof.models.registry import MODELS
+from sigproof.models.plan import models_of
 
 _TASKS = ("benefit", "survival", "response")
 _CONTROL = re.compile(r"control|ctrl?|placebo|none|no|false|0|untreated|observation", re.IGNORECASE)
@@ -213,7 +214,7 @@ def init(
         *(_date_lines(sheet) if "time" in roles and "time" not in columns else []),
         *_coding_lines(sheet, roles, columns),
         f"# covariates: []  # baseline columns that the signature must add to, from {_quoted(others[:20])}",
-        f"# models: [{', '.join(name for name, model in MODELS.items() if model.task == task and model.default)}]",
+        f"# models: [{', '.join(models_of(Study.model_construct(task=task)))}]",
         "# permutations: 0  # a quick look, with no verdict",
         "seed: 1",
     ]

@@ -97,7 +97,7 @@ def _matrix(path: Path, kind: str, samples: Collection[str], layer: str | None, 
         )
         return replace(matrix, columns=sample, corner="feature")
     if layer:
-        raise InputError(f"{path} is one table, so it has no layer {layer!r}. Remove `layer`.")
+        notes.append(f"{path.name} is one table, so `layer` does not apply to it.")
     return replace(matrix, columns=without_bam_paths(matrix.columns, samples))
 
 

@@ -137,7 +137,7 @@ def _tables(name: str, found: _Object, depth: int = 0) -> Iterator[tuple[str, _T
         for position, (assay, values) in enumerate(found["assays"].members().items()):
             yield prefix + assay, _Table(values, found["colData"], named.texts("NAMES"), position == 0)
     elif found.shape:
-        yield name or "its table", _Table(found)
+        yield name or "values", _Table(found)
     elif found.type == "VEC" and depth < _DEEPEST_LIST:
         for member, inner in found.members().items():
             yield from _tables(prefix + member, inner, depth + 1)

@@ -22,7 +22,7 @@ class Task(NamedTuple):
     schemes_with_covariates: tuple[str, ...] = ("plain", "covariates")
 
 
-_OF_TIMES = ("event_value", "competing_value", "censored_value", "time_unit", "horizon")
+_OF_TIMES = ("event_value", "competing_value", "censored_value", "time_unit", "date_order", "horizon")
 _OF_ARMS = ("endpoint", "treatment", "control", "randomised", "gene_sets")
 UNUSED_BY_ENDPOINT = {"survival": ("positive", "negative"), "response": _OF_TIMES}
 
@@ -49,6 +49,8 @@ _SHARED = (
     _OF_TIMES[:3],
     ("positive", "negative"),
     ("time_unit",),
+    ("date_order",),
+    ("layer",),
     ("cdf",),
 )
 

@@ -5,6 +5,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
+from sigproof.data.folders import files_read
 from sigproof.data.study import Study
 from sigproof.datasets.spec import BUNDLED
 from sigproof.models.plan import families_of, is_quick, models_of, most_permutations
@@ -36,12 +37,7 @@ def is_small(study: Study) -> bool:
     if study.procedure.as_published or any(source.dataset not in (None, *BUNDLED) for source in sources):
         return False  # a dataset's size is not known until it has been built
     paths = [source.expression for source in sources if source.expression and not source.dataset]
-    size = sum(
-        file.stat().st_size
-        for path in paths
-        for file in (path, *path.glob("*.[cC][eE][lL]*"))
-        if file.is_file()
-    )
+    size = sum(file.stat().st_size for path in paths for file in files_read(path))
     return size <= _LARGEST_SMALL_FILE[_all_quick(study)]
 
 
