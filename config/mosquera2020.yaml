@@ -5,6 +5,7 @@ papers:
     headlines:
       C-index of the final forest in the training cohort: "Age, Gender, Stage, COO, GEP_0.1, cluster (reduced and optimized): training C-index"
       Its C-index in the test cohort: "Age, Gender, Stage, COO, GEP_0.1, cluster (reduced and optimized): test C-index"
+      The genes that define a high-risk cluster: genes in the cluster
       Hazard ratio of the high-risk cluster in the training cohort: "GSE10846: plain HR"
       Its adjusted hazard ratio in the test cohort: "GSE23501: adjusted HR"
     captions:

@@ -261,7 +261,7 @@ def test_a_label_table_replaces_geos_labels(built, downloads, tmp_path):
     assert after.samples["response"].equals(1 - before["response"])
     assert "labels.csv" in after.source
     path.write_text("id,response\nnobody,CR\n")
-    with pytest.raises(InputError, match="'nobody' in the first column"):
+    with pytest.raises(InputError, match="'nobody' in the column 'id'"):
         build_dataset(dataset("gse159426", labels=path), downloads)
 
 

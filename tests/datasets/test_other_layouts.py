@@ -129,7 +129,9 @@ def test_without_a_response_the_counts_still_serve_and_labels_mend_it(build, tmp
     message = built.lacks["response"].explained("gse159426")
     assert "tissue: marrow × 60" in message
     monkeypatch.chdir(tmp_path)
-    pd.DataFrame(MARKED).rename(columns={"!title": "sample"}).to_csv("labels.tsv", sep="\t", index=False)
+    pd.DataFrame(MARKED).rename(columns={"!title": "Sample"}).iloc[:, ::-1].to_csv(
+        "labels.tsv", sep="\t", index=False
+    )
     assert_trains_on(build("gse159426", files, mend_in(message)))
 
 

@@ -172,7 +172,7 @@ def two_surprises_cost_only_their_own_claims(server, folder, config):
         claims["status"]["MM115 relapse: PSMB5"] == claims["status"]["mean age of the controls"] == "differs"
     )
     assert claims["computed"]["pairs of cohorts"] == "15"
-    assert "computed without gse55145" in claims["note"]["pairs of cohorts"]
+    assert claims["note"]["pairs of cohorts"] == "computed without degs_rna_seq, gse55145"
 
     server.mend()
     matrix[["title", "treatment response"]].to_csv(folder / "labels.tsv", sep="\t", index=False)

@@ -166,7 +166,10 @@ def test_empty_screens_still_give_every_output(patients, study, tmp_path):
     assert list(inputs.table("table3")["model"]) == MODELS
     computed = [name for name, claim in claims.items() if "C-index" in name and pd.notna(claim.computed)]
     assert computed == [f"{model}: training C-index" for model in CLINICAL_MODELS]
-    assert claims["GEP_0.1, COO: training C-index"].data == "noise and its screens yield no GEP_0.1"
+    assert (
+        claims["GEP_0.1, COO: training C-index"].data
+        == "the training cohort and its screens yield no GEP_0.1"
+    )
 
 
 @pytest.mark.slow

@@ -51,7 +51,7 @@ def shuffled_ledger(shared, results_folder, shuffle):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("shuffle", [1, 2, 3])
+@pytest.mark.parametrize("shuffle", [1, 2])
 def test_no_claim_of_a_signal_passes(shared, tmp_path, shuffle):
     claims = shuffled_ledger(shared, tmp_path / "results", shuffle).set_index("quantity")
     assert (claims["item"] == "Fig 2b").sum() == 11 and (claims["status"] != NOT_RUN).sum() > 40

@@ -16,7 +16,7 @@ from support.geo_tree import write_annotation
 SIGNATURE_PROBES = "a few hundred probes of published signatures"
 STAND_INS = {
     "ubels_bortezomib": f"835 patients on {SIGNATURE_PROBES}",
-    "gse24080": f"553 patients on {SIGNATURE_PROBES}",
+    "gse24080": SIGNATURE_PROBES,
     "hovon65": SIGNATURE_PROBES,
     "gse2658_tt3": SIGNATURE_PROBES,
     "gse19784_pad": SIGNATURE_PROBES,

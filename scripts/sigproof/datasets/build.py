@@ -11,6 +11,7 @@ import pandas as pd
 
 from sigproof.data.aliases import samples_by_name
 from sigproof.data.characteristics import FIELDS
+from sigproof.data.names import named
 from sigproof.data.tables import read_table
 from sigproof.datasets import emc92, gse24080, gse55145, ubels
 from sigproof.datasets.annotation import DEFAULT_PLATFORM, prefetch_symbols, symbols_of
@@ -93,12 +94,13 @@ def _with_tables(spec: Dataset, downloads: Downloads, summarise: SummariseCel | 
 def _with_labels(keys: pd.DataFrame, path: Path) -> pd.DataFrame:
     """The columns of the user's table join the source's keys, and replace those of the same name."""
     table = read_table(path)
-    labels = table.set_index(table.columns[0])
+    ids = next(iter(named("sample", table.columns)), table.columns[0])
+    labels = table.set_index(ids)
     sample_of = samples_by_name(labels.index, keys.filter(FIELDS))
     unmatched = [name for name in labels.index if name not in sample_of]
     if wrong := unmatched or list(labels.index[labels.index.duplicated()]):
         raise InputError(
-            f"{path}: {some(wrong)} in the first column does not name exactly one sample, once. Use ids such as "
+            f"{path}: {some(wrong)} in the column {ids!r} does not name exactly one sample, once. Use ids such as "
             f"{some(keys.index, 2)}, or the samples' titles."
         )
     replaced = keys.columns.str.casefold().isin(labels.columns.str.casefold())
@@ -168,10 +170,10 @@ def choose_samples(spec: Dataset, source: Source, downloads: Downloads) -> Built
         keys = _with_labels(keys, spec.labels)
         notes.append(f"labels from {spec.labels.name}")
 
-    named = named_columns(keys, rules, source.route)
-    samples = named.table.drop(columns="sample", errors="ignore")  # the index
-    if needed := [name for name in (*spec.required, *spec.keep) if name in named.lacks]:
-        raise named.lacks[needed[0]]
+    made = named_columns(keys, rules, source.route)
+    samples = made.table.drop(columns="sample", errors="ignore")  # the index
+    if needed := [name for name in (*spec.required, *spec.keep) if name in made.lacks]:
+        raise made.lacks[needed[0]]
     if spec.later:
         samples["later"] = later_profiles(keys, spec.later)
         if unordered := samples["later"].isna().sum():
@@ -195,14 +197,14 @@ def choose_samples(spec: Dataset, source: Source, downloads: Downloads) -> Built
         if spec.later and expect.samples:
             extra = len(expected_among(samples, expect)) - expect.samples
             require_no_unknown_repeat(samples["later"], extra, spec.later, keys, source.route)
-        cautions += check_counts(samples, keys, expect, source.route, named.lacks)
+        cautions += check_counts(samples, keys, expect, source.route, made.lacks)
 
     splits = None
     if spec.folds:
         splits = _splits_of(samples.index, ubels.published_splits(spec.folds, downloads), source.route)
         samples["outer_fold"] = splits[splits["stage"] == "validation"].set_index("sample")["outer"]
-    route = "; ".join(filter(None, [*notes, *named.notes]))
-    return Built(None, samples, route, splits, source.platform, cautions + named.cautions, named.lacks)
+    route = "; ".join(filter(None, [*notes, *made.notes]))
+    return Built(None, samples, route, splits, source.platform, cautions + made.cautions, made.lacks)
 
 
 def build_dataset(spec: Dataset, downloads: Downloads, summarise_cel: SummariseCel | None = None) -> Built:

@@ -4,7 +4,9 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
+from functools import partial
 from typing import Any
+from unicodedata import normalize
 
 import pandas as pd
 
@@ -74,7 +76,7 @@ def _read(cells: pd.Series, rule: Column) -> tuple[pd.Series, pd.Series]:
 
 
 def _text(cells: pd.Series) -> pd.Series:
-    return cells.map(as_text).astype(object)
+    return cells.map(as_text).map(partial(normalize, "NFKC"), na_action="ignore").astype(object)
 
 
 def _is_readable(cells: pd.Series, rule: Column) -> bool:

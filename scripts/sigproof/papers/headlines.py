@@ -5,7 +5,7 @@ import re
 import pandas as pd
 
 from sigproof.papers.signals import Signal
-from sigproof.papers.status import BY_DESIGN, NO_SIGNAL, NOT_RUN, PASSES, STAND_IN, status_of
+from sigproof.papers.status import BY_DESIGN, NO_SIGNAL, NOT_RUN, PASSES, STAND_IN, WITHIN_SPREAD, status_of
 
 
 def verdict(claim: pd.Series, signal: Signal | None) -> tuple[str, str]:
@@ -28,7 +28,10 @@ def verdict(claim: pd.Series, signal: Signal | None) -> tuple[str, str]:
             return "Survives in part", f"our value differs, but {signal.evidence}"
         return "Not reproduced", claim["note"] or "we find something else"
     if not signal:
-        return "Survives", "we find the same"
+        return (
+            "Reproduced",
+            "it lies within the spread of our seeds" if status == WITHIN_SPREAD else "we find the same",
+        )
     if not leak_free or status_of(published, leak_free) in PASSES:
         return "Survives", f"we find the same, and {signal.evidence}"
     if is_estimate:

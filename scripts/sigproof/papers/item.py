@@ -52,6 +52,7 @@ class Output:
     tables: dict[str, pd.DataFrame] = field(default_factory=dict)
     claims: list[Claim] = field(default_factory=list)
     signals: dict[str, Signal] = field(default_factory=dict)  # by their name in published.tsv
+    why_not: str = ""  # for the published rows that it makes no claim on
 
 
 @dataclass(frozen=True)

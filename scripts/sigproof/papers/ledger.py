@@ -79,16 +79,15 @@ def _stored(
     config: Config, paper: str, step: str, results: Path, failures: Mapping[str, str], stale: Collection[Path]
 ) -> dict[str, Any]:
     """What a step has stored, with the `reason` for any claim that it lacks."""
-    nothing: dict[str, Any] = {"claims": [], "signals": {}, "cautions": [], "stand_ins": []}
+    nothing: dict[str, Any] = {"claims": [], "signals": {}, "cautions": [], "without": [], "stand_ins": []}
     reason, file = _unconfigured(config, paper, step), claims_file(results, paper, step)
     if reason or not step or (reason := blocked(config, paper, step)):
         return nothing | {"reason": reason}
     if not file.exists() or file in stale:
         return nothing | {"reason": why_unfinished(config, paper, Item(items=[step]), failures)}
     stored = nothing | read_archive(file)
-    return stored | {
-        "reason": "; ".join(dict.fromkeys(stored["missing"].values())) or "these data give no such value"
-    }
+    reason = "; ".join(dict.fromkeys(stored["missing"].values())) or stored.get("why_not")
+    return stored | {"reason": reason or "these data give no such value"}
 
 
 def _renamed(cache: Path, names: list[str]) -> dict[str, str]:
@@ -144,7 +143,10 @@ def ledger(
         if stored["stand_ins"] and status != NOT_RUN:
             status = STAND_IN
         ours = [_shown(claim.get("computed")), _shown(claim.get("leak_free"))]
-        notes = "; ".join(filter(None, [note, *cautions]))
+        without = f"computed without {', '.join(stored['without'])}" * bool(
+            stored["without"] and status != NOT_RUN
+        )
+        notes = "; ".join(filter(None, [note, *cautions, without]))
         rows.append([*row[COLUMNS[:4]], *ours, status, claim["data"], notes, signal, cautions])
     return pd.DataFrame(rows, columns=[*COLUMNS, "signal", "cautions"])
 

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import networkx as nx
 import numpy as np
 import pandas as pd
+from matplotlib.patheffects import withStroke
 
 from sigproof.figures.style import COLOURS, GREY, Plot, new_figure, short
 
@@ -39,7 +40,7 @@ def network_plot(
         ],
         columns=["node", "group", "size", "x", "y", "neighbours"],
     )
-    figure, axes = new_figure(size=(7.5, 7.5))
+    figure, axes = new_figure(size=(7.5, min(2 + 0.25 * len(table), 7.5)))
     axes.set(title=title)
     axes.set_axis_off()
     if table.empty:
@@ -72,6 +73,7 @@ def network_plot(
             textcoords="offset points",
             ha="center",
             fontsize=7,
+            path_effects=[withStroke(linewidth=2, foreground="white")],  # real clusters are dense
         )
     if groups:
         for key in figure.legend(loc="outside lower center", ncols=2).legend_handles:
@@ -81,7 +83,7 @@ def network_plot(
 
 def _apart(table: pd.DataFrame) -> list[pd.Series]:
     """The largest nodes, without those whose name would cover another's."""
-    room = np.ptp(table[["x", "y"]].to_numpy(), axis=0) * (0.07, 0.02)
+    room = np.ptp(table[["x", "y"]].to_numpy(), axis=0) * (0.09, 0.025)
     named: list[pd.Series] = []
     for _, row in table.sort_values("size", ascending=False, kind="stable").iterrows():
         if len(named) < _MOST_LABELS and all(

@@ -20,9 +20,9 @@ def _cautions(inputs: Inputs, earlier: Sequence[Path]) -> dict[str, list[str]]:
     """What every claim of the item must carry, including what the items behind it carry."""
     datasets = inputs.datasets.items()
     cautions = [f"{name}: {caution}" for name, dataset in datasets for caution in dataset.cautions]
-    cautions += [f"computed without {', '.join(inputs.missing)}"] * bool(inputs.missing)
     found = {
         "cautions": cautions,
+        "without": list(inputs.missing),
         "stand_ins": [dataset.stand_in for _, dataset in datasets if dataset.stand_in],
     }
     stored = list(map(read_archive, earlier))
@@ -71,5 +71,6 @@ def run_item(
         "claims": [asdict(claim) | {"seeds": list(claim.seeds)} for claim in output.claims],
         "signals": {name: list(signal) for name, signal in output.signals.items()},
         "missing": missing,
+        "why_not": output.why_not,
     }
     write_archive(stored | carried, claims_file)

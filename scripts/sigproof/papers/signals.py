@@ -19,7 +19,7 @@ def beyond_chance(what: str, errors: float, least: float = LEAST_ERRORS) -> Sign
     """`errors` is how many standard errors the estimate lies on the good side of chance."""
     if errors != errors:
         return Signal(False, f"{what} cannot be estimated")
-    place = f"{errors:.1f} standard errors better than chance" if errors > 0 else "no better than chance"
+    place = f"{errors:.2f} standard errors better than chance" if errors > 0 else "no better than chance"
     return Signal(
         bool(errors >= least), f"{what} is {place}" + f", short of {least}" * bool(0 < errors < least)
     )

@@ -97,7 +97,9 @@ def _cohort_claims(name: str, whole: WholeCohort, source: str) -> Iterator[Claim
         if gene in aucs:
             yield Claim("Text", f"{cohort}: AUC of {gene}", max(aucs[gene], 1 - aucs[gene]), source)
         else:
-            yield Claim("Text", f"{cohort}: AUC of {gene}", None, f"{source} has no {gene}")
+            yield Claim(
+                "Text", f"{cohort}: AUC of {gene}", None, f"{gene} is not among the genes of {cohort}"
+            )
 
 
 def _model_claims(name: str, published: pd.DataFrame, honest: pd.DataFrame, source: str) -> Iterator[Claim]:

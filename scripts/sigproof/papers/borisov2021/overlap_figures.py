@@ -68,5 +68,6 @@ def observed_against_random(pairs: pd.DataFrame, title: str) -> Plot:
     axes.plot(pairs["shared"], lines, "o", color=VERMILION, markersize=4, label="Observed")
     axes.set_yticks(lines, pairs["first"].map(short) + " & " + pairs["second"].map(short), fontsize=8)
     axes.set(xlabel="Shared genes", ylim=(len(pairs) - 0.4, -0.6), title=title)
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     figure.legend(loc="outside lower right", ncols=2)
     return Plot(figure, pairs)

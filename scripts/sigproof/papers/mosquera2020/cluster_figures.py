@@ -5,7 +5,7 @@ from sigproof.figures.notice import notice
 from sigproof.papers.item import Inputs, Output
 from sigproof.papers.mosquera2020.cluster_effect import CLUSTERS
 from sigproof.papers.mosquera2020.scatter_matrix import scatter_matrix
-from sigproof.papers.mosquera2020.variables import NO_CLUSTER, read_variables
+from sigproof.papers.mosquera2020.variables import NO_CLUSTER, NO_TEST, read_variables
 
 _MOST_PROBES = 6
 
@@ -18,6 +18,9 @@ def build(inputs: Inputs) -> Output:
     figures, panels = {}, {}
     for panel, cohort in (("a", "training"), ("b", "test")):
         patients = read_variables(inputs, f"{cohort}_variables")
+        if patients.empty:
+            figures[f"fig2{panel}"] = notice(f"In these data {NO_TEST}.")
+            continue
         groups = {name: patients[patients["cluster"] == number] for number, name in enumerate(CLUSTERS)}
         panels[f"{panel}. {cohort.capitalize()} cohort"] = groups
         values = patients[probes["probe"]].set_axis(labels, axis=1)

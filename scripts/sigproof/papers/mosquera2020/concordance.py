@@ -17,7 +17,13 @@ def c_index_claims(
         leak_free = None if nested is None else nested.get(model)
         if pd.notna(lacks):
             claims.append(
-                Claim("Table 3", quantity, None, f"{source} and its screens yield no {lacks}", leak_free)
+                Claim(
+                    "Table 3",
+                    quantity,
+                    None,
+                    f"the training cohort and its screens yield no {lacks}",
+                    leak_free,
+                )
             )
             continue
         first = runs.iloc[0]

@@ -7,7 +7,14 @@ from sigproof.models.mixture import MixtureModel
 from sigproof.papers.item import Claim, Inputs, Output
 from sigproof.papers.mosquera2020.cluster_effect import by_cluster, cluster_claims, cluster_hazard_ratios
 from sigproof.papers.mosquera2020.selection import high_risk
-from sigproof.papers.mosquera2020.variables import NO_CLUSTER, OUTCOME, TEST, TRAINING, read_variables
+from sigproof.papers.mosquera2020.variables import (
+    NO_CLUSTER,
+    NO_TEST,
+    OUTCOME,
+    TEST,
+    TRAINING,
+    read_variables,
+)
 from sigproof.papers.signals import beyond_chance
 from sigproof.prepare.pipeline import Preparation
 from sigproof.stats.cox import cox_screen
@@ -30,13 +37,17 @@ def in_second_cluster(training: pd.DataFrame, test: pd.DataFrame) -> pd.DataFram
 def build(inputs: Inputs) -> Output:
     study, dataset = inputs.studies[TRAINING].study, inputs.datasets[TEST]
     training, test = read_variables(inputs, "training_variables"), read_variables(inputs, "test_patients")
+    if test.empty:
+        note = pd.DataFrame({"note": [NO_TEST]})
+        tables = {"test_variables": training.iloc[:0].reset_index(), "table2": note}
+        return Output(tables=tables, why_not=NO_TEST)
     probes = Preparation(study.normalize).fit_transform(dataset.expression.loc[test.index])
     chosen = training.columns.difference([*test.columns, "cluster"], sort=False)
     test = test.join(probes.reindex(columns=chosen).fillna(training[chosen].mean()))
     genes = inputs.table("cluster_probes", index_col="probe")["gene"]
     if genes.empty:
         tables = {"test_variables": test.reset_index(), "table2": pd.DataFrame({"note": [NO_CLUSTER]})}
-        return Output(tables=tables)
+        return Output(tables=tables, why_not=NO_CLUSTER)
 
     # The probes that passed among all pass again among themselves, so this is the published fit.
     cluster = MixtureModel(**study.models["mixture"]).fit(training[genes.index], training[OUTCOME])

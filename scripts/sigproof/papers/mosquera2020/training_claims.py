@@ -6,7 +6,7 @@ from sigproof.papers.item import Claim, Inputs, Output
 from sigproof.papers.mosquera2020.cluster_effect import cluster_claims
 from sigproof.papers.mosquera2020.concordance import c_index_claims
 from sigproof.papers.mosquera2020.forests import CRPS_YEARS
-from sigproof.papers.mosquera2020.variables import TRAINING, read_variables
+from sigproof.papers.mosquera2020.variables import NO_CLUSTER, TRAINING, read_variables
 from sigproof.papers.signals import beyond_chance, of_c_index
 
 
@@ -30,4 +30,4 @@ def build(inputs: Inputs) -> Output:
         ),
         "GSE10846 cluster": beyond_chance("the cluster's leak-free hazard ratio", errors),
     }
-    return Output(claims=claims, signals=signals)
+    return Output(claims=claims, signals=signals, why_not=NO_CLUSTER)

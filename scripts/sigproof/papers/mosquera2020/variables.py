@@ -13,6 +13,7 @@ TRAINING, TEST = "gse10846", "gse23501"
 OUTCOME, CLINICAL = ["time", "event"], ["age", "sex", "stage", "coo"]
 GEP_SETS = {"GEP_0.01": 0.01, "GEP_0.05": 0.05, "GEP_0.1": 0.1}
 NO_CLUSTER = "no probe's clusters pass the Bonferroni screen, so there is no high-risk cluster"
+NO_TEST = "no test patient has an outcome"
 
 FULL = "Age, Gender, Stage, COO, GEP_0.1, cluster"
 TUNED, PRUNED = f"{FULL} (optimized)", f"{FULL} (reduced and optimized)"

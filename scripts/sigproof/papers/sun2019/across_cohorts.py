@@ -50,6 +50,7 @@ def build(inputs: Inputs) -> Output:
     rows, claims, signals = [], [], {}
     for first, second in permutations(inputs.studies):
         training, test = inputs.studies[first], inputs.studies[second]
+        covariates = " and ".join(shared_covariates(training.cohort, test.cohort))
         pair = f"{COHORTS[first]} to {COHORTS[second]}"
         metrics, leak_free, expression = (
             accuracy(test.cohort.samples.assign(raw_score=scores), inputs.settings["months"])
@@ -62,18 +63,18 @@ def build(inputs: Inputs) -> Output:
             {
                 "training": COHORTS[first],
                 "test": COHORTS[second],
+                "covariates": covariates or "none",
                 **metrics,
                 **leak_free.add_suffix("_leak_free"),
             }
         )
-        covariates = " and ".join(shared_covariates(training.cohort, test.cohort))
         data = f"{inputs.source(first)}; {inputs.source(second)}; {clinical_model(covariates)}; {KERNEL}"
         claims += [
             Claim(
                 "Fig 4",
                 f"{pair}: {label}",
                 metrics[metric] if covariates else None,
-                data,
+                data if covariates else clinical_model(covariates),
                 leak_free[metric] if covariates else None,
             )
             for metric, label in METRICS.items()

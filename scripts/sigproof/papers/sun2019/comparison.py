@@ -26,6 +26,14 @@ def build(inputs: Inputs) -> Output:
             [folds[folds["model"] == model].assign(model=name) for model, name in models.items()]
         )
         figures[figure] = boxes_by_cohort(shown, METRICS)
+    if lacking := [
+        name
+        for name, rows in folds.query("model == 'stack'").groupby("cohort")
+        if rows["c_index"].isna().all()
+    ]:
+        figures["fig3"].figure.suptitle(
+            f"No clinical model or stack in {', '.join(lacking)}, for lack of age and ISS", fontsize=9
+        )
     claims = []
     for metric, label in METRICS.items() if not inputs.missing else ():
         leak_free = cohort_counts(folds, f"{metric}_leak_free")

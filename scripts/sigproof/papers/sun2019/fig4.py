@@ -7,4 +7,8 @@ from sigproof.papers.sun2019.names import METRICS
 
 def build(inputs: Inputs) -> Output:
     pairs = inputs.all_rows()
-    return Output({"fig4": transfer_matrices(pairs, METRICS)})
+    plot, plain = transfer_matrices(pairs, METRICS), pairs.query("covariates == 'none' and training < test")
+    if len(plain):
+        names = ", ".join(plain["training"] + " with " + plain["test"])
+        plot.figure.suptitle(f"Expression alone, as they share no covariate: {names}", fontsize=9)
+    return Output({"fig4": plot})
