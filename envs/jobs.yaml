@@ -60,6 +60,7 @@ dependencies:
   - librt==0.17.0 ; platform_python_implementation != 'PyPy'
   - lifelines==0.30.3
   - llvmlite==0.50.0
+  - lxml==6.2.1
   - markupsafe==3.0.4
   - matplotlib==3.11.2
   - mpmath==1.4.1
@@ -98,6 +99,7 @@ dependencies:
   - pytest-xdist==3.9.0
   - python-calamine==0.12.0
   - python-dateutil==4.0.0
+  - python-docx==1.2.0
   - python-dotenv==1.2.5 ; python_full_version >= '3.12'
   - pytz==2026.6
   - pyyaml==6.0.5
