@@ -12,6 +12,7 @@ from sigproof.data.study import TASKS, Study
 from sigproof.signature.expected import risks_of
 from sigproof.signature.scoring import Signature
 from sigproof.tasks.calls import Calls, Patients
+from sigproof.tasks.regressions import terms_of
 
 COLUMNS = ["model", "repeat", "fold", "sample", "score", "class"]
 _MOST_LEVELS = 6
@@ -100,7 +101,7 @@ class Predictions:
 
     def calls(self, study: Study, cohort: Cohort, times: Floats) -> dict[str, list[Calls]]:
         """By model, once for each repeat, with the patients in the cohort's order."""
-        patients = Patients.of(cohort)
+        patients, terms = Patients.of(cohort), tuple(terms_of(cohort.covariates))
         risks, cuts = (dict(list(table.groupby(["model", "repeat"]))) for table in (self.risks, self.cuts))
         found: dict[str, list[Calls]] = {}
         for run, table in self.scores.groupby(["model", "repeat"], sort=False):
@@ -117,6 +118,7 @@ class Predictions:
                 times=times,
                 earlier_horizons=tuple(sorted(set(study.horizon or ()))[:-1]),
                 levels=dict(_levels(cohort.covariates.iloc[rows])),
+                terms=terms,
             )
             for basis, long in risks[run].groupby("basis") if run in risks and len(times) else ():
                 calls.risks[basis] = (

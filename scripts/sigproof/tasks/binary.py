@@ -16,12 +16,6 @@ from sigproof.tasks.endpoint import PLANNING_Z, Effect, Endpoint, Tables
 from sigproof.tasks.estimate import EVERYONE, Estimate, Measure, Statistic, jackknifed
 
 PR_AUC = Measure("pr_auc", "Precision-recall AUC", "share")
-RATES = (
-    Measure("sensitivity", "Sensitivity", "share"),
-    Measure("specificity", "Specificity", "share"),
-    Measure("ppv", "Positive predictive value", "share"),
-    Measure("npv", "Negative predictive value", "share"),
-)
 BALANCES = (0.1, 0.25, 1.0, 4.0, 10.0)
 _WEAK_PENALTY = 0.1  # keeps a test statistic meaningful where a group has only responders
 _ASSUMED_CONTROL_RESPONSE = 0.5  # as a share of the overall rate
@@ -64,6 +58,9 @@ class Binary(Endpoint):
     def mean_outcome(self, patients: Patients, weights: Floats, horizon: float) -> float:
         return self.observed(patients, weights, horizon)
 
+    def status(self, patients: Patients, time: float) -> tuple[NDArray, Floats]:
+        return patients["response"] == 1, np.ones(len(patients))
+
     def quantity(self, patients: Patients) -> str:
         return "response"
 
@@ -75,6 +72,10 @@ class Binary(Endpoint):
             return Effect(np.nan, np.nan, len(patients))
         coefs, errors = logistic_ridge(patients["response"][None], design[None], patients.strata, penalty)
         return Effect(coefs[0, 0], errors[0, 0], len(patients))
+
+    def coefficients(self, patients: Patients, design: Floats) -> tuple[Floats, Floats]:
+        coefs, errors = logistic_ridge(patients["response"][None], design[None], patients.strata, 1e-8)
+        return coefs[0], errors[0]
 
     def effect(self, patients: Patients, design: Floats) -> Effect:
         if not len(patients) or not (varying := independent_columns(design, patients.strata))[0]:
@@ -105,13 +106,14 @@ class Binary(Endpoint):
     def accuracy(self, calls: Calls) -> list[Estimate]:
         responded, score = calls.patients["response"] == 1, calls.score
         # Pooled, because average precision runs far too high in a fold of a dozen patients.
-        measures = {PR_AUC: lambda rows: pr_auc(responded[rows], score[rows])} | {
-            rate: lambda rows, key=rate.key: operating_point(responded[rows], calls.high[rows])[key]
-            for rate in RATES
-        }
         return [
-            jackknifed(measure, EVERYONE, statistic, calls.everyone, "no patient got that call")
-            for measure, statistic in measures.items()
+            jackknifed(
+                PR_AUC,
+                EVERYONE,
+                lambda rows: pr_auc(responded[rows], score[rows]),
+                calls.everyone,
+                "every patient has the same response",
+            )
         ]
 
     def explanation(self, repeats: list[Calls]) -> Tables:

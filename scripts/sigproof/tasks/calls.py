@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,12 @@ from sigproof.arrays import Floats, Integers
 from sigproof.data.cohort import OUTCOME_ROLES, Cohort
 from sigproof.models.covariates import CovariateEncoder
 from sigproof.models.outlook import Basis
+
+
+class Term(NamedTuple):
+    covariate: str
+    label: str
+    step: float  # what its ratio is for
 
 
 @dataclass(frozen=True)
@@ -65,6 +72,7 @@ class Calls:
         default_factory=dict
     )  # each patient's threshold, by the cost of an error
     levels: dict[str, Integers] = field(default_factory=dict)  # the patients at each level of each covariate
+    terms: tuple[Term, ...] = ()  # the patients' coded covariates
 
     @cached_property
     def everyone(self) -> Integers:

@@ -74,6 +74,10 @@ class Endpoint(ABC):
         """The chance of the outcome by this time."""
 
     @abstractmethod
+    def status(self, patients: Patients, time: float) -> tuple[NDArray, Floats]:
+        """Who had the outcome by this time, and weights that make up for those of whom that is unknown."""
+
+    @abstractmethod
     def quantity(self, patients: Patients) -> str:
         """What a signature's `predict` calls that chance: "response", "incidence", or "survival" for its opposite."""
 
@@ -84,6 +88,10 @@ class Endpoint(ABC):
     @abstractmethod
     def regression(self, patients: Patients, design: Floats) -> Effect:
         """The effect of the first column given the others and the strata, quickly enough for loops."""
+
+    @abstractmethod
+    def coefficients(self, patients: Patients, design: Floats) -> tuple[Floats, Floats]:
+        """The log ratios of all the columns, unpenalised, and their standard errors."""
 
     def effect(self, patients: Patients, design: Floats) -> Effect:
         """The same, as it is reported."""

@@ -32,7 +32,7 @@ class Measure(NamedTuple):
 
 class Group(NamedTuple):
     label: str  # in metrics.tsv
-    kind: Literal["everyone", "class", "arm", "level", "fold", "quartile"]
+    kind: Literal["everyone", "class", "arm", "level", "fold", "quartile", "term"]
 
 
 EVERYONE = Group("all", "everyone")

@@ -14,7 +14,8 @@ from sigproof.tasks.two_arms import TwoArms
 
 def task_of(study: Study, cohort: Cohort) -> Task:
     """A benefit study may leave its endpoint to the samples table."""
-    endpoint = Binary() if "response" in cohort.samples else TimeToEvent()
+    competing = any(source.competing_value for source in study.all_sources())
+    endpoint = Binary() if "response" in cohort.samples else TimeToEvent(competing)
     return TwoArms(endpoint) if study.task == "benefit" else OneArm(endpoint)
 
 

@@ -9,6 +9,7 @@ import pandas as pd
 
 from sigproof.stats.cox import two_sided_p
 from sigproof.stats.hazard_ratio import Z_95
+from sigproof.stats.intervals import wilson
 from sigproof.tasks.estimate import Estimate, Group, Measure
 
 COLUMNS = ["model", "group", "metric", "estimate", "lower", "upper", "p", "n", "cohort"]
@@ -116,15 +117,6 @@ class Metrics(list[Metric]):
         return pd.DataFrame(rows, columns=COLUMNS)
 
 
-def _wilson(share: float, margin: float) -> tuple[float, float]:
-    """Wilson's interval for a proportion that has this margin of error, which keeps it within 0 and 1."""
-    if not 0 < share < 1:
-        return np.nan, np.nan
-    pull = margin**2 / (share * (1 - share))
-    centre, half = share + pull / 2, np.sqrt(margin**2 + pull**2 / 4)
-    return (centre - half) / (1 + pull), (centre + half) / (1 + pull)
-
-
 def _summary(model: str, repeats: list[Estimate], independent: bool) -> Metric:
     """Repeats reuse the same patients, so averaging them is not taken to narrow the interval."""
     first, reasons = repeats[0], [repeat.reason for repeat in repeats if np.isnan(repeat.value)]
@@ -149,7 +141,7 @@ def _summary(model: str, repeats: list[Estimate], independent: bool) -> Metric:
             )
         bounds, p = np.exp(bounds), float(two_sided_p(np.array(value / se))) if independent else np.nan
     elif row.measure.scale == "share":
-        bounds[1:] = _wilson(float(value), margin)
+        bounds[1:] = wilson(value, margin)
     return replace(row, estimate=bounds[0], lower=bounds[1], upper=bounds[2], se=se, textbook_p=p)
 
 

@@ -11,6 +11,8 @@ from sigproof.tasks.calls import Calls, Patients
 from sigproof.tasks.endpoint import Concern, Endpoint, Tables
 from sigproof.tasks.estimate import EVERYONE, Estimate, Group, Measure, Statistic, jackknifed, within_folds
 from sigproof.tasks.metrics import Metrics
+from sigproof.tasks.probabilities import calibration, class_rates, with_covariates
+from sigproof.tasks.regressions import Regressions, effects, per_sd
 from sigproof.tasks.task import Statistics, Task, enrolled
 
 _NO_PAIRS = "no fold has two patients whose outcomes can be compared"
@@ -26,8 +28,10 @@ class OneArm(Task):
         self.added = Measure(
             f"{ranking.key}_gain", f"{ranking.label} gained over the covariates", "linear", 0
         )
-        self.both = ranking._replace(
-            key=f"combined_{ranking.key}", label=f"{ranking.label} with the covariates"
+        self.both, self.regressions, ratio = with_covariates(ranking), Regressions(endpoint), endpoint.ratio
+        self.per_sd = ratio._replace(key=f"{ratio.key}_per_sd", label=f"{ratio.label} per SD of the score")
+        self.adjusted_per_sd = ratio._replace(
+            key=f"adjusted_{self.per_sd.key}", label=f"Adjusted {self.per_sd.name}"
         )
 
     def moves_covariates(self, scheme: str) -> bool:
@@ -86,7 +90,11 @@ class OneArm(Task):
     def estimates(self, calls: Calls) -> list[Estimate]:
         ranking = self._ranking(calls, calls.score)
         found = [jackknifed(self.primary, EVERYONE, ranking, calls.everyone, _NO_PAIRS)]
+        score = per_sd(calls.score)[:, None]
+        ratios = [Estimate(self.per_sd, EVERYONE, *effects(self.endpoint, calls.patients, score)[0])]
         if calls.combined is not None:
+            (adjusted,), covariates = self.regressions.beside(calls, score)
+            ratios += [Estimate(self.adjusted_per_sd, EVERYONE, *adjusted), *covariates]
             found += [
                 jackknifed(
                     self.both, EVERYONE, self._ranking(calls, calls.combined), calls.everyone, _NO_PAIRS
@@ -97,7 +105,14 @@ class OneArm(Task):
                     for level, rows in calls.levels.items()
                 ),
             ]
-        return found + self.endpoint.accuracy(calls)
+        return [
+            *found,
+            *self.endpoint.accuracy(calls),
+            *class_rates(self.endpoint, calls),
+            *ratios,
+            *calibration(self.endpoint, calls, self.predicted(calls)),
+            *calibration(self.endpoint, calls, calls.risks.get("combined"), combined=True),
+        ]
 
     def explanation(self, repeats: list[Calls]) -> Tables:
         return self.endpoint.explanation(repeats)

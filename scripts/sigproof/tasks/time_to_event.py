@@ -15,10 +15,12 @@ from sigproof.stats.cox import cox_fit, schoenfeld_test
 from sigproof.stats.curves import log_rank, nelson_aalen
 from sigproof.stats.hazard_ratio import hazard_ratio
 from sigproof.stats.incidence import cumulative_incidence
+from sigproof.stats.probabilities import status_at
 from sigproof.stats.time_auc import integration_weights, time_auc
 from sigproof.tasks.calls import Calls, Patients
 from sigproof.tasks.endpoint import PLANNING_Z, Concern, Effect, Endpoint, Tables
 from sigproof.tasks.estimate import EVERYONE, Estimate, Group, Measure, Statistic, jackknifed, within_folds
+from sigproof.tasks.probabilities import risk_in, risk_quartiles
 
 IAUC = Measure("iauc", "AUC integrated over the event times", "share", 0.5)
 TIME_AUC = Measure("time_auc", "AUC at the horizon", "share", 0.5)
@@ -26,7 +28,7 @@ BRIER = Measure("brier", "Brier score at the horizon", "share", better=-1)
 CRPS = Measure("crps", "CRPS (mean Brier score)", "share", better=-1)
 HIGH_RISK = Group("high risk", "class")
 ASSUMED_HR = 0.7
-_STEPS, _PATIENTS_PER_BIN, _MOST_BINS = 8, 30, 8
+_STEPS = 8
 
 
 def schoenfeld_size(hazard_ratio: float, event_rate: float) -> float:
@@ -92,6 +94,11 @@ class TimeToEvent(Endpoint):
     outcome = "an event by the horizon"
     forecast = HazardForecast
 
+    def __init__(self, competing: bool = False) -> None:
+        if competing:
+            self.ratio = self.ratio._replace(label="Cause-specific hazard ratio")
+            self.mean = self.mean._replace(label="Mean time without the event")
+
     def scarcest(self, samples: pd.DataFrame) -> tuple[str, int]:
         return "events", samples["event"].sum()
 
@@ -121,6 +128,9 @@ class TimeToEvent(Endpoint):
             cumulative_incidence(patients["time"], patients["event"], _competing(patients), weights).at(time)
         )
 
+    def status(self, patients: Patients, time: float) -> tuple[NDArray, Floats]:
+        return status_at(patients["time"], patients["event"] == 1, _competing(patients), time)
+
     def quantity(self, patients: Patients) -> str:
         return "incidence" if _competing(patients).any() else "survival"
 
@@ -137,6 +147,10 @@ class TimeToEvent(Endpoint):
             return Effect(np.nan, np.nan, len(patients), "no events")
         fit = cox_fit(patients["time"], patients["event"], design, patients["stratum"])
         return Effect(fit.coef[0], fit.se[0], len(patients))
+
+    def coefficients(self, patients: Patients, design: Floats) -> tuple[Floats, Floats]:
+        fit = cox_fit(patients["time"], patients["event"], design, patients["stratum"])
+        return fit.coef, fit.se
 
     def effect(self, patients: Patients, design: Floats) -> Effect:
         return Effect(*hazard_ratio(patients.table(), design[:, 0], design[:, 1:]))
@@ -184,16 +198,11 @@ class TimeToEvent(Endpoint):
         areas = [_auc_at(calls, moment)(calls.everyone) for moment in calls.times]
         tables = {"auc_by_time": pd.DataFrame({"time": calls.times, "auc": areas})}
         if "alone" in calls.risks:
-            predicted = 1 - calls.risks["alone"][:, -1]
-            count = np.clip(len(predicted) // _PATIENTS_PER_BIN, 2, _MOST_BINS)
+            risk = calls.risks["alone"][:, -1]
             tables["calibration"] = pd.DataFrame(
                 [
-                    (
-                        predicted[rows].mean(),
-                        1 - self.observed(calls.patients.take(rows), None, calls.times[-1]),
-                        len(rows),
-                    )
-                    for rows in np.array_split(np.argsort(predicted, kind="stable"), count)
+                    (1 - risk[rows].mean(), 1 - risk_in(self, calls, rows), len(rows))
+                    for rows in reversed(risk_quartiles(risk).values())
                 ],
                 columns=["predicted", "observed", "n"],
             )

@@ -15,9 +15,12 @@ from sigproof.tasks.calls import Calls, Patients
 from sigproof.tasks.endpoint import Concern, Endpoint, Tables
 from sigproof.tasks.estimate import EVERYONE, Estimate, Group, Measure
 from sigproof.tasks.metrics import Metrics
+from sigproof.tasks.probabilities import calibration
+from sigproof.tasks.regressions import Regressions, effects, per_sd
 from sigproof.tasks.task import Statistics, Task, enrolled
 
 CONTROLS = Group("controls", "arm")
+SCORE, TREATMENT = Group("score, per SD", "term"), Group("treatment, at the mean score", "term")
 _FEWEST_PER_ARM_AND_FOLD, _MOST_STRATA = 5, 8
 
 
@@ -30,15 +33,16 @@ class Designs:
         strata = calls.patients.strata
         count = strata.max() + 1 if strata.max() < _MOST_STRATA else 1
         self._arm_by_stratum = self._arm[:, None] * (strata[:, None] == np.arange(1, count))
-        self.picked, self.score = (
-            calls.high.astype(float),
-            (calls.score - calls.score.mean()) / (calls.score.std() or 1),
-        )
+        self.picked, self.score = calls.high.astype(float), per_sd(calls.score)
         self.arm = np.column_stack([self._arm, self._covariates])
         self.prognosis = np.column_stack([self.score, self._covariates])
 
     def interaction(self, term: Floats) -> Floats:
         return np.column_stack([(self._arm - 0.5) * term, term, self.arm, self._arm_by_stratum])
+
+    def unadjusted(self) -> Floats:
+        """The score's interaction, the score and the arm, without the covariates."""
+        return np.column_stack([self.interaction(self.score)[:, :3], self._arm_by_stratum])
 
     def adjusted(self, term: Floats) -> Floats:
         """Gives the covariates first claim on any difference in effect."""
@@ -72,6 +76,11 @@ class TwoArms(Task):
         self.added = measure("adjusted_interaction_{}", "Interaction {} beyond the covariates")
         self.against_all = measure("{}_against_all", "The class's {}, divided by everyone's")
         self.prognostic = measure("prognostic_{}", "Prognostic {} per SD of the score")
+        self.unadjusted = measure("unadjusted_{}", "Unadjusted {}")
+        self.unadjusted_by_score = measure(
+            "unadjusted_score_interaction_{}", "Unadjusted interaction {} per SD"
+        )
+        self.regressions = Regressions(endpoint)
         self.primary, self.absolute = self.by_score, AbsoluteEffects(endpoint)
 
     def needs(self, samples: pd.DataFrame, folds: int) -> dict[str, tuple[int, int]]:
@@ -156,7 +165,21 @@ class TwoArms(Task):
             }
             found += [effect(self.ratio, group, designs.arm, rows) for group, rows in in_folds.items()]
         found += [effect(self.ratio, group, designs.arm, rows) for group, rows in quartiles(calls).items()]
-        return found + self.absolute.estimates(calls)
+        found += self.absolute.estimates(calls) + calibration(self.endpoint, calls, self.predicted(calls))
+        return found + (self._without_and_with_covariates(calls, designs) if calls.terms else [])
+
+    def _without_and_with_covariates(self, calls: Calls, designs: Designs) -> list[Estimate]:
+        """What the raw curves and rates show, and every term of the model behind the score's interaction."""
+        found, alone, together = [], self.regressions.alone, self.regressions.together
+        for group, rows in ((EVERYONE, calls.everyone), (BENEFIT, calls.high), (NO_BENEFIT, ~calls.high)):
+            (raw,) = effects(self.endpoint, calls.patients.take(rows), designs.arm[rows, :1])
+            found.append(Estimate(self.unadjusted, group, *raw, predicted=group != EVERYONE))
+        raws = effects(self.endpoint, calls.patients, designs.unadjusted())
+        adjusted, covariates = self.regressions.beside(calls, designs.unadjusted())
+        found.append(Estimate(self.unadjusted_by_score, EVERYONE, *raws[0]))
+        for column, group in enumerate((SCORE, TREATMENT), 1):
+            found += [Estimate(alone, group, *raws[column]), Estimate(together, group, *adjusted[column])]
+        return found + covariates
 
     def explanation(self, repeats: list[Calls]) -> Tables:
         return {
