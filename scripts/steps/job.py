@@ -40,13 +40,18 @@ def running(script_globals: dict[str, Any]) -> Iterator[Any]:
     pyarrow.set_cpu_count(snakemake.threads)
     log = None
     try:
-        log = logging.FileHandler(snakemake.log[0], "w", encoding="utf-8")
-        logging.basicConfig(handlers=[log], level=logging.INFO, format="%(asctime)s %(message)s", force=True)
-        logging.getLogger("fontTools").setLevel(logging.WARNING)
-        logging.info(
-            "Started %s %s on %d thread(s)", snakemake.rule, " ".join(snakemake.wildcards), snakemake.threads
-        )
         with job_in_folder():
+            log = logging.FileHandler(snakemake.log[0], "w", encoding="utf-8")
+            logging.basicConfig(
+                handlers=[log], level=logging.INFO, format="%(asctime)s %(message)s", force=True
+            )
+            logging.getLogger("fontTools").setLevel(logging.WARNING)
+            logging.info(
+                "Started %s %s on %d thread(s)",
+                snakemake.rule,
+                " ".join(snakemake.wildcards),
+                snakemake.threads,
+            )
             yield snakemake
     except Exception as error:
         full = says_no_room(error)

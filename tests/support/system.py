@@ -59,7 +59,11 @@ def run(folder, *arguments, **options):
 def tables(folder):
     """The text of each of the tiny study's tables."""
     results = folder / "results/tiny"
-    return {str(path.relative_to(results)): path.read_text() for path in results.rglob("*.tsv")}
+    return {
+        str(path.relative_to(results)): path.read_text()
+        for path in results.rglob("*.tsv")
+        if "earlier" not in path.parts
+    }
 
 
 def the_one_error(output):

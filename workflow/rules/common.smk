@@ -213,9 +213,15 @@ def fold_threads(wildcards, input):
     return shared_threads(min(CORES, folds - earlier))(wildcards, input)
 
 
+def size_mb(input):
+    """Snakemake takes a folder of per-sample files for empty."""
+    inside = (file for path in input if Path(path).is_dir() for file in Path(path).rglob("*") if file.is_file())
+    return input.size_mb + sum(file.stat().st_size for file in inside) / 2**20
+
+
 def memory(copies, base=1500):
     """Room for that many copies of the job's input files, and more on each retry."""
-    return lambda wildcards, input, attempt: int((base + copies * input.size_mb) * attempt)
+    return lambda wildcards, input, attempt: int((base + copies * size_mb(input)) * attempt)
 
 
 def minutes(base, per_gigabyte):

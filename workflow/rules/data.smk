@@ -9,7 +9,7 @@ rule cohort:
         name=study_name,
         study=training_settings,
         files=lambda wildcards: stamps(files_of(STUDIES[wildcards.study])),
-        code=code("cohort"),
+        code=code("cohort", without=REGISTRY),
     log:
         "logs/{study}/cohort.log",
     threads: shared_threads(1)

@@ -17,7 +17,7 @@ LOCKED = (
     "If it and all its jobs have ended, run this command once with --unlock, and then again without."
 )
 LAST_WORDS = []
-ENDED = []  # not empty once a failure has been explained
+STAGE = ["planning"]  # then "running", and "failed" once that has been explained
 
 
 @atexit.register
@@ -27,8 +27,8 @@ def say_last_words():
 
 
 def worth_showing(record):
-    if record.levelno < logging.ERROR:
-        return True
+    if record.levelno < logging.ERROR:  # while jobs run, Snakemake's plain remarks are about its scheduler
+        return record.levelno > logging.INFO or STAGE[-1] != "running" or getattr(record, "event", None) is not None
     text, exception = record.getMessage(), getattr(record, "exception", None)
     if says_no_room(text) or f"exit status {NO_ROOM_STATUS}." in text:
         LAST_WORDS.append(NO_ROOM)
@@ -42,7 +42,7 @@ def worth_showing(record):
         record.msg = f"{record.rule_name} stopped. {record.rule_msg or ''} See {', '.join(record.log)}"
         return NO_ROOM not in LAST_WORDS
     # A script's failure is in its log, and Snakemake's last error only repeats that there was one.
-    return not (ENDED or (exception == "RuleException" and "CalledProcessError" in text))
+    return not (STAGE[-1] == "failed" or (exception == "RuleException" and "CalledProcessError" in text))
 
 
 def take_charge():
@@ -57,6 +57,7 @@ def take_charge():
 
 
 def note_start():
+    STAGE.append("running")
     if not workflow.local_exec:
         forgo_recovery()
     jobs, reruns = list(workflow.dag.needrun_jobs()), Counter()
@@ -89,7 +90,7 @@ def explain_failure():
             if message := mistake_in(log, STARTED):
                 mistakes[job.wildcards.get("dataset") or log.relative_to("logs").with_suffix("").as_posix()] = message
     LAST_WORDS.extend(mistakes.values())
-    ENDED.append(True)
+    STAGE.append("failed")
     write_ledger_after_failure(mistakes, unfinished)
 
 
