@@ -194,7 +194,8 @@ def shared_threads(jobs):
     # Where jobs will run is not yet known while the Snakefile is read.
     def threads(wildcards, input):
         if workflow.local_exec and not workflow.remote_exec:
-            return min(max(CORES // jobs, 1), MOST_THREADS)
+            alone = wildcards.get("study") and study_jobs.is_huge(STUDIES[wildcards.study])
+            return CORES if alone else min(max(CORES // jobs, 1), MOST_THREADS)
         size_mb = sum(Path(path).stat().st_size for path in input if Path(path).exists()) // 2**20
         return min(1 + size_mb // MB_PER_THREAD, MOST_CLUSTER_THREADS)
 

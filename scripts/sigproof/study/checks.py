@@ -123,7 +123,11 @@ def _fits(predictions: Predictions) -> Iterator[Check]:
 
 def _seeds(primary: Measure, runs: list[Run]) -> Iterator[Check]:
     if len(runs) < 2:
-        yield Check("Spread over seeds", False, "Not run, as `permutations` is 0.")
+        yield Check(
+            "Spread over seeds",
+            False,
+            "Not run: it is skipped without permutations, and in very large cohorts.",
+        )
         return
     for tested in runs[-1]:
         values = np.array([run[tested] for run in runs])

@@ -9,12 +9,15 @@ import pandas as pd
 
 from sigproof.data.cohort import Cohort
 from sigproof.data.study import Study
-from sigproof.kernels.parallel import with_progress
+from sigproof.kernels.parallel import thread_map
 from sigproof.models.plan import models_of
 from sigproof.models.registry import MODELS
+from sigproof.study.jobs import all_quick
 from sigproof.study.predictions import Predictions
 from sigproof.study.splits import Fold, folds_of
 from sigproof.study.training import Chunk, Training, training_on_everyone
+
+MOST_VALUES_HELD = 120_000_000  # of expression, in all the folds that are in memory at once
 
 
 def training_without(fold: Fold, study: Study, cohort: Cohort, n_jobs: int) -> Training:
@@ -68,20 +71,28 @@ class TimedFold(NamedTuple):
 
 
 def timed_folds(
-    folds: Sequence[Fold], study: Study, cohort: Cohort, n_jobs: int, chunks: Sequence[Sequence[Chunk]] = ()
+    folds: Sequence[Fold],
+    study: Study,
+    cohort: Cohort,
+    n_jobs: int,
+    chunks: Sequence[Sequence[Chunk]] = (),
+    details: bool = True,
 ) -> list[TimedFold]:
     """Each of `chunks` has one share of the search for each of the folds."""
-    done = []
-    for position, fold in enumerate(with_progress(folds, "Folds", len(folds))):
-        started = time.process_time()
-        predictions = validate_fold(fold, study, cohort, n_jobs, [chunk[position] for chunk in chunks])
-        done.append(TimedFold(predictions, time.process_time() - started))
-    return done
+    # Quick models have no use for threads, so their folds run side by side if memory allows.
+    at_once = n_jobs if all_quick(study) and cohort.expression.size * n_jobs <= MOST_VALUES_HELD else 1
+
+    def validate(position: int) -> TimedFold:
+        started, own = time.process_time(), [chunk[position] for chunk in chunks]
+        predictions = validate_fold(folds[position], study, cohort, n_jobs // at_once, own, details)
+        return TimedFold(predictions, time.process_time() - started)
+
+    return thread_map(validate, range(len(folds)), at_once, "Folds")
 
 
 def cross_validate(study: Study, cohort: Cohort, n_jobs: int = 1, details: bool = True) -> Predictions:
-    folds = folds_of_job(cohort, 1, 1)
-    return Predictions.joined([validate_fold(fold, study, cohort, n_jobs, details=details) for fold in folds])
+    folds = timed_folds(folds_of_job(cohort, 1, 1), study, cohort, n_jobs, details=details)
+    return Predictions.joined([fold.predictions for fold in folds])
 
 
 def fit_chunk(fold: Fold | None, study: Study, cohort: Cohort, chunk: int, chunks: int, n_jobs: int) -> Chunk:

@@ -15,7 +15,7 @@ from sigproof.models.plan import families_of, is_quick, models_of, most_permutat
 _BATCHES = (1, *range(10, 100, 10), *range(100, 100_100, 50))
 _BLOCKS = (*_BATCHES[:10], 100, 550, *range(1_000, 10_000, 1_000), *range(10_000, 120_000, 10_000))
 OTHER_SEEDS = 3
-_LARGEST_SMALL_FILE = {True: 500 * 2**20, False: 5 * 2**20}  # by whether every model is quick
+_SMALL_FILE, _HUGE_FILE = 5 * 2**20, 500 * 2**20
 
 
 class Part(NamedTuple):
@@ -27,8 +27,17 @@ class Part(NamedTuple):
     seeds: bool
 
 
-def _all_quick(study: Study) -> bool:
+def all_quick(study: Study) -> bool:
     return all(is_quick(study, name) for name in models_of(study))
+
+
+def _file_size(study: Study) -> int:
+    paths = [
+        source.expression
+        for source in study.training_sources().values()
+        if source.expression and not source.dataset
+    ]
+    return sum(file.stat().st_size for path in paths for file in files_read(path))
 
 
 def is_small(study: Study) -> bool:
@@ -36,9 +45,12 @@ def is_small(study: Study) -> bool:
     sources = study.training_sources().values()
     if study.procedure.as_published or any(source.dataset not in (None, *BUNDLED) for source in sources):
         return False  # a dataset's size is not known until it has been built
-    paths = [source.expression for source in sources if source.expression and not source.dataset]
-    size = sum(file.stat().st_size for path in paths for file in files_read(path))
-    return size <= _LARGEST_SMALL_FILE[_all_quick(study)]
+    return _file_size(study) <= (_HUGE_FILE if all_quick(study) else _SMALL_FILE)
+
+
+def is_huge(study: Study) -> bool:
+    """Whether one machine may have the memory for only one of its jobs at a time."""
+    return _file_size(study) > _HUGE_FILE
 
 
 def schemes_of(study: Study) -> list[str]:
@@ -55,7 +67,7 @@ def batches_of(start: int, stop: int) -> list[range]:
 
 def parts_of(study: Study) -> dict[str, Part]:
     """By name: blocks of permutations, which a later run with more of them can reuse, and the other seeds."""
-    whole, starts = all_reruns(study), (1, *_BLOCKS[10:]) if _all_quick(study) else _BLOCKS
+    whole, starts = all_reruns(study), (1, *_BLOCKS[10:]) if all_quick(study) else _BLOCKS
     blocks = {
         f"{scheme}-{block}": Part([scheme], start, min(after, whole.stop), False)
         for scheme in whole.schemes

@@ -21,6 +21,8 @@ from sigproof.tasks.estimate import EVERYONE
 from sigproof.tasks.lookup import task_of
 from sigproof.tasks.metrics import LEVEL
 
+MOST_PATIENTS_FOR_SEEDS = 2_000  # with more, the seed hardly moves the result
+
 
 class Reruns(NamedTuple):
     permutations: dict[str, Draws]  # by scheme
@@ -31,7 +33,11 @@ class Reruns(NamedTuple):
     def joined(cls, parts: Iterable["Reruns"]) -> "Reruns":
         whole = cls({}, {})
         for part in parts:
-            whole = whole._replace(seeds=part.seeds, detectable=part.detectable) if part.seeds else whole
+            whole = (
+                whole._replace(seeds=part.seeds, detectable=part.detectable)
+                if part.seeds or part.detectable
+                else whole
+            )
             for scheme, draws in part.permutations.items():
                 whole.permutations.setdefault(scheme, {}).update(draws)
         return whole
@@ -44,7 +50,10 @@ def _once(study: Study, cohort: Cohort, scheme: str, models: list[str], n_jobs: 
 
 def _under_other_seeds(study: Study, cohort: Cohort, n_jobs: int) -> Draws:
     """The primary measure when folds, unless they are fixed, and models are drawn afresh."""
-    found, fixed = {}, study.splits or study.cohorts
+    found: Draws = {}
+    if len(cohort.samples) > MOST_PATIENTS_FOR_SEEDS:
+        return found
+    fixed = study.splits or study.cohorts
     for seed in range(study.seed + 1, study.seed + 1 + OTHER_SEEDS):
         again = (study.model_copy(update={"seed": seed}), cohort) if fixed else with_seed(study, cohort, seed)
         found[seed] = _once(*again, "estimate", list(families_of(study)[0].models), n_jobs)

@@ -16,15 +16,13 @@ from sigproof.models.plan import is_quick
 from sigproof.models.registry import MODELS
 from sigproof.models.reruns import Outcomes, Rerunner, Scores
 from sigproof.stats.percentiles import percentiles
-from sigproof.study.cross_validation import training_without
+from sigproof.study.cross_validation import MOST_VALUES_HELD, training_without
 from sigproof.study.shuffle import with_outcomes_of
 from sigproof.study.splits import Fold, folds_of
 from sigproof.study.statistics import Run, statistics_of
 from sigproof.study.training import Training
 from sigproof.tasks.calls import Calls, Patients
 from sigproof.tasks.lookup import task_of
-
-_MOST_VALUES_HELD = 120_000_000  # of all folds together; beyond that, one fold at a time
 
 
 class HeldOut(NamedTuple):
@@ -90,7 +88,7 @@ class CrossValidations:
         self.task, self.n_jobs = task_of(study, cohort), n_jobs
         self.folds = list(folds_of(cohort.splits, cohort.samples.index))
         self.patients = Patients.of(cohort, CovariateEncoder().fit(cohort.covariates))
-        self.holds_folds = cohort.expression.size * len(self.folds) <= _MOST_VALUES_HELD
+        self.holds_folds = cohort.expression.size * len(self.folds) <= MOST_VALUES_HELD
         self._prepare = partial(_FoldReruns, study, cohort, models, 1 if self.holds_folds else n_jobs)
         self.quick = {name for name in models if is_quick(study, name)}
         self._held: list[_FoldReruns] = []

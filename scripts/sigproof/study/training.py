@@ -48,6 +48,7 @@ class Training:
         self.task, self.encoder = task_of(study, cohort), CovariateEncoder().fit(cohort.covariates, chosen)
         check_models(study, cohort, chosen)
         self.views = Views(study, cohort, chosen)
+        self._shared: dict[int, dict] = {}  # the models' common work, by the table that they learn from
 
     def of(self, cohort: Cohort) -> "Training":
         """The same prepared profiles with other outcomes."""
@@ -103,6 +104,8 @@ class Training:
         self, name: str, inner: pd.DataFrame | None, chunks: Sequence[Chunk] = ()
     ) -> tuple[Any, Floats]:
         estimator, X, y, options = self._start(name, inner)
+        if "shared" in arguments_of(estimator.fit).parameters:
+            options["shared"] = self._shared.setdefault(id(self._features_for(estimator)), {})
         if chunks and name in chunks[0]:
             options["chunks"] = [chunk[name] for chunk in chunks]
         with blaming(name):
@@ -186,11 +189,10 @@ class Training:
 
     def rerunners(self, models: Sequence[str], fold: Fold) -> dict[str, Rerunner]:
         found = {}
-        shared: dict[int, dict] = {}  # by the table that the models learn from
         for name in models:
             estimator, _, y, _ = self._start(name)
             X, X_new = self._features_for(estimator), self._features_for(estimator, fold.held_out)
-            found[name] = estimator.rerunner(X, y, X_new, common := shared.setdefault(id(X), {}))
+            found[name] = estimator.rerunner(X, y, X_new, common := self._shared.setdefault(id(X), {}))
             if MODELS[name].leads:
                 found[name] = common["lead"] = remembering(found[name])
         return found

@@ -65,9 +65,9 @@ class Panel(OneArmModel):
     def _teacher(self) -> Interaction:
         return Interaction(self.gene_sets, self.treatment, self.covariates, random_state=self.random_state)
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, shared: dict[Any, Any] | None = None) -> Self:
         if not _has_arms(y):
-            return super().fit(X, y)
+            return super().fit(X, y, shared)
         self.check_settings()
         table, teacher = self._training_table(X, y), self._teacher().fit(X, y)
         imitator = BenefitImitator(table.drop(columns=list(self.covariates or ())), strata_of(y)[0])
@@ -93,8 +93,10 @@ class Panel(OneArmModel):
     def check_settings(self) -> None:
         whole_number("genes", self.genes, 2)
 
-    def _learn(self, table: pd.DataFrame, strata: Integers, response: Floats) -> Floats:
-        posterior = shared_posterior(table, strata, {})
+    def _learn(
+        self, table: pd.DataFrame, strata: Integers, response: Floats, shared: dict[Any, Any]
+    ) -> Floats:
+        posterior = shared_posterior(table, strata, shared)
         imitator = Imitator(posterior.genes, table)
         lessons, markers = posterior.lessons(response, imitator.kept)
         self.panels_, honest = imitator.nested(lessons[0], self.genes, markers[0])

@@ -44,7 +44,7 @@ class Imitator:
     """
 
     def __init__(self, genes: TrainingGenes, table: pd.DataFrame) -> None:
-        self.genes, self._values, self._names = genes, table.to_numpy(), table.columns.to_numpy(object)
+        self.genes, self._names = genes, table.columns.to_numpy(object)
         n, p = table.shape
         self._fold = np.empty(n, np.intp)
         self._fold[np.argsort(genes.strata, kind="stable")] = 1 + np.arange(n) % INNER_FOLDS
@@ -155,6 +155,8 @@ class Imitator:
         return PanelFormula(self._names[used], weights, constant, self.genes.sd[used]), used
 
     def _honest_scores(self, chosen: Integers, weights: Floats) -> Floats:
-        fold = self._fold
-        values = self._values[np.arange(len(fold))[:, None], chosen[fold]]
-        return np.vecdot(values - self.genes.mean[chosen][fold], weights[fold])
+        genes, own = self.genes, chosen[self._fold]
+        values = (
+            genes.scores[own, np.arange(len(own))[:, None]] + genes.score_means[own, genes.strata[:, None]]
+        )
+        return np.vecdot(values, (weights * genes.sd[chosen])[self._fold])

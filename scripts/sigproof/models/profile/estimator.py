@@ -57,8 +57,10 @@ class Profile(OneArmModel):
     (7, (3, 2))
     """
 
-    def _learn(self, table: pd.DataFrame, strata: Integers, response: Floats) -> Floats:
-        posterior = shared_posterior(table, strata, {})
+    def _learn(
+        self, table: pd.DataFrame, strata: Integers, response: Floats, shared: dict[Any, Any]
+    ) -> Floats:
+        posterior = shared_posterior(table, strata, shared)
         genes, scorer = posterior.genes, _Scorer(posterior.genes)
         effects = posterior.effects(posterior.dense_fits(response)[0])
         flat, marker = genes.flat_scale * np.einsum("ga,a->g", genes.gene_axes, effects.axes), 0 * genes.scale

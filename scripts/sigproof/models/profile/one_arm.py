@@ -52,7 +52,9 @@ class OneArmModel(Estimator):
     endpoint_ = ""
     calibration_: Any
 
-    def _learn(self, table: pd.DataFrame, strata: Integers, response: Floats) -> Floats:
+    def _learn(
+        self, table: pd.DataFrame, strata: Integers, response: Floats, shared: dict[Any, Any]
+    ) -> Floats:
         """Fit to a `working_response` of one run, and return the honest training scores."""
         raise NotImplementedError
 
@@ -60,7 +62,8 @@ class OneArmModel(Estimator):
         """The raw score. Higher means an earlier event, or a likelier response."""
         raise NotImplementedError
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, shared: dict[Any, Any] | None = None) -> Self:
+        """Models that are given the same X and the same `shared` do their common work once."""
         self.check_settings()
         for fitted in [name for name in vars(self) if name.endswith("_")]:
             delattr(self, fitted)
@@ -82,7 +85,7 @@ class OneArmModel(Estimator):
             outcome = {"response": given == self.classes_[1]}
             lack = "one class has a single patient, or no stratum has both"
         response = working_response({name: values[None] for name, values in outcome.items()}, strata)
-        self.training_scores_ = self._learn(table, strata, response)
+        self.training_scores_ = self._learn(table, strata, response, {} if shared is None else shared)
         if not len(self.used_features_):
             self.no_signature_ = "too few features vary" if response.any() else lack
         calibration: Any = HazardCalibration if self.endpoint_ == "survival" else OddsCalibration
