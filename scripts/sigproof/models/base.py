@@ -7,6 +7,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
+from sklearn.utils import check_array
 
 from sigproof.errors import InputError, some
 
@@ -31,6 +32,15 @@ def finite_matrix(table: pd.DataFrame) -> NDArray[np.float64]:
     return values
 
 
+def _as_table(X: Any) -> pd.DataFrame:
+    if isinstance(X, pd.DataFrame):
+        return X
+    try:
+        return pd.DataFrame(check_array(X, dtype=None, ensure_all_finite=False))
+    except (TypeError, ValueError) as error:
+        raise InputError(f"X must be samples × features. {error}") from None
+
+
 class Estimator(BaseEstimator):
     """The base of sigproof's models. docs/architecture.md lists what a study asks of a model."""
 
@@ -47,7 +57,9 @@ class Estimator(BaseEstimator):
 
     def _training_table(self, X: Any, y: Any) -> pd.DataFrame:
         """X as a table, remembering its features. An array's features are numbered from 0."""
-        table = pd.DataFrame(X)
+        if y is None:
+            raise InputError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
+        table, y = _as_table(X), y if hasattr(y, "__len__") else np.asarray(y)
         if len(table) != len(y):
             raise InputError(f"X has {len(table)} rows and y has {len(y)}. X must be samples × features.")
         labelled = isinstance(X, pd.DataFrame) and isinstance(y, pd.DataFrame | pd.Series)
@@ -64,11 +76,12 @@ class Estimator(BaseEstimator):
         """The `needed` features of X (by default all that were fitted), in that order."""
         if not hasattr(self, "feature_names_in_"):
             raise NotFittedError(f"Fit this {type(self).__name__} before using it.")
-        table, fitted = pd.DataFrame(X), self.feature_names_in_
+        table, fitted = _as_table(X), self.feature_names_in_
         if not isinstance(X, pd.DataFrame):
             if table.shape[1] != len(fitted):
+                name = type(self).__name__
                 raise InputError(
-                    f"X has {table.shape[1]} features, and the model was fitted on {len(fitted)}."
+                    f"X has {table.shape[1]} features, but {name} is expecting {len(fitted)} features as input."
                 )
             table.columns = pd.Index(fitted.tolist())
         wanted = pd.Index(fitted.tolist() if needed is None else needed)

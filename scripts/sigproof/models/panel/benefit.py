@@ -23,7 +23,7 @@ class BenefitImitator:
         """By run and row. The genes that follow the teacher best are candidates even if they stand alone."""
         imitator, centred = self._imitator, taught - taught.mean(axis=1, keepdims=True)
         ties = np.abs(exact_products(centred[:, None].astype(np.float32), imitator.genes.scores))
-        markers = np.argsort(-ties, kind="stable")[..., :_MARKERS]
+        markers = np.sort(np.argpartition(ties, max(ties.shape[-1] - _MARKERS, 0))[..., -_MARKERS:])
         return taught[:, None].repeat(len(imitator.kept), axis=1), markers.repeat(len(imitator.kept), axis=1)
 
     def nested(self, taught: Floats, size: int) -> tuple[dict[int, PanelFormula], Floats]:

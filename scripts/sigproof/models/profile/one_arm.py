@@ -70,7 +70,7 @@ class OneArmModel(Estimator):
         table = self._training_table(X, y)
         if not table.size:
             raise InputError("X has no patients or no features.")
-        strata, self.strata_ = strata_of(y)
+        strata, self.strata_ = strata_of(y if isinstance(y, pd.DataFrame) else table[[]])
         outcome: dict[str, NDArray[Any]]
         if _is_survival(y):
             self.endpoint_, (time, event) = "survival", survival_outcome(y)
