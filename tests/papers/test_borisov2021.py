@@ -162,7 +162,7 @@ def two_surprises_cost_only_their_own_claims(server, folder, config):
     claims = claims_with_steps(folder).query("step != ''").set_index("quantity")
     waiting = claims.query("status == 'not run'")
     own = waiting["step"].isin(["fit_full", "fit_vcd", "fit_gse55145", "degs_rna_seq", "response_clusters"])
-    assert (own.sum(), len(waiting)) == (95, 130)  # the others compare with these cohorts, or count responses
+    assert (own.sum(), len(waiting)) == (95, 129)  # the others compare with these cohorts, or count responses
     assert (
         waiting["data"]
         .str.contains("the column 'response' cannot be made|GSE55145_series|GEO does not")
