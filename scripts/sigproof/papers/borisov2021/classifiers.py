@@ -61,7 +61,9 @@ def nested(results: StudyResults) -> pd.DataFrame:
     """The same columns from the study's outer folds, where the baseline's score is continuous."""
     study, cohort = results.study, results.cohort
     task, parts = task_of(study, cohort), []
-    for name, repeats in results.out_of_fold.calls(study, cohort, np.empty(0)).items():
+    for name, repeats in results.out_of_fold.calls(
+        study, cohort, np.zeros(1)
+    ).items():  # a response has no time
         metrics = summarised(name, (estimate for calls in repeats for estimate in task.estimates(calls)))
         areas = {row.measure.key: row.estimate for row in metrics if row.measure.key in AREAS}
         parts.append(task.explanation(repeats)["operating_points"].assign(model=name, **areas))
