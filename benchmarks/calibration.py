@@ -1,10 +1,9 @@
 """Do the permutation tests hold their level, and do the intervals cover? All data here are simulated.
 
-Takes parts of scenario names, to rerun only those. The whole takes about two CPU hours.
+Takes parts of scenario names, to rerun only those. The whole takes about three CPU hours.
 """
 
 import sys
-from dataclasses import replace
 from unittest.mock import patch
 
 import numpy as np
@@ -154,12 +153,13 @@ def update(name: str, scenario: str, rows: list[dict], outcome: str, count: str)
     record(name, table.sort_values("scenario", key=lambda labels: labels.map(order), kind="stable"))
 
 
-def main(*wanted: str, data_sets: int | None = None) -> None:
+def main(*wanted: str) -> None:
     # Our Cox kernel gives lifelines' hazard ratios, as the tests show, in a hundredth of the time.
-    with threadpool_limits(1), patch.object(TimeToEvent, "effect", TimeToEvent.regression):
+    quick_ratios = patch.object(TimeToEvent, "effect", TimeToEvent.regression)
+    # With 19 permutations the first exceedance settles the test at 5%.
+    with threadpool_limits(1), quick_ratios, patch("sigproof.study.statistics.ENOUGH_EXCEEDANCES", 1):
         for name, scenario in SCENARIOS.items():
             if not wanted or any(part in name for part in wanted):
-                scenario = replace(scenario, data_sets=data_sets or scenario.data_sets)
                 results = [one_data_set(scenario, seed) for seed in range(scenario.data_sets)]
                 update(
                     "calibration",

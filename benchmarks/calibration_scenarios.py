@@ -75,7 +75,12 @@ def _one_arm(endpoint: str, patients: int, strength: float, older: tuple[str, ..
             "three training cohorts": {"cohorts": 3, "patients": patients // 2},
             "one external cohort, genes mark the stratum": {"external": 1, "groups": "stratum"},
             "three external cohorts": {"external": 3, "patients": patients // 2},
-            "three external cohorts, signal": {"external": 3, "genes": strength, "coverage": True},
+            "three external cohorts, signal": {
+                "external": 3,
+                "genes": strength,
+                "coverage": True,
+                "data_sets": 100,
+            },
             "the best of the older models": {"models": older},
         }.items()
     }
