@@ -8,7 +8,7 @@ import yaml
 from pydantic import BaseModel, Field, ValidationError
 
 from sigproof.data.source import Source, Strict
-from sigproof.data.study import TASKS, UNUSED_BY_ENDPOINT, Study
+from sigproof.data.study import NCBI, TASKS, UNUSED_BY_ENDPOINT, Study
 from sigproof.datasets.spec import BUNDLED, DATASETS, Dataset, Name
 from sigproof.errors import InputError, suggest
 from sigproof.models.registry import MODELS
@@ -82,13 +82,15 @@ def _explain(error: Any) -> str:
 def _check_study(study: Study) -> None:
     check_steps(study.normalize)
     allowed = [name for name, model in MODELS.items() if study.task in model.tasks]
-    for name in study.models:
+    for name in study.models if study.trains else ():
         if name not in allowed:
             raise InputError(f"a {study.task} study has no model {name!r}. {suggest(name, allowed)}")
         if MODELS[name].needs_covariates and not study.covariates:
             raise InputError(f"the model {name} needs `covariates`.")
         if MODELS[name].needs_gene_sets and study.gene_sets == "none":
             raise InputError(f"the model {name} needs `gene_sets`: a GMT file, `go` or `random`.")
+    if taken := [name for name in study.known if name.casefold() in MODELS]:
+        raise InputError(f"a model is called {taken[0]!r}, so a known signature cannot be. Rename it.")
     unused = {*TASKS[study.task].unused_keys, *UNUSED_BY_ENDPOINT.get(study.endpoint or "", ())}
     for source in study.all_sources():
         if given := sorted(unused & source.model_fields_set):
@@ -165,7 +167,9 @@ def load_config(given: Mapping[str, Any], packaged: Path | None = None) -> Confi
 def study_files(source: Source) -> dict[str, Path]:
     """The files that a study, or an external cohort, is read from."""
     files = {"expression": source.expression, "samples": source.samples, "cdf": source.cdf}
+    files["feature_map"] = None if str(source.feature_map) == NCBI else source.feature_map
     if isinstance(source, Study):
+        files |= {f"known ({name})": path for name, path in source.known.items() if isinstance(path, Path)}
         from_file = source.gene_sets not in (None, "go", "random", "none")
         files |= {"splits": source.splits, "gene_sets": Path(str(source.gene_sets)) if from_file else None}
         files["genes"] = source.genes if isinstance(source.genes, Path) else None

@@ -22,13 +22,14 @@ from sigproof.errors import InputError
 from sigproof.kernels.parallel import showing_progress
 from sigproof.report.page import Report, report_of
 from sigproof.report.verdict import Verdict, verdict_of
+from sigproof.signature.file import save_signature
 from sigproof.signature.scoring import Signature
 from sigproof.study.cross_validation import cross_validate
 from sigproof.study.evaluation import Evaluation, evaluate
 from sigproof.study.files import write_evaluation, write_predictions, write_signatures, write_splits
 from sigproof.study.folder import ResultsFolder
 from sigproof.study.jobs import all_reruns
-from sigproof.study.permutation import rerun
+from sigproof.study.permutation import Reruns, rerun
 from sigproof.study.predictions import Predictions
 from sigproof.study.setup import set_up
 from sigproof.study.training import fit_on_everyone
@@ -97,9 +98,24 @@ def run(study: Study, downloads: Downloads, n_jobs: int = 1) -> StudyResult:
         cohort = set_up(study, downloads, n_jobs)
         predictions = cross_validate(study, cohort, n_jobs)
         signatures = fit_on_everyone(study, cohort, n_jobs)
-        reruns = rerun(study, cohort, predictions, all_reruns(study), n_jobs=n_jobs)
+        reruns = (
+            rerun(study, cohort, predictions, all_reruns(study), n_jobs=n_jobs)
+            if study.trains
+            else Reruns({}, {})
+        )
         evaluation = evaluate(study, cohort, predictions, reruns, signatures)
     return StudyResult(study, cohort, predictions, signatures, evaluation)
+
+
+def _as_file(known: Any, path: Path) -> Any:
+    if not isinstance(known, Signature):
+        return (
+            known.to_dict()
+            if isinstance(known, pd.Series) and not isinstance(known.index, pd.RangeIndex)
+            else known
+        )
+    save_signature(known, path)
+    return path
 
 
 def run_study(
@@ -114,7 +130,7 @@ def run_study(
     n_jobs : the number of threads, or -1 for every core. It does not change the results.
     progress : whether a long step prints the time left.
     **keys : the keys of a study file, such as `task`, `covariates` and `external`. A table among them may be a
-        DataFrame too. `mirror` is as in a study file.
+        DataFrame too, and one of `known` a `Signature`. `mirror` is as in a study file.
 
     Examples
     --------
@@ -126,6 +142,11 @@ def run_study(
     downloads = Downloads(DOWNLOADS, keys.pop("mirror", None))
     with TemporaryDirectory() as scratch, showing_progress(progress):
         try:
+            if isinstance(known := keys.get("known"), Mapping):
+                keys["known"] = {
+                    name: _as_file(each, Path(scratch, f"{number}.zip"))
+                    for number, (name, each) in enumerate(known.items())
+                }
             keys = as_files(keys | {"expression": expression, "samples": samples}, Path(scratch))
             (study,) = load_config({"studies": {"study": keys}}).studies.values()
             if any(source.dataset for source in study.all_sources()):

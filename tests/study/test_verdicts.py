@@ -191,7 +191,7 @@ def test_ovarian_stage_one_patients_live_far_longer_than_predicted(shared):
     result = run_study(**real(shared, "GSE51088"), **keys, external=real(shared, "GSE8842"))
     doubts = " ".join(result.verdict.doubts)
     assert "and 88% was observed, so its probabilities do not hold there" in doubts
-    assert "lack 62% of the features" in doubts
+    assert "lack 60% of the features" in doubts
     assert set(result.signatures["guanrank_gp"].features) <= set(
         result.cohort.external["external"].expression
     )

@@ -433,6 +433,13 @@ $defs:
         - type: 'null'
         default: null
         title: Platform
+      feature_map:
+        anyOf:
+        - format: path
+          type: string
+        - type: 'null'
+        default: null
+        title: Feature Map
       cdf:
         anyOf:
         - format: path
@@ -707,6 +714,13 @@ $defs:
         - type: 'null'
         default: null
         title: Platform
+      feature_map:
+        anyOf:
+        - format: path
+          type: string
+        - type: 'null'
+        default: null
+        title: Feature Map
       cdf:
         anyOf:
         - format: path
@@ -939,6 +953,19 @@ $defs:
         - type: 'null'
         default: null
         title: Genes
+      known:
+        additionalProperties:
+          type:
+          - object
+          - 'null'
+        default: {}
+        items:
+          type: string
+        title: Known
+        type:
+        - object
+        - array
+        - string
       covariates:
         anyOf:
         - items:
@@ -1073,7 +1100,9 @@ $defs:
     required:
     - task
     title: PaperStudy
-    type: object
+    type:
+    - object
+    - string
   Study:
     additionalProperties: false
     properties:
@@ -1117,6 +1146,13 @@ $defs:
         - type: 'null'
         default: null
         title: Platform
+      feature_map:
+        anyOf:
+        - format: path
+          type: string
+        - type: 'null'
+        default: null
+        title: Feature Map
       cdf:
         anyOf:
         - format: path
@@ -1349,6 +1385,19 @@ $defs:
         - type: 'null'
         default: null
         title: Genes
+      known:
+        additionalProperties:
+          type:
+          - object
+          - 'null'
+        default: {}
+        items:
+          type: string
+        title: Known
+        type:
+        - object
+        - array
+        - string
       covariates:
         anyOf:
         - items:
@@ -1462,7 +1511,9 @@ $defs:
     required:
     - task
     title: Study
-    type: object
+    type:
+    - object
+    - string
 additionalProperties: false
 properties:
   studies:

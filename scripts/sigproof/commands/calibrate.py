@@ -5,6 +5,7 @@ from pathlib import Path
 from sigproof.commands.new_patients import read_new_patients
 from sigproof.errors import InputError
 from sigproof.signature.file import load_signature, save_signature
+from sigproof.signature.matching import mapped
 
 
 def calibrate(
@@ -14,6 +15,7 @@ def calibrate(
     output: Path | None,
     batch: str | None,
     layer: str | None,
+    feature_map: Path | None,
 ) -> None:
     output = output or signature.with_stem(f"{signature.stem}-calibrated")
     if output.exists():
@@ -22,6 +24,8 @@ def calibrate(
         )
     frozen = load_signature(signature)
     values = read_new_patients(frozen, expression, cdf, layer)
+    if feature_map:
+        values = mapped(values, feature_map)
     try:
         calibrated = frozen.calibrate(values, batch)
     except InputError as error:

@@ -6,11 +6,11 @@ from pathlib import Path
 
 from sigproof.config import check_files, load_config, project_folder, read_yaml, study_files
 from sigproof.data.cohort import Cohort
-from sigproof.data.study import UNNAMED, Study
+from sigproof.data.study import NO_MODELS, UNNAMED, Study
 from sigproof.datasets.download import Downloads
 from sigproof.datasets.spec import DOWNLOADS
 from sigproof.errors import InputError
-from sigproof.models.plan import models_of, most_permutations
+from sigproof.models.plan import known_permutations, models_of, most_permutations
 from sigproof.study.rehearsal import rehearse
 from sigproof.study.setup import set_up
 
@@ -38,7 +38,11 @@ def _summary(study: Study, downloads: Downloads) -> Iterator[str]:
     cohort = set_up(study, downloads)
     preparation, folds = rehearse(study, cohort), len(cohort.splits.groupby(["repeat", "outer"]))
     yield from (*_patients(cohort), preparation.describe(), *preparation.notes_)
-    yield f"Models: {', '.join(models_of(study))}. Folds: {folds}. Permutations: {most_permutations(study)}."
+    models, permutations = (
+        ", ".join(models_of(study)),
+        most_permutations(study) if study.trains else known_permutations(study),
+    )
+    yield f"Models: {models or NO_MODELS}. Folds: {folds}. Permutations: {permutations}."
     for name, external in cohort.external.items():
         yield from (
             f"External cohort{f' {name}' * (name != UNNAMED)}. {line}" for line in _patients(external)

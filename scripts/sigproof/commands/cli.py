@@ -52,6 +52,7 @@ def _parser() -> argparse.ArgumentParser:
         scoring.add_argument(
             "--cdf", type=Path, help="the chip's layout, if expression is a folder of CEL files"
         )
+        scoring.add_argument("--feature-map", type=Path, help="a table from the file's ids to gene symbols")
     for reading in (init, predict, calibrate):
         reading.add_argument("--layer", help="which of a file's several matrices or measures to read")
     predict.add_argument(

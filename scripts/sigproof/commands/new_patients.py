@@ -14,7 +14,10 @@ def read_new_patients(
     signature: Signature, expression: Path, cdf: Path | None, layer: str | None, ids: Collection[str] = ()
 ) -> pd.DataFrame:
     if cdf is None:
-        values, notes = read_expression_noted(expression, ids, signature.preparation.features_in_, layer)
+        known = signature.preparation.features_in_.append(
+            [each.genes.index for each in signature.feature_maps]
+        )
+        values, notes = read_expression_noted(expression, ids, known, layer)
         sys.stderr.writelines(f"{note}\n" for note in notes)
         return values
     from sigproof.prepare.mas5 import mas5_table

@@ -11,6 +11,7 @@ from sigproof.data.files import as_tsv
 from sigproof.data.samples import SampleSheet, read_sample_cells, sheet_of
 from sigproof.errors import InputError, some
 from sigproof.signature.file import load_signature
+from sigproof.signature.matching import mapped
 from sigproof.signature.scoring import Signature
 
 
@@ -38,10 +39,13 @@ def predict(
     times: list[float],
     same_batch: bool,
     layer: str | None,
+    feature_map: Path | None,
 ) -> None:
     frozen = load_signature(signature)
     sheet = _sheet(frozen, samples, layer if samples == expression else None) if samples else None
     values, clinical = read_new_patients(frozen, expression, cdf, layer, sheet.ids if sheet else ()), None
+    if feature_map:
+        values = mapped(values, feature_map, frozen.preparation.scale_.kind)
     if sheet:
         clinical = _clinical_columns(frozen, sheet)
         values = match_samples(values, sheet.ids, sheet.aliases)

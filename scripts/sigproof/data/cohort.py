@@ -1,6 +1,7 @@
 """A study's data, checked and ready for training."""
 
 import pickle
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -9,6 +10,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from sigproof.data.files import written_whole
+from sigproof.data.gene_ids import FeatureMap
+from sigproof.data.known import Known
 
 OUTCOME_ROLES = ("time", "event", "competing", "response")
 
@@ -30,6 +33,11 @@ class Cohort:
     gene_sets: dict[str, list[str]] = field(default_factory=dict)
     set_descriptions: dict[str, str] = field(default_factory=dict)
     genes: pd.Series | None = None  # feature → gene symbol, where features are not symbols themselves
+    feature_maps: list[FeatureMap] = field(default_factory=list)  # that turned its files' ids into genes
+    reference_genes: list[str] = field(default_factory=list)  # the study's, as features
+    known: list[Known] = field(
+        default_factory=list
+    )  # for each cohort that it joins, in the order of the rows
     splits: pd.DataFrame = field(default_factory=pd.DataFrame)
     patient_names: pd.Series | None = None  # by sample, where the samples table has them
     duplicates: list[tuple[str, str]] = field(default_factory=list)
@@ -53,6 +61,10 @@ class Cohort:
     def take(self, rows: NDArray[np.bool_]) -> "Cohort":
         parts = {name: getattr(self, name)[rows] for name in ("expression", "samples", "covariates")}
         return self if rows.all() else replace(self, **parts)
+
+    def change_expression(self, change: Callable[[pd.DataFrame], pd.DataFrame]) -> None:
+        self.expression = change(self.expression)
+        self.averaged = None if self.averaged is None else change(self.averaged)
 
     @property
     def profiles(self) -> pd.DataFrame:

@@ -1,6 +1,5 @@
 """Gene sets: GMT files, random sets, and matching sets to a cohort's features."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -9,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from sigproof.data.gene_ids import matched
 from sigproof.data.tables import open_text, reading
 from sigproof.errors import InputError
 
@@ -67,15 +67,13 @@ def random_gene_sets(features: Sequence, seed: int, sizes: Sequence[int] | None 
     }
 
 
-def in_features(members: dict[str, list[str]], genes: pd.Series) -> dict[str, list[str]]:
-    """The usable sets as lists of features. `genes` maps each feature to its gene names, in any letter case."""
-    features_of = defaultdict(list)
-    for feature, gene in genes.items():
-        features_of[gene.casefold()].append(feature)
-    matched = {
-        name: list(
-            dict.fromkeys(feature for gene in listed for feature in features_of.get(gene.casefold(), ()))
-        )
+def in_features(
+    members: dict[str, list[str]], features: pd.Index, symbols: pd.Series | None
+) -> dict[str, list[str]]:
+    """The usable sets, each with every feature that measures one of its genes."""
+    found = matched((gene for genes in members.values() for gene in genes), features, symbols, every=True)
+    sets = {
+        name: list(dict.fromkeys(feature for gene in listed for feature in found.get(gene, ())))
         for name, listed in members.items()
     }
-    return {name: features for name, features in matched.items() if len(features) >= FEWEST_FEATURES}
+    return {name: features for name, features in sets.items() if len(features) >= FEWEST_FEATURES}

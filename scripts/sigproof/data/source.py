@@ -29,6 +29,7 @@ class Source(Strict):
     geo: Annotated[str, Field(pattern=r"^GSE\d+$")] | None = None
     dataset: str | None = None
     platform: Annotated[str, Field(pattern=r"^GPL\d+$")] | None = None
+    feature_map: Path | None = None
     cdf: Path | None = None
     columns: dict[Role, Column] = {}
     subset: dict[str, Cells] = {}

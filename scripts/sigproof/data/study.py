@@ -9,6 +9,7 @@ from pydantic import BeforeValidator, Field, model_validator
 from sigproof.data.source import Listed, Role, Source
 
 UNNAMED = "external"
+NO_MODELS, NCBI = "none", "ncbi"  # as values of `models` and of `feature_map`
 Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][\w.-]*$")]
 Seed = Annotated[int, Field(ge=0)]
 
@@ -37,6 +38,8 @@ TASKS = {
 
 def _with_settings(models: Any) -> Any:
     """`[forest, gp]` and `forest:` alone both mean default settings."""
+    if isinstance(models, str) and models.lower() == NO_MODELS:
+        models = NO_MODELS
     if isinstance(models, str | list):
         models = dict.fromkeys([models] if isinstance(models, str) else map(str, models))
     return {name: settings or {} for name, settings in models.items()} if isinstance(models, dict) else models
@@ -67,6 +70,18 @@ def _by_name(external: Any) -> Any:
     return {UNNAMED: external} if plain else external or {}
 
 
+def _named_after_files(known: Any) -> Any:
+    """A file, or a list of files, needs no names."""
+    if isinstance(known, str | Path | list):
+        paths = [Path(str(path)) for path in (known if isinstance(known, list) else [known])]
+        if len(named := {Path(path.name.removesuffix(".gz")).stem: path for path in paths}) < len(paths):
+            raise ValueError(
+                "two files have one name. Give each a name of its own, as in {first: a/genes.txt}"
+            )
+        return named
+    return known or {}
+
+
 class Procedure(NamedTuple):
     """What a paper may do differently, in order to run as published."""
 
@@ -84,6 +99,7 @@ class Study(Source):
     models: Annotated[dict[str, dict[str, Any]], BeforeValidator(_with_settings)] = {}
     gene_sets: str | None = None
     genes: Path | list[str] | None = None
+    known: Annotated[dict[str, Path | list[str] | dict[str, float]], BeforeValidator(_named_after_files)] = {}
     covariates: Annotated[list[str], Listed] = []
     reference_genes: Annotated[list[str], Listed] = []
     normalize: list[str | dict[str, dict[str, Any] | None]] | None = None
@@ -110,6 +126,25 @@ class Study(Source):
             )
         return self
 
+    @model_validator(mode="before")
+    @classmethod
+    def _says_which_cohorts_are_randomised(cls, keys: Any) -> Any:
+        """What the study says holds for each of its `cohorts` that is silent."""
+        if not (isinstance(keys, dict) and "randomised" in keys and isinstance(keys.get("cohorts"), dict)):
+            return keys
+        said = {"randomised": keys["randomised"]}
+        return keys | {
+            "cohorts": {
+                name: said | own if isinstance(own, dict) else own for name, own in keys["cohorts"].items()
+            }
+        }
+
+    @model_validator(mode="after")
+    def _tests_something(self) -> Self:
+        if not self.trains and (len(self.models) > 1 or not self.known):
+            raise ValueError(f"`models: {NO_MODELS}` stands alone, and needs `known`, the signatures to test")
+        return self
+
     @model_validator(mode="after")
     def _names_its_treatment(self) -> Self:
         if self.task == "benefit" and not all(
@@ -121,6 +156,10 @@ class Study(Source):
     @property
     def procedure(self) -> Procedure:
         return Procedure()
+
+    @property
+    def trains(self) -> bool:
+        return NO_MODELS not in self.models
 
     @property
     def schemes(self) -> tuple[str, ...]:

@@ -64,6 +64,7 @@ def _current_symbols(names: pd.Series, gene_info: Path) -> pd.Series:
     keys = (
         names.str.strip()
         .str.upper()
+        .str.replace(r"^[^|]+\|(\d+)$", r"\1", regex=True)
         .str.replace(r"^(?:(ENSG\d+)\.\d+|LOC(\d+)|(\d+)\.0)$", r"\1\2\3", regex=True)
     )
     known = _kept(_names_of_genes, gene_info)
@@ -100,9 +101,9 @@ def platform_addresses(platform: str) -> tuple[str, str]:
     return geo_url(platform, "annot", f"{platform}.annot.gz"), geo_record_url(platform, "data")
 
 
-def _probe_table(platform: str, downloads: Downloads) -> pd.DataFrame:
-    path = downloads.fetch_first(*platform_addresses(platform))
-    return _kept(_symbols_of_probes, path, downloads.fetch(GENE_INFO))
+def _probe_table(platform: str, downloads: Downloads, patient: bool = True) -> pd.DataFrame:
+    path = downloads.fetch_first(*platform_addresses(platform), patient=patient)
+    return _kept(_symbols_of_probes, path, downloads.fetch_first(GENE_INFO, patient=patient))
 
 
 def current_symbols(names: pd.Series, downloads: Downloads) -> pd.Series:
@@ -116,18 +117,25 @@ def probe_symbols(probes: pd.Series, platform: str, downloads: Downloads) -> pd.
     return probes.to_frame("probe").join(known, on="probe")["symbol"].dropna()
 
 
-def symbols_of(features: Iterable[object], downloads: Downloads, platform: str | None = None) -> pd.Series:
+def symbols_of(
+    features: Iterable[object], downloads: Downloads, platform: str | None = None, patient: bool = True
+) -> pd.Series:
     """Current symbols by feature: repeated for a probe of several genes, absent for a feature of none.
 
-    Features may be probes of `platform`, symbols, aliases, Entrez ids or Ensembl ids.
+    Features may be probes of `platform`, symbols, aliases, Entrez ids or Ensembl ids. Unless `patient`, a failed
+    download is not tried again.
     """
     ids = pd.Index([str(feature) for feature in features], dtype=object, name="feature").unique()
     assumed = DEFAULT_PLATFORM if platform is None and ids.str.endswith("_at").any() else None
     source = platform or assumed
-    probes = _probe_table(source, downloads)["symbol"] if source else pd.Series(dtype=object)
+    probes = _probe_table(source, downloads, patient)["symbol"] if source else pd.Series(dtype=object)
     probes = probes[probes.index.isin(ids)]
     others = ids[~ids.isin(probes.index)].to_series()
-    parts = [probes, _current_symbols(others, downloads.fetch(GENE_INFO))] if len(others) else [probes]
+    parts = (
+        [probes, _current_symbols(others, downloads.fetch_first(GENE_INFO, patient=patient))]
+        if len(others)
+        else [probes]
+    )
     found = pd.concat([part.astype(object) for part in parts]).rename("symbol").rename_axis("feature")
     if found.index.nunique() < LEAST_KNOWN_SHARE * len(ids):
         tried = f"probes of {source}, " if source else ""

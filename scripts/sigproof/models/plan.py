@@ -18,6 +18,8 @@ class Family(NamedTuple):
 
 def models_of(study: Study) -> dict[str, dict[str, Any]]:
     """The models that a study runs, with the user's settings."""
+    if not study.trains:
+        return {}
     models = study.models or {
         name: {} for name, model in MODELS.items() if study.task in model.tasks and model.default
     }
@@ -71,4 +73,14 @@ def families_of(study: Study) -> list[Family]:
 
 
 def most_permutations(study: Study) -> int:
-    return max(family.permutations for family in families_of(study))
+    """Of the cross-validation."""
+    return max((family.permutations for family in families_of(study)), default=0)
+
+
+def known_permutations(study: Study) -> int:
+    return MANY_PERMUTATIONS if study.permutations is None else study.permutations
+
+
+def rival_of(study: Study) -> str:
+    """The model that known signatures are compared with. It is named beforehand, as the best would flatter us."""
+    return next((family.models[0] for family in families_of(study)), "")

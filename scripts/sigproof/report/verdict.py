@@ -9,9 +9,10 @@ import numpy as np
 
 from sigproof.data.cohort import Cohort
 from sigproof.data.study import Study
-from sigproof.models.plan import families_of, reading_covariates
+from sigproof.models.plan import Family, families_of, known_permutations, reading_covariates
 from sigproof.models.registry import MODELS
-from sigproof.study.evaluation import Evaluation
+from sigproof.report.rivals import Rivals
+from sigproof.study.evaluation import Evaluation, evidence
 from sigproof.tasks.estimate import EVERYONE
 from sigproof.tasks.lookup import task_of
 from sigproof.tasks.metrics import LEVEL, Metric
@@ -33,10 +34,6 @@ class Verdict:
         return json.dumps(asdict(self), indent=2, ensure_ascii=False) + "\n"
 
 
-def _strongest(row: Metric) -> float:
-    return row.test.statistic if row.test else np.nan_to_num(row.strength, nan=-np.inf)
-
-
 class _Judge:
     def __init__(self, study: Study, cohort: Cohort, evaluation: Evaluation) -> None:
         self.study, self.cohort, self.evaluation, self.task = (
@@ -45,30 +42,37 @@ class _Judge:
             evaluation,
             task_of(study, cohort),
         )
-        self.shown, (self.family, *self.others) = shown_for(self.task), families_of(study)
+        self.shown, self.rivals = shown_for(self.task), Rivals(self.task, evaluation)
+        self.known = Family(tuple(self.rivals.names), known_permutations(study))
+        self.family, *self.others = families_of(study) or [self.known]
         self.inside, self.outside = (evaluation.metrics.overall(external) for external in (False, True))
+        self._primary = [
+            {row.model: row for row in rows.where(measure=self.task.primary, group=EVERYONE)}
+            for rows in (self.inside, self.outside)
+        ]
         # The best in cross-validation, among those that an external cohort confirms if there are any.
         confirmed = [
             model for model in self.family.models if self.outside and self.primary(model, True).is_shown
         ]
-        self.best = max(self.family.models, key=lambda model: _strongest(self.primary(model)))
-        self.model = max(confirmed or self.family.models, key=lambda model: _strongest(self.primary(model)))
+        self.best = max(self.family.models, key=lambda model: evidence(self.primary(model)))
+        self.model = max(confirmed or self.family.models, key=lambda model: evidence(self.primary(model)))
         self.added = next(
             (row for row in self.inside.where(model=self.model, measure=self.task.added) if row.test), None
         )
         self.externally = f"the external cohort{'s' * (len(study.external) > 1)}"
 
     def primary(self, model: str, external: bool = False) -> Metric:
-        return (self.outside if external else self.inside).where(
-            model=model, measure=self.task.primary, group=EVERYONE
-        )[0]
+        return self._primary[external][model]
 
     def _p(self, row: Metric) -> str:
         tried = len(
-            next(family for family in (self.family, *self.others) if row.model in family.models).models
+            next(
+                family for family in (self.family, *self.others, self.known) if row.model in family.models
+            ).models
         )
+        what = "models tried" if row.model in MODELS else "known signatures tested"
         return (
-            f"p = {row.test.p_adjusted:.2g}" + f", allowing for the {tried} models tried" * (tried > 1)
+            f"p = {row.test.p_adjusted:.2g}" + f", allowing for the {tried} {what}" * (tried > 1)
             if row.test
             else "untested"
         )
@@ -113,18 +117,36 @@ class _Judge:
             )
             finding = "carries" if self.added.is_shown else "was not shown to carry"
             yield (
-                f"The model {self.model} {finding} information beyond the covariates: the {self.added.measure.name} "
-                f"is {self.added}, p = {self.added.test.p_adjusted:.2g}."
+                f"{self.rivals.called(self.model)} {finding} information beyond the covariates: "
+                f"the {self.added.measure.name} is {self.added}, p = {self.added.test.p_adjusted:.2g}."
             )
+
+    def _found(self, model: str) -> str:
+        row, outside = self.primary(model), self.outside and self.primary(model, True)
+        return f"{row}, {self._p(row)}" + (
+            f"; in {self.externally}, {outside}, {self._p(outside)}" if outside else ""
+        )
+
+    def _is_shown(self, model: str) -> bool:
+        """In the patients who have the last word."""
+        return self.primary(model, bool(self.outside)).is_shown
+
+    def _on_known(self) -> Iterator[str]:
+        count, best = len(self.known.models), self.evaluation.strongest_known[0]
+        where = f" in {self.externally}" * bool(self.outside)
+        if self.study.trains:
+            subject = f"The strongest known signature, {best}," if count > 1 else self.rivals.called(best)
+            yield f"{subject} has the {self.task.primary.name} {self._found(best)}."
+        if count > 1:
+            shown = sum(map(self._is_shown, self.known.models))
+            yield f"Known signatures that were shown to predict{where}: {shown:,} of {count:,}."
+        yield from self.rivals.on_known(best, self.primary(best, bool(self.outside)), where)
 
     def _on_other_models(self) -> Iterator[str]:
         name, reading = self.task.primary.name, reading_covariates(self.study)
         for family in self.others:
-            row = max(map(self.primary, family.models), key=_strongest)
-            outside = self.outside and self.primary(row.model, True)
-            found = f"{row}, {self._p(row)}" + (
-                f"; in {self.externally}, {outside}, {self._p(outside)}" if outside else ""
-            )
+            row = max(map(self.primary, family.models), key=evidence)
+            found = self._found(row.model)
             if family.after:
                 size = self.evaluation.provenance[row.model].get("features")
                 yield f"The {row.model} ({size} genes), which is tested after {family.after}, has the {name} {found}."
@@ -140,7 +162,8 @@ class _Judge:
         rank = "best signature" + f" that {self.externally} confirmed" * (self.model != self.best)
         lead = f"The {rank} is {self.model}. Its" if len(self.family.models) > 1 else f"For {self.model}, the"
         where = "cohorts" if self.study.cohorts else "patients"
-        yield f"{lead} {name} in {where} that it was not trained on is {row}; {self.shown.scale}."
+        where = f"{where} that it was not trained on" if self.study.trains else f"these {row.n:,} patients"
+        yield f"{lead} {name} in {where} is {row}; {self.shown.scale}."
         yield from self._on_permutations(row)
         yield from self._on_power()
         if self.outside:
@@ -149,12 +172,18 @@ class _Judge:
         yield from self._on_covariates()
         yield from self.shown.sentences(self.inside.where(model=self.model))
         yield from self._on_other_models()
+        for model in self.evaluation.provenance:
+            yield from self.rivals.on_random_genes(model)
+        yield from self.rivals.on_leading_factor(self.model) if self.study.trains else ()
+        yield from self._on_known() if self.study.known else ()
 
     def answer(self) -> tuple[Answer, str]:
         """An external cohort has the last word, unless it is too small to have one."""
         study, inside = self.study, self.primary(self.model)
         outside = self.primary(self.model, True) if self.outside else None
         subject = "The model" if self.model in reading_covariates(study) else "Expression"
+        subject = subject if study.trains else self.rivals.called(self.model)
+        within, known = subject[0].lower() + subject[1:], next(iter(self.evaluation.strongest_known), "")
         untested = 1 / (self.family.permutations + 1) > LEVEL
         if untested and not outside:
             return "none", "No verdict: that takes at least 19 permutations, or an external cohort."
@@ -166,10 +195,18 @@ class _Judge:
         if untested and open_question and inside.clearly_better:
             return (
                 "inconclusive",
-                f"The external data are too few to say whether {subject.lower()} {claim}.",
+                f"The external data are too few to say whether {within} {claim}.",
             )
         if not (inside.is_shown or confirmed):
-            return "no", f"This study does not show that {subject.lower()} {claim}."
+            if study.trains and known and self._is_shown(known):
+                return (
+                    "no",
+                    f"This study does not show that the model {self.model} {claim}, "
+                    f"though the known signature {known} does.",
+                )
+            if not study.trains and len(self.known.models) > 1:
+                within = f"any of the {len(self.known.models):,} known signatures"
+            return "no", f"This study does not show that {within} {claim}."
         confounded = study.confounded_externally if confirmed else study.confounded
         claim = self.shown.claim(
             (self.outside if confirmed else self.inside).where(model=self.model), confounded
@@ -180,8 +217,11 @@ class _Judge:
             "the external data are too few to confirm or refute it": open_question,
             f"{self.externally} did not confirm it": bool(outside and not confirmed and not open_question),
         }
-        but = ", and ".join(limit for limit, holds in limits.items() if holds)
-        where = f" in {self.externally}" if confirmed else " in cross-validation" if outside else ""
+        limits[self.rivals.no_better_than_random(self.model)] = True
+        limits[self.rivals.matched_by(known)] = bool(known) and self._is_shown(known)
+        but = ", and ".join(limit for limit, holds in limits.items() if limit and holds)
+        own = " in cross-validation" if study.trains else " in the study's own patients"
+        where = f" in {self.externally}" if confirmed else own if outside else ""
         answer: Answer = "yes" if confirmed or not outside else "inconclusive" if open_question else "no"
         return answer, f"{subject} {claim}{where}{f', but {but}' if but else ''}."
 
@@ -191,4 +231,5 @@ def verdict_of(study: Study, cohort: Cohort, evaluation: Evaluation) -> Verdict:
     doubts = [
         check.finding for check in evaluation.checks if check.doubt and check.model in ("", judge.model)
     ]
+    doubts += judge.rivals.doubts(judge.model)
     return Verdict(*judge.answer(), judge.model, doubts, list(judge.sentences()))

@@ -10,6 +10,7 @@ from sigproof.models.registry import MODELS
 PARTS = {
     "Signature": "signature.scoring:Signature",
     "Digests": "signature.digests:Digests",
+    "FeatureMap": "data.gene_ids:FeatureMap",
     "Preparation": "prepare.pipeline:Preparation",
     "TrainingScale": "prepare.scales:TrainingScale",
     "Combat": "prepare.combat:Combat",
@@ -58,8 +59,14 @@ MIGRATIONS: dict[int, dict[str, Change]] = {
             added={"levelled": lambda old: old["kind"] == "raw counts", "per_million": False}
         ),
         "Signature": Change(
-            added=dict.fromkeys(["shares", "zero_shares", "covariate_limits", "digests", "outlook"])
-            | {"ignores_level": False, "study_covariates": lambda old: old["covariates"]}
+            added=dict.fromkeys(
+                ["shares", "zero_shares", "covariate_limits", "digests", "outlook", "symbols"]
+            )
+            | {
+                "ignores_level": False,
+                "feature_maps": lambda old: [],
+                "study_covariates": lambda old: old["covariates"],
+            }
         ),
     },
 }

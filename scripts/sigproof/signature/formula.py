@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from sigproof.data.feature_map import one_line_each
 from sigproof.data.study import TASKS
 from sigproof.signature.scoring import Signature
 from sigproof.stats.percentiles import score_at
@@ -15,6 +16,8 @@ def formula_of(signature: Signature) -> pd.DataFrame | None:
     if not hasattr(signature.estimator, "formula"):
         return None
     preparation, table = signature.preparation, signature.estimator.formula().iloc[:-1]
+    if signature.symbols is not None:
+        table.insert(1, "gene", table["feature"].map(one_line_each(signature.symbols)))
     ones = pd.DataFrame(
         1.0, ["probe"], preparation.features_in_
     )  # whose logs are 0, and whose weights cancel

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from sigproof.data.cohort import Cohort
+from sigproof.data.gene_ids import FeatureMap, matched
 from sigproof.data.study import Study
 from sigproof.models.plan import models_of
 from sigproof.models.registry import MODELS
@@ -51,6 +52,21 @@ def _digests(signature: Signature, expression: pd.DataFrame) -> Digests | None:
     return Digests(expression[features], unlogged) if len(features) == FEATURES else None
 
 
+def _maps(cohort: Cohort) -> list[FeatureMap]:
+    """Each of the study's once, for the genes that were trained on."""
+    maps: list[FeatureMap] = []
+    for own in (each for other in (cohort, *cohort.external.values()) for each in other.feature_maps):
+        used = [
+            gene
+            for genes in matched(cohort.expression.columns, own.genes.unique()).values()
+            for gene in genes
+        ]
+        genes = own.genes[own.genes.isin(used)]
+        if not any(genes.equals(other.genes) for other in maps):
+            maps.append(FeatureMap(genes, own.summed))
+    return maps
+
+
 def frozen(signature: Signature, study: Study, cohort: Cohort) -> Signature:
     """Complete a signature that was fitted on the whole cohort."""
     name = signature.model
@@ -58,6 +74,7 @@ def frozen(signature: Signature, study: Study, cohort: Cohort) -> Signature:
         _record_shares(signature, cohort)
         signature.zero_shares = zero_shares_of(cohort.expression, signature.preparation.features_in_)
         signature.digests = _digests(signature, cohort.profiles)
+        signature.feature_maps, signature.symbols = _maps(cohort), cohort.genes
     signature.covariate_limits = limits_of(cohort.covariates)
     signature.estimator = without_patients(signature.estimator)
     signature.training_scores = np.sort(signature.training_scores)

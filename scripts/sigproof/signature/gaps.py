@@ -85,6 +85,7 @@ def check_filled(filled: pd.Series, lacking: pd.Index, on_average: bool) -> None
         raise InputError(
             f"The samples {some(over.index, 3)} lack features that carry {'up to ' * bool(np.ptp(over) > 0.005)}"
             f"{over.max():.0%} of the score, and at most {MOST_FILLED:.0%} is filled in. Absent, missing or "
-            f"written as 0: {some(lacking)}. Check that the ids are of the same kind as in training. "
+            f"written as 0: {some(lacking)}. Check that the ids are of the same kind as in training, or give "
+            "`--feature-map`. "
             "Add these values, remove these samples, or train on the features that they have."
         )

@@ -9,6 +9,7 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from sigproof.arrays import Floats
+from sigproof.data.gene_ids import FeatureMap
 from sigproof.data.study import TASKS
 from sigproof.errors import InputError, some
 from sigproof.models.outlook import Outlook
@@ -17,7 +18,8 @@ from sigproof.prepare.pipeline import Preparation
 from sigproof.signature.covariates import Limits, check_complete, check_limits, coded
 from sigproof.signature.digests import Digests
 from sigproof.signature.expected import as_columns, risks_of
-from sigproof.signature.gaps import check_filled, spelled_as, with_gaps, without_false_zeros, zero_shares_of
+from sigproof.signature.gaps import check_filled, with_gaps, without_false_zeros, zero_shares_of
+from sigproof.signature.matching import under_names
 from sigproof.signature.patient_values import patient_values_in, without_patients
 from sigproof.signature.shares import score_shares
 from sigproof.stats.percentiles import percentiles
@@ -68,6 +70,8 @@ class Signature:
     outlook: Outlook | None = None
     # All the study's covariates, in the form of `covariates`. The outlook uses them where they are given.
     study_covariates: dict[str, list[str] | None] = field(default_factory=dict)
+    feature_maps: list[FeatureMap] = field(default_factory=list)  # from the ids of the study's cohorts
+    symbols: pd.Series | None = None  # by feature, where the features are not symbols themselves
 
     def __post_init__(self) -> None:
         self.study_covariates = self.study_covariates or self.covariates
@@ -81,6 +85,15 @@ class Signature:
     def patient_values(self) -> str:
         """A sentence on what the file holds of single patients; empty if nothing."""
         return patient_values_in(self.estimator)
+
+    def _matched(self, expression: pd.DataFrame) -> pd.DataFrame:
+        features, kind = self.preparation.features_in_, self.preparation.scale_.kind
+        return under_names(expression, features, self.feature_maps, self.symbols, kind)
+
+    def trained_on(self, expression: pd.DataFrame) -> pd.Series:
+        """By sample; NA where the signature cannot tell."""
+        unknown = pd.Series(pd.NA, expression.index, "boolean")
+        return self.digests.recognises(self._matched(expression)) if self.digests else unknown
 
     def raw_scores_of(self, values: Floats) -> Floats:
         """For an array of prepared features. Covariates are left empty, so that only the features count."""
@@ -174,7 +187,8 @@ class Signature:
     def calibrate(self, expression: pd.DataFrame, batch: str | None = None) -> "Signature":
         """A new signature for the batch or platform of these samples, learned without their outcomes."""
         features, before = self.features, self.preparation
-        given = spelled_as(expression, before.features_in_.union(before.features_out_, sort=False))
+        known = before.features_in_.union(before.features_out_, sort=False)
+        given = under_names(expression, known, self.feature_maps, self.symbols, None)
         given = without_false_zeros(
             given.loc[:, given.columns.isin(before.features_in_) | are_numbers(given)]
         )
@@ -232,12 +246,12 @@ class Signature:
         on_average: bool = False,
     ) -> Checked:
         """The prepared features alone. `on_average` limits the cohort's filled-in share, and not each patient's."""
-        unknown = pd.Series(pd.NA, expression.index, "boolean")
-        trained_on = self.digests.recognises(expression) if self.digests else unknown
         preparation, features = self.preparation, self.features
+        expression = self._matched(expression) if features else expression
+        trained_on = self.trained_on(expression)
         if not features:
             return Checked(expression[[]], pd.Series(0.0, expression.index), trained_on)
-        values = with_gaps(spelled_as(expression, preparation.features_in_), preparation, self.zero_shares)
+        values = with_gaps(expression, preparation, self.zero_shares)
         preparation.check_scale(values, (), self.ignores_level)
         filled, lacking = self._filled_in(values)
         check_filled(filled, lacking, on_average)

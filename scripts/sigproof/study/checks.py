@@ -10,7 +10,6 @@ import pandas as pd
 from sigproof.data.cohort import Cohort
 from sigproof.data.study import UNNAMED, Study
 from sigproof.errors import some
-from sigproof.models.plan import models_of
 from sigproof.prepare.pipeline import Preparation
 from sigproof.stats.classification import auc
 from sigproof.stats.cox import two_sided_p
@@ -188,7 +187,7 @@ def _across_cohorts(
         )
         for model, calls in other.calls.items():
             yield from _calibration(task, study, where, model, calls)
-    for outside, model in product((False, True), models_of(study)):
+    for outside, model in product((False, True), dict.fromkeys(row.model for row in metrics)):
         rows = Metrics(
             row
             for row in metrics.where(model=model, measure=task.primary, group=EVERYONE, external=outside)
@@ -227,6 +226,6 @@ def run_checks(
     return [
         *checks,
         *_fits(predictions),
-        *_seeds(task.primary, seeds),
+        *(_seeds(task.primary, seeds) if study.trains else ()),
         *_across_cohorts(task, study, cohort, external, metrics),
     ]

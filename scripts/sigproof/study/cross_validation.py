@@ -13,7 +13,9 @@ from sigproof.kernels.parallel import thread_map
 from sigproof.models.plan import models_of
 from sigproof.models.registry import MODELS
 from sigproof.study.jobs import all_quick
+from sigproof.study.known import in_fold
 from sigproof.study.predictions import Predictions
+from sigproof.study.random_genes import RANDOM_SCORES, random_panels
 from sigproof.study.splits import Fold, folds_of
 from sigproof.study.training import Chunk, Training, training_on_everyone
 
@@ -34,11 +36,15 @@ def validate_fold(
     details: bool = True,
 ) -> Predictions:
     """Scores for the held-out patients and, with `details`, their risks and the tables that explain each fit."""
+    known = [in_fold(study, cohort, fold)] if cohort.known else []
+    if not study.trains:
+        return known[0]
     training = training_without(fold, study, cohort, n_jobs)
     endpoint, parts = training.task.endpoint, []
     times = endpoint.times(study, cohort.samples) if details else np.empty(0)
-    for name in models_of(study):
-        signature, reference = training.fit(name, fold.inner, chunks)
+    fits = {name: training.fit(name, fold.inner, chunks) for name in models_of(study)}
+    lesson = next((fit.reference for name, fit in fits.items() if MODELS[name].leads), None)
+    for name, (signature, reference) in fits.items():
         estimator = signature.estimator
         held_out = training.inputs(estimator, fold.held_out)
         part = Predictions.by(signature, held_out, cohort.covariates, times)
@@ -52,12 +58,14 @@ def validate_fold(
             if hasattr(estimator, "nested_scores"):
                 by_size = estimator.nested_scores(held_out).rename_axis(index="sample", columns="genes")
                 part.details["by_size"] = by_size.stack().reset_index(name="score")
+                random = random_panels(training, signature, reference if lesson is None else lesson, held_out)
+                part.details |= {} if random is None else {RANDOM_SCORES: random}
             if study.procedure.scores_training:
                 part.details["training_predictions"] = signature.score_prepared(
                     training.inputs(estimator)
                 ).reset_index()
         parts.append(part.labelled(name, fold.repeat, fold.name))
-    return Predictions.joined(parts)
+    return Predictions.joined(parts + known)
 
 
 def folds_of_job(cohort: Cohort, job: int, jobs: int) -> list[Fold]:

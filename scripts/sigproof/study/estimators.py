@@ -28,7 +28,7 @@ def new_estimator(name: str, study: Study, cohort: Cohort, seed: int, n_jobs: in
         # A model of one arm would predict from them, and the verdict must know of that.
         "covariates": list(cohort.covariates)
         * bool(model.reads_covariates or task_of(study, cohort).design_roles),
-        "randomised": study.randomised,
+        "randomised": not study.confounded,
     }
     settable = [key for key in accepted if key not in ("random_state", "n_jobs", "gene_sets", "treatment")]
     for key in settings:

@@ -31,7 +31,12 @@ class External:
 
 
 def score_external(
-    study: Study, name: str, cohort: Cohort, signatures: Mapping[str, Signature], times: Floats
+    study: Study,
+    name: str,
+    cohort: Cohort,
+    signatures: Mapping[str, Signature],
+    times: Floats,
+    known: Predictions | None = None,
 ) -> External:
     """Each external batch, and a cohort that a signature refuses as it is, is calibrated first, blind to outcomes."""
     parts, notes = [], [*cohort.notes, cohort.outcome]
@@ -42,8 +47,8 @@ def score_external(
             scored = Predictions.by(part.signature, part.values, part.covariates, times)
             scored.scores["filled_in"] = part.filled_in.to_numpy()
             parts.append(scored.labelled(model, 1, name))
-    predictions = Predictions.joined(parts)
-    calls = {model: only for model, (only,) in predictions.calls(study, cohort, times).items()}
+    predictions = Predictions.joined(parts + ([known] if known else []))
+    calls = {model: only for model, (only,) in predictions.calls(study, cohort, times, signatures).items()}
     return External(cohort, predictions, calls, calibrated, list(dict.fromkeys(notes)))
 
 

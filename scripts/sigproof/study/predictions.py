@@ -1,6 +1,6 @@
 """What the models said about patients that they never saw."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, fields
 
 import numpy as np
@@ -99,12 +99,15 @@ class Predictions:
         }
         return cls(tables[0], tables[1], tables[2], tables[3], details)
 
-    def calls(self, study: Study, cohort: Cohort, times: Floats) -> dict[str, list[Calls]]:
-        """By model, once for each repeat, with the patients in the cohort's order."""
+    def calls(
+        self, study: Study, cohort: Cohort, times: Floats, models: Collection[str] | None = None
+    ) -> dict[str, list[Calls]]:
+        """For each model, or for these: once for each repeat, with the patients in the cohort's order."""
+        scores = self.scores if models is None else self.scores[self.scores["model"].isin(models)]
         patients, terms = Patients.of(cohort), tuple(terms_of(cohort.covariates))
         risks, cuts = (dict(list(table.groupby(["model", "repeat"]))) for table in (self.risks, self.cuts))
         found: dict[str, list[Calls]] = {}
-        for run, table in self.scores.groupby(["model", "repeat"], sort=False):
+        for run, table in scores.groupby(["model", "repeat"], sort=False):
             rows = np.flatnonzero(cohort.samples.index.isin(table["sample"]))
             table = table.set_index("sample").loc[cohort.samples.index[rows]].dropna(axis=1)
             calls = Calls(

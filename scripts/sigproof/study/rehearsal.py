@@ -17,6 +17,8 @@ from sigproof.study.training import fit_on_everyone, training_on_everyone
 def rehearse(study: Study, cohort: Cohort) -> Preparation:
     """Prepares every fold and scores the external cohorts. Returns the preparation of everyone."""
     forms: list[Form] = list(dict.fromkeys(MODELS[name].load().form or "levels" for name in models_of(study)))  # type: ignore[attr-defined]
+    if not forms:
+        return training_on_everyone(study, cohort, 1).views.training("levels").preparation
     for fold in folds_of(cohort.splits, cohort.samples.index):
         views = training_without(fold, study, cohort, 1).views
         for form in forms:

@@ -16,8 +16,9 @@ from sigproof.errors import InputError, some
 from sigproof.models.plan import gene_sets_of
 from sigproof.prepare.pipeline import MIN_CALIBRATION_SAMPLES
 from sigproof.stats.duplicates import duplicate_pairs
-from sigproof.study.features import keep_shared, restrict_to
+from sigproof.study.features import find_reference_genes, keep_shared, meet, restrict_to
 from sigproof.study.gene_sets import add_gene_sets
+from sigproof.study.gene_tables import GeneNames
 from sigproof.study.patients import keep_together, one_row_each
 from sigproof.study.repeated_patients import without_patients_of
 from sigproof.study.several_cohorts import joined
@@ -43,6 +44,7 @@ def _check_batches(cohort: Cohort, study: Study) -> None:
     if (
         "batch" not in cohort.samples
         or study.cohorts
+        or not study.trains
         or not (study.normalize is None or "combat" in str(study.normalize))
     ):
         return
@@ -106,21 +108,30 @@ def _new_patients(cohort: Cohort, source: Source, earlier: Iterable[Cohort]) -> 
     return cohort
 
 
-def _all_cohorts(study: Study, read: Reader) -> list[Cohort]:
+def _all_cohorts(study: Study, read: Reader, downloads: Downloads) -> tuple[list[Cohort], GeneNames]:
     """The training cohorts, then the external ones, with the features that they share and no patient twice."""
     sources = [*study.training_sources().values(), *study.external_sources().values()]
-    cohorts = [_patients(study, sources[0], read)]
+    # Where a benefit study leaves its endpoint open, the first table decides.
+    first = {key: getattr(sources[0], key) for key in ("expression", "samples", "columns", "layer")}
+    cohorts = [_patients(study.model_copy(update=first) if study.cohorts else study, sources[0], read)]
     study = with_endpoint_of(study, cohorts[0])
     cohorts += [_patients(study, source, read) for source in sources[1:]]
-    keep_shared([(str(source.expression), cohort) for source, cohort in zip(sources, cohorts, strict=True)])
+    shared = meet(study, sources, cohorts, downloads)
     for position in range(0 if study.cohorts else 1, len(cohorts)):
         cohorts[position] = _new_patients(cohorts[position], sources[position], cohorts[:position])
-    return cohorts
+    names = GeneNames(study, cohorts, downloads)
+    find_reference_genes(study, cohorts, names)
+    if study.known:
+        from sigproof.study.known_scores import add_known
+
+        add_known(study, sources, cohorts, names)
+    keep_shared(study, cohorts, shared)
+    return cohorts, names
 
 
 def set_up(study: Study, downloads: Downloads, n_jobs: int = 1, read: Reader | None = None) -> Cohort:
     """The study's cohort, with its gene sets, folds and external cohorts. A simulation brings its own `read`."""
-    cohorts = _all_cohorts(study, read or partial(_read, n_jobs=n_jobs))
+    cohorts, names = _all_cohorts(study, read or partial(_read, n_jobs=n_jobs), downloads)
     cohort = joined(study, dict(zip(study.cohorts, cohorts, strict=False))) if study.cohorts else cohorts[0]
     cohort.external = dict(zip(study.external, cohorts[len(study.training_sources()) :], strict=True))
     if study.procedure.shuffle_arms:
@@ -128,9 +139,18 @@ def set_up(study: Study, downloads: Downloads, n_jobs: int = 1, read: Reader | N
         by_stratum = cohort.samples["arm"].groupby(cohort.cells("stratum"))
         cohort.samples["arm"] = by_stratum.transform(lambda arms: rng.permutation(arms.to_numpy()))
     if study.genes:
-        restrict_to(study.genes, cohort, study.reference_genes)
-    if gene_sets_of(study) != "none":
-        add_gene_sets(cohort, study.model_copy(update={"gene_sets": gene_sets_of(study)}), downloads)
+        restrict_to(study.genes, cohort, names)
+    if gene_sets_of(study) != "none" and study.trains:
+        add_gene_sets(cohort, study.model_copy(update={"gene_sets": gene_sets_of(study)}), names, downloads)
+    if (symbols := names.of_features) is not None:
+        features, cohort.genes = (
+            cohort.expression.columns,
+            symbols[symbols.index.isin(cohort.expression.columns)],
+        )
+        found = cohort.genes.index.nunique()
+        cohort.notes.append(
+            f"Features with a gene in the public tables: {found:,} ({found / len(features):.0%})."
+        )
     if study.splits:
         _check_folds_compare(cohort, study)
     else:

@@ -40,7 +40,7 @@ def joined(study: Study, cohorts: Mapping[str, Cohort]) -> Cohort:
     for name, cohort in cohorts.items():
         samples, preparation = (
             cohort.samples,
-            Preparation(study.normalize, study.reference_genes, scaled=False),
+            Preparation(study.normalize, cohort.reference_genes, scaled=False),
         )
         parts.append(preparation.fit_transform(cohort.expression, samples.get("batch")))
         own = {
@@ -75,6 +75,8 @@ def joined(study: Study, cohorts: Mapping[str, Cohort]) -> Cohort:
         duplicates=duplicates,
         rows_of=rows_of,
         averaged=pd.concat(cohort.profiles.rename(index=renamed[name]) for name, cohort in cohorts.items()),
+        feature_maps=[each for cohort in cohorts.values() for each in cohort.feature_maps],
+        known=[part for cohort in cohorts.values() for part in cohort.known],
         notes=notes,
     )
 

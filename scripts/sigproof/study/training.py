@@ -206,6 +206,8 @@ def fit_on_everyone(
     study: Study, cohort: Cohort, n_jobs: int = 1, chunks: Sequence[Chunk] = ()
 ) -> dict[str, Signature]:
     """The signatures to freeze, by model."""
+    if not study.trains:
+        return {}
     training = training_on_everyone(study, cohort, n_jobs)
     seen = replace(
         cohort,

@@ -22,6 +22,7 @@ class Prepared(NamedTuple):
 class Views:
     def __init__(self, study: Study, cohort: Cohort, chosen: NDArray[np.bool_]) -> None:
         self.study, self.chosen, self.candidates = study, chosen, cohort.candidates
+        self.reference_genes = cohort.reference_genes
         self.expression = on_one_scale(cohort, chosen) if study.cohorts else cohort.expression
         self.batch = None if study.cohorts else cohort.samples.get("batch")
         self._corrected = (
@@ -37,21 +38,19 @@ class Views:
 
     def _make(self, form: Form) -> Prepared:
         study, scaled = self.study, form == "scaled"
-        if form == "formula" and (
-            study.cohorts or not (study.normalize is not None or study.reference_genes)
-        ):
+        if form == "formula" and (study.cohorts or not (study.normalize is not None or self.reference_genes)):
             return self.training("levels")
         if study.cohorts:  # each was prepared when it was read
             return self._fit(Preparation(["scale"], scaled=scaled, features=self.candidates), None)
         if form != "formula":
             return self._fit(
-                Preparation(study.normalize, study.reference_genes, scaled, self.candidates), self.batch
+                Preparation(study.normalize, self.reference_genes, scaled, self.candidates), self.batch
             )
         # A formula needs logs whatever `normalize` says, and housekeeping genes are its natural counterweight.
         features = (
-            self.expression.columns if self.candidates is None else [*self.candidates, *study.reference_genes]
+            self.expression.columns if self.candidates is None else [*self.candidates, *self.reference_genes]
         )
-        return self._fit(Preparation(None, study.reference_genes, False, features), self._corrected)
+        return self._fit(Preparation(None, self.reference_genes, False, features), self._corrected)
 
     def training(self, form: Form) -> Prepared:
         if form not in self._made:

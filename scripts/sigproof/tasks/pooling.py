@@ -15,9 +15,7 @@ def _unbounded(row: Metric) -> tuple[float, float]:
     if row.measure.scale != "share":
         return np.log(row.estimate) if row.measure.scale == "log" else row.estimate, row.se
     share = np.clip(row.estimate, 0.5 / (row.n + 1), 1 - 0.5 / (row.n + 1))
-    se = (
-        row.se if row.se > 0 else np.sqrt(share * (1 - share) / row.n)
-    )  # a perfect score is not a certain one
+    se = row.se or np.sqrt(share * (1 - share) / row.n)  # a perfect score is not a certain one
     return logit(share), se / (share * (1 - share))
 
 
