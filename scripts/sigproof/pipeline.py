@@ -72,7 +72,9 @@ class StudyResult:
 
     def _report(self, name: str) -> Report:
         if name not in self._reports:
-            self._reports[name] = report_of(name, self.study, self.cohort, self.out_of_fold, self.evaluation)
+            self._reports[name] = report_of(
+                name, self.study, self.cohort, self.out_of_fold, self.evaluation, self.signatures
+            )
         return self._reports[name]
 
     def save(self, path: Path | str) -> None:

@@ -1,51 +1,32 @@
 """The pages, in a real browser."""
 
-import html
-import json
-import os
 import re
-import shutil
-import subprocess
+from xml.etree import ElementTree
 
+import docx
 import pytest
 
 from sigproof.config import load_config
 from sigproof.papers.overview import write_overview
+from support.browser import asked
 from support.studies import result_of, simulated_tables
 from support.workflow import PROJECT
 
 pytestmark = pytest.mark.slow
 
 MARKUP = "<img src=x onerror=document.title='ran'>$\\frac{$"
-# Chromium's smallest window is wider than a phone, so the page is measured inside a frame.
-MEASURE = """<iframe src="{page}" width="{width}" height="800" onload="
-  const page = this.contentDocument, images = [...page.images];
-  document.body.textContent = JSON.stringify({{
+MEASURE = """
+  page.querySelectorAll("details").forEach(details => details.open = true);
+  const images = [...page.images];
+  return {
     title: page.title, overflow: page.documentElement.scrollWidth - page.documentElement.clientWidth,
     images: images.length, broken: images.filter(image => !image.naturalWidth).length,
-    answer: page.getElementById('answer')?.getBoundingClientRect().top, text: page.body.innerText }})"></iframe>"""
+    tables: page.querySelectorAll("table").length,
+    answer: page.getElementById("answer")?.getBoundingClientRect().top, text: page.body.innerText };"""
 
 
 def rendered(page, width):
-    chromium = shutil.which("chromium") or shutil.which("google-chrome")
-    if not chromium:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("needs chromium on the PATH")
-    frame = page.with_name("frame.html")
-    frame.write_text(MEASURE.format(page=page.name, width=width))
-    flags = [
-        "--headless",
-        "--disable-gpu",
-        "--disable-quic",
-        "--no-first-run",
-        "--disable-background-networking",
-    ]
-    flags += ["--disable-component-update", "--disable-sync", "--host-resolver-rules=MAP * ~NOTFOUND"]
-    flags += ["--allow-file-access-from-files", f"--user-data-dir={page.parent / 'browser'}"]
-    flags += ["--no-sandbox"] * (os.geteuid() == 0)
-    shown = subprocess.run(
-        [chromium, *flags, "--dump-dom", frame.as_uri()], capture_output=True, text=True, timeout=120
-    )
-    return json.loads(html.unescape(re.search(r"<body>(.*)</body>", shown.stdout, re.DOTALL)[1]))
+    return asked(page, MEASURE, width)
 
 
 @pytest.mark.parametrize(
@@ -62,7 +43,7 @@ def test_a_report_fits_a_desktop_and_a_phone_and_keeps_text_as_text(tmp_path, ta
     tables = (expression.rename(columns={"gene1": f"={MARKUP}"}), samples, sets)
     result = result_of(tmp_path, task, tables, permutations=2, covariates=["sex"], folds=2, caveat=MARKUP)
     result.save(tmp_path := tmp_path / "trial")
-    for suffix in ("pdf", "png", "tsv"):
+    for suffix in ("pdf", "png", "svg", "tsv"):
         assert figures <= {path.stem for path in (tmp_path / "figures").glob(f"*.{suffix}")}
     assert not re.search(r'(src|href)="(?!data:)', (tmp_path / "report.html").read_text())
 
@@ -73,7 +54,18 @@ def test_a_report_fits_a_desktop_and_a_phone_and_keeps_text_as_text(tmp_path, ta
         assert (page["overflow"], page["broken"]) == (0, 0)
         assert page["answer"] < 400
         assert f"Simulated data. {MARKUP}" in page["text"]
-        assert not re.search(r"\bnan\b", page["text"])
+        assert not re.search(r"\bnan\b|guanrank gp", page["text"])
+    assert ("Share it as you would the cohort" in page["text"]) == (task != "response")
+
+    word = docx.Document(tmp_path / "report.docx")
+    assert (len(word.inline_shapes), len(word.tables)) == (page["images"], page["tables"])
+    assert any(MARKUP in cell.text for table in word.tables for cell in table.column_cells(0))
+    squeezed = "".join(page["text"].split())
+    assert all(
+        "".join(each.text.split()) in squeezed for each in word.paragraphs if each.text != "The answer"
+    )
+    for path in (tmp_path / "figures").glob("*.svg"):
+        assert "Simulated data." in "".join(ElementTree.parse(path).getroot().itertext())
 
 
 def test_the_papers_page_before_any_run(tmp_path):

@@ -65,14 +65,16 @@ rule calibrated:
 
 
 rule study_report:
-    """Draw the figures and write the page."""
+    """Draw the figures and write the page, the Word file and the calculator."""
     input:
         cohort=rules.cohort.output.cohort,
         predictions=rules.predictions.output.stored,
         evaluation=rules.metrics.output.evaluation,
+        signatures=lambda wildcards: signature_files(wildcards.study),
         templates=TEMPLATES,
     output:
         page=report(update("results/{study}/report.html"), category="{study}", labels={"content": "report"}),
+        word=update("results/{study}/report.docx"),
         verdict=update("results/{study}/verdict.json"),
         figures=report(
             directory("results/{study}/work/figures"),

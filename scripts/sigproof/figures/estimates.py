@@ -1,60 +1,76 @@
 """Estimates with intervals, ranked bars and null distributions."""
 
+import numpy as np
 import pandas as pd
+from matplotlib.transforms import blended_transform_factory
 
-from sigproof.figures.style import BLUE, GREY, Plot, new_figure, panel_grid, ratio_axis, short
+from sigproof.figures.sheet import Margins, journal_style, label_axes, sheet, width_of
+from sigproof.figures.style import BLUE, GREY, Plot, panel_grid, ratio_axis, short
 
-
-def with_interval(row: pd.Series) -> str:
-    if pd.isna(row["estimate"]):
-        return "not estimable"
-    digits = ".0f" if abs(row["estimate"]) >= 100 else ".2f"
-    interval = "" if pd.isna(row["lower"]) else f" ({row['lower']:{digits}} to {row['upper']:{digits}})"
-    return f"{row['estimate']:{digits}}{interval}"
+_BEHIND = {"facecolor": "#e8e8e8", "linewidth": 0, "pad": 1.5}
 
 
+@journal_style
 def forest_plot(table: pd.DataFrame, axis_label: str, reference: float, ratios: bool = False) -> Plot:
-    """One line for each `label`, with its `estimate`, `lower`, `upper` and `n`. `ratios` go on a log axis."""
-    figure, axes = new_figure(size=(7.2, 1.3 + 0.24 * len(table)))
-    lines = range(len(table))
-    axes.axvline(reference, color=GREY, linewidth=0.8, linestyle="--")
-    axes.hlines(lines, table["lower"], table["upper"], color=BLUE)
-    axes.plot(table["estimate"], lines, "s", color=BLUE, markersize=4)
-    axes.set_yticks(
-        lines, [f"{short(label, 48)} (n = {n})" for label, n in zip(table["label"], table["n"], strict=True)]
+    """A line for each `label`, under its `heading`, with its `estimate`, `lower`, `upper` and those as `text`.
+
+    A `pooled` one is a diamond. `ratios` go on a log axis.
+    """
+    starts = (table["heading"] != table["heading"].shift()) & (table["heading"] != "")
+    lines, labels = (
+        np.arange(len(table)) + starts.cumsum(),
+        table["label"].map(lambda label: short(label, 52)),
     )
-    axes.set(ylim=(len(table) - 0.4, -0.6), xlabel=axis_label)
+    left, right = width_of(labels) + 0.3, width_of(table["text"]) + 0.2
+    figure, (axes,) = sheet(1, 0.17 * (lines.max() + 1.2), Margins(left, right, 0.05, 0.42), wide=True)
+    axes.axvline(reference, color=GREY, linewidth=0.7, linestyle=":")
+    plain, pooled = ~table["pooled"], table["pooled"]
+    axes.hlines(lines[plain], table["lower"][plain], table["upper"][plain], color=BLUE, linewidth=1)
+    axes.plot(table["estimate"][plain], lines[plain], "s", color=BLUE, markersize=3.5)
+    for line, row in zip(lines[pooled], table[pooled].itertuples(), strict=True):
+        corners = [row.lower, row.estimate, row.upper, row.estimate]
+        axes.fill(corners, line + np.array([0, 0.35, 0, -0.35]), color="black", linewidth=0)
+    axes.set(ylim=(lines.max() + 0.6, -0.6), yticks=[], xscale="log" if ratios else "linear")
+    axes.spines["left"].set_visible(False)
+    label_axes(axes, axis_label)
     if ratios:
-        axes.set_xscale("log")
         ratio_axis(axes.xaxis)
-    numbers = axes.secondary_yaxis("right")
-    numbers.set_yticks(lines, [with_interval(row) for _, row in table.iterrows()], fontsize=8)
-    numbers.tick_params(length=0)
-    numbers.spines["right"].set_visible(False)
-    return Plot(figure, table)
+    across = blended_transform_factory(figure.transFigure, axes.transData)
+    for line, label, start, row in zip(lines, labels, starts, table.itertuples(), strict=True):
+        if start:
+            figure.text(0.005, line - 1, short(row.heading, 110), transform=across, va="center", bbox=_BEHIND)
+        figure.text(0.025, line, label, transform=across, va="center")
+        figure.text(0.995, line, row.text, transform=across, va="center", ha="right")
+    return Plot(figure, table.drop(columns=["text", "pooled"]))
 
 
-def ranked_bars(panels: dict[str, pd.Series], axis_label: str) -> Plot:
+def ranked_bars(
+    panels: dict[str, pd.Series], axis_label: str | list[str], width: float | None = None
+) -> Plot:
     """One panel for each title, with the bars in the order given."""
     bars = max(map(len, panels.values()))
     figure, grid = panel_grid(len(panels), (3.2, 0.9 + 0.18 * bars), extra_width=2.4)
-    for axes, (title, values) in zip(grid, panels.items(), strict=True):
+    figure.set_figwidth(width or figure.get_figwidth())
+    labels = [axis_label] * len(panels) if isinstance(axis_label, str) else axis_label
+    for axes, (title, values), about in zip(grid, panels.items(), labels, strict=True):
         axes.barh(range(len(values)), values, color=BLUE)
-        axes.set_yticks(range(len(values)), [short(label, 48) for label in values.index], fontsize=8)
-        axes.set(title=title, xlabel=axis_label, ylim=(bars - 0.4, -0.6))
+        axes.set_yticks(
+            range(len(values)), [short(label, 26 if width else 48) for label in values.index], fontsize=8
+        )
+        axes.set(title=title, xlabel=about, ylim=(bars - 0.4, -0.6))
         axes.locator_params("x", nbins=4)
     return Plot(figure, pd.concat(panels, names=["panel", "label"]).reset_index(name="value"))
 
 
+@journal_style
 def null_distributions(draws: pd.DataFrame, tests: pd.DataFrame, axis_label: str) -> Plot:
-    """For each `model` of `tests`: its `statistic` against the `value`s from shuffled cohorts."""
-    figure, grid = panel_grid(len(tests), (2.8, 2.4), extra_width=1.2)
-    for axes, (_, test) in zip(grid, tests.iterrows(), strict=True):
-        axes.hist(
-            draws["value"][draws["model"] == test["model"]], bins=12, color=GREY, alpha=0.6, label="shuffled"
-        )
-        axes.axvline(test["statistic"], color=BLUE, linewidth=2, label="real")
-        axes.set(title=f"{test['model']}: p = {test['p']:.2g}", xlabel=axis_label, ylabel="Runs")
+    """For each `model` of `tests`, under its `title`: its `statistic` against the `value`s from shuffled cohorts."""
+    figure, grid = sheet(len(tests), 1.3, Margins(0.5, 0.15, 0.25, 0.45))
+    for axes, test in zip(grid, tests.itertuples(), strict=True):
+        counts, edges = np.histogram(draws["value"][draws["model"] == test.model], 16)
+        axes.stairs(counts, edges, fill=True, color="#bbbbbb")
+        axes.axvline(test.statistic, color=BLUE, linewidth=1.5)
+        axes.locator_params(nbins=4)
         axes.yaxis.get_major_locator().set_params(integer=True)
-    figure.legend(*grid[0].get_legend_handles_labels(), loc="outside right center")
+        label_axes(axes, axis_label, "Shuffles", test.title)
     return Plot(figure, draws)

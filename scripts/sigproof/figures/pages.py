@@ -19,8 +19,9 @@ def _number(value: Any, digits: int = 3) -> str:
     return f"{value:,.0f}" if abs(value) >= 10**digits else f"{value:.{digits}g}"
 
 
-def _embedded(png: Path | bytes) -> str:
-    return f"data:image/png;base64,{b64encode(png if isinstance(png, bytes) else png.read_bytes()).decode()}"
+def _embedded(image: Path | bytes, kind: str = "png") -> str:
+    content = image if isinstance(image, bytes) else image.read_bytes()
+    return f"data:image/{kind};base64,{b64encode(content).decode()}"
 
 
 def rendered(template: str, values: Mapping[str, Any]) -> str:

@@ -1,15 +1,11 @@
 """Figures for classifiers of response."""
 
-from collections.abc import Mapping
-from itertools import cycle
-
 import numpy as np
 import pandas as pd
 
-from sigproof.figures.style import BLUE, COLOURS, GREY, VERMILION, Plot, new_figure, panel_grid, short
-from sigproof.stats.classification import auc, roc_curve
+from sigproof.figures.style import BLUE, COLOURS, VERMILION, Plot, panel_grid, short
+from sigproof.stats.classification import auc
 
-_LOOKS = [(colour, style) for style in ("-", "--", ":") for colour in COLOURS]
 _RATES = {
     "sensitivity": "Sensitivity",
     "specificity": "Specificity",
@@ -17,22 +13,6 @@ _RATES = {
     "npv": "NPV",
     "auc": "AUC",
 }
-
-
-def roc_curves(models: Mapping[str, pd.DataFrame]) -> Plot:
-    """For each label, a table of `response` and `score`."""
-    figure, axes = new_figure(size=(6, 4.2))
-    axes.plot([0, 1], [0, 1], color=GREY, linewidth=0.8, linestyle=":")
-    tables = []
-    for (label, patients), (colour, style) in zip(models.items(), cycle(_LOOKS)):
-        false, true, _ = roc_curve(patients["response"], patients["score"])
-        axes.plot(false, true, color=colour, linestyle=style, label=label)
-        tables.append(
-            pd.DataFrame({"model": label, "false_positive_rate": false, "true_positive_rate": true})
-        )
-    axes.set(xlabel="1 − specificity", ylabel="Sensitivity", aspect="equal")
-    axes.legend(loc="upper left", bbox_to_anchor=(1, 1))
-    return Plot(figure, pd.concat(tables, ignore_index=True))
 
 
 def rates_by_balance(table: pd.DataFrame) -> Plot:

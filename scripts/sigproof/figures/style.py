@@ -11,8 +11,10 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 from matplotlib.ticker import LogLocator, NullLocator
+from matplotlib.transforms import Bbox
 
 from sigproof.data.files import as_tsv, written_whole
+from sigproof.figures.text import printable, use_small_font
 
 # Okabe and Ito's palette, which readers with the common colour blindnesses can tell apart.
 BLUE, VERMILION, GREEN, PURPLE, ORANGE, SKY, GREY = COLOURS = (
@@ -32,11 +34,14 @@ mpl.rcParams.update(
         "axes.spines.right": False,
         "axes.titlelocation": "left",
         "axes.titlesize": 10,
+        "font.sans-serif": ["DejaVu Sans", "Arial"],
         "font.size": 9,
         "legend.frameon": False,
         "legend.fontsize": 8,
         "pdf.fonttype": 42,  # journals ask for embedded TrueType
         "savefig.dpi": 200,
+        "svg.fonttype": "none",  # text stays text
+        "svg.hashsalt": "sigproof",  # ids are the same in every run
         "text.parse_math": False,  # users' labels may hold dollar signs
     }
 )
@@ -49,16 +54,28 @@ class Plot:
     figure: Figure
     table: pd.DataFrame
 
-    def files(self, caveat: str = "") -> dict[str, bytes]:
-        """By suffix. The caveat, such as "Simulated data", is printed on the figure."""
-        if caveat:
-            width = int(self.figure.get_figwidth() * 16)
-            self.figure.suptitle(fill(caveat, width), fontsize=8, color=VERMILION, x=0.01, ha="left")
-        png, pdf = BytesIO(), BytesIO()
-        self.figure.savefig(png, format="png")
-        self.figure.set_layout_engine("none")  # laying out again would take as long as drawing
-        self.figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
-        return {"png": png.getvalue(), "pdf": pdf.getvalue(), "tsv": as_tsv(self.table).encode()}
+    def files(self, caveat: str = "", for_journal: bool = False) -> dict[str, bytes]:
+        """By suffix. The caveat, such as "Simulated data", is printed on the figure. A journal gets SVG too."""
+        figure, frame, files = self.figure, None, {"tsv": as_tsv(self.table).encode()}
+        width, height = figure.get_size_inches()
+        text = fill(printable(caveat), int(width * 16))
+        if caveat and figure.get_layout_engine():
+            figure.suptitle(text, x=0.01, ha="left", fontsize=8, color=VERMILION)
+        elif caveat:  # laid out by hand, so it gets room above
+            figure.text(0.01, 1 + 0.03 / height, text, va="bottom", fontsize=8, color=VERMILION)
+            frame = Bbox.from_bounds(0, 0, width, height + 0.08 + 0.135 * len(text.splitlines()))
+
+        def draw(suffix: str, **options: Any) -> None:
+            figure.savefig(content := BytesIO(), format=suffix, bbox_inches=frame, **options)
+            figure.set_layout_engine(None)  # laying out again would take as long as drawing
+            files[suffix] = content.getvalue()
+
+        draw("png", dpi=300 if for_journal else 200, pil_kwargs={"compress_level": 4})
+        if for_journal:
+            draw("svg", metadata={"Date": None, "Creator": None})
+            use_small_font(figure)
+        draw("pdf", metadata={"CreationDate": None})
+        return files
 
     def save(self, stem: Path | str, caveat: str = "") -> None:
         for suffix, content in self.files(caveat).items():
@@ -74,7 +91,7 @@ def new_figure(rows: int = 1, columns: int = 1, size: tuple[float, float] = (5.5
 
 def short(label: object, width: int = 36) -> str:
     """A user's label, cut so that it cannot squeeze the plot away."""
-    text = str(label)
+    text = printable(str(label))
     return text if len(text) <= width else text[: width - 1] + "…"
 
 

@@ -1,97 +1,188 @@
-"""Which figures a study gets, beside those of its task."""
+"""The figures and tables that every task has: across models, cohorts and subgroups, and inside the models."""
 
 from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
 
-from sigproof.data.cohort import Cohort
-from sigproof.data.study import UNNAMED, Study
 from sigproof.figures.benefit import ensemble_sizes
 from sigproof.figures.estimates import null_distributions, ranked_bars
-from sigproof.study.evaluation import Evaluation
+from sigproof.figures.sheet import TWO_COLUMNS
+from sigproof.report.panel import gene_labels
 from sigproof.study.predictions import Predictions
-from sigproof.tasks.estimate import EVERYONE, Measure
-from sigproof.tasks.lookup import task_of
-from sigproof.tasks.shown.lookup import shown_for
-from sigproof.tasks.shown.view import Figure, View, forest_of
+from sigproof.tasks.metrics import Metric, Metrics
+from sigproof.tasks.pooling import pooled_row
+from sigproof.tasks.shown.shown import Line, Shown
+from sigproof.tasks.shown.view import Exhibit, Grid, Setting, View
+from sigproof.tasks.shown.words import capitalised, p_value, three_digits
 
-_MOST_BARS, _MOST_PANELS = 15, 6
-
-
-def _comparisons(view: View, primary: Measure, best: str) -> Iterator[Figure]:
-    rows = view.metrics.where(measure=primary)
-    yield Figure(
-        "models",
-        forest_of(rows.where(group=EVERYONE), primary.label),
-        "Each model with its 95% interval. The dashed line is no prediction at all.",
-    )
-    if levels := [row for row in rows.where(model=best) if row.group.kind == "level"]:
-        yield Figure(
-            "covariate_levels",
-            forest_of(levels, primary.label),
-            "The best model within levels of the covariates.",
-        )
-    if tests := {row.model: row.test for row in rows.where(external=False) if row.test}:
-        draws = pd.concat(
-            pd.DataFrame({"model": model, "value": test.draws}) for model, test in tests.items()
-        )
-        real = pd.DataFrame(
-            [(model, test.statistic, test.p) for model, test in tests.items()],
-            columns=["model", "statistic", "p"],
-        )
-        yield Figure(
-            "permutations",
-            null_distributions(
-                draws, real, "Strength of the interaction" if primary.scale == "log" else primary.label
-            ),
-            "The real result against the whole analysis rerun on shuffled cohorts. "
-            "These p-values are for each model alone.",
-        )
+_MOST_BARS, _MOST_MODELS = 15, 12
+_FEWEST_IN_LEVEL, _FEWEST_OUTCOMES = 30, 10
 
 
-def _insides(view: View, predictions: Predictions) -> Iterator[Figure]:
-    if len(importance := view.tables.get("importance", pd.DataFrame())):
-        labels = importance["feature"].astype(str) + (
-            " " + importance["gene"].fillna("") if "gene" in importance else ""
-        )
-        by_model = importance.set_index(labels.str.strip()).groupby("model", sort=False)["importance"]
-        if bars := {model: values.nlargest(_MOST_BARS) for model, values in by_model if model in view.panels}:
-            yield Figure(
-                "important_genes",
-                ranked_bars(bars, "Mean importance"),
-                "The features that each model leaned on most across folds. They mean little unless the model predicts.",
+def _pooled(view: View, shown: Shown) -> Iterator[tuple[str, list[Setting], Metric, str]]:
+    """For each model and set of cohorts: the pooled estimate, and words on how far they disagree."""
+    for settings in (view.left_out, view.outside):
+        for model in view.models if len(settings) > 1 else ():
+            row, fit = pooled_row(
+                Metrics(filter(None, (each.row(model, shown.task.primary) for each in settings)))
             )
+            yield model, settings, row, f"I² = {fit.i2:.0%}, Cochran's Q {p_value(fit.q_p)}" if fit else ""
+
+
+def _kind(view: View, settings: list[Setting]) -> str:
+    return "left-out cohorts" if settings is view.left_out else "external cohorts"
+
+
+def on_cohorts(view: View, shown: Shown) -> Iterator[str]:
+    for model, settings, row, spread in _pooled(view, shown):
+        values = [each.estimate for setting in settings if (each := setting.row(model, row.measure))]
+        if spread:
+            pooled = f", with a random-effects mean of {shown.phrase(row)}" * (settings is view.left_out)
+            yield (
+                f"Over the {len(settings)} {_kind(view, settings)}, the {row.measure.name} of {view.names[model]} ran "
+                f"from {min(values):.2f} to {max(values):.2f} ({spread}){pooled}{view.see('cohorts')}."
+            )
+
+
+def _cohorts(view: View, shown: Shown) -> Iterator[Exhibit]:
+    lines, diamonds, primary = list[Line](), [], shown.task.primary
+    for model, settings, row, spread in _pooled(view, shown):
+        heading = f"{view.label(model)}, {_kind(view, settings)}" + f": {spread}" * bool(spread)
+        lines += [
+            (heading, each.cohort, each) for setting in settings if (each := setting.row(model, primary))
+        ]
+        lines.append((heading, "Pooled, random effects", row))
+        diamonds.append(row)
+        if settings is view.left_out:
+            lines.append((heading, "All patients, as tested", view.inside.row(model, primary)))
+    if lines:
+        note = "Each cohort was scored by a model that saw none of it. I² is the share of the variation beyond chance."
+        note += (
+            " The estimate in all patients is the one that the permutations test. It weighs the cohorts differently "
+            "from the pooled one, and its interval is widened because they train each other's models."
+        ) * bool(view.left_out)
+        plot = shown.forest(lines, primary.label, diamonds)
+        yield Exhibit("cohorts", "main", f"The {primary.name} in each cohort", note, plot, leading=True)
+
+
+def _models(view: View, shown: Shown) -> Exhibit:
+    primary, models = shown.task.primary, list(dict.fromkeys([*view.models, *view.names]))[:_MOST_MODELS]
+    lines = [
+        (each.title, view.label(model), each.row(model, primary))
+        for each in view.summaries
+        for model in models
+    ]
+    note = "The dotted line is no prediction at all."
+    note += f" metrics.tsv has all {len(view.names)} models." * (len(view.names) > len(models))
+    return Exhibit(
+        "models", "supplement", "The models side by side", note, shown.forest(lines, primary.label)
+    )
+
+
+def _levels(view: View, shown: Shown) -> Iterator[Exhibit]:
+    model, lines = view.models[0], list[Line]()
+    for setting in view.settings:
+        calls = setting.calls[model][0]
+        for row in setting.rows(model, shown.by_level, "level"):
+            samples = calls.patients.take(calls.levels[row.group.label]).table()
+            outcomes = shown.task.endpoint.scarcest(samples)[1]
+            if row.n >= _FEWEST_IN_LEVEL and outcomes >= _FEWEST_OUTCOMES and not row.reason:
+                lines.append((setting.title, f"{row.group.label}, {shown.endpoint.counts(samples)}", row))
+    if lines:
+        note = (
+            f"Subgroups with under {_FEWEST_IN_LEVEL} patients or {_FEWEST_OUTCOMES} of an outcome, or without an "
+            "estimate, are left to metrics.tsv."
+        )
+        title = f"{capitalised(view.names[model])} within levels of the covariates"
+        yield Exhibit(
+            "covariate_levels", "covariates", title, note, shown.forest(lines, shown.by_level.label)
+        )
+
+
+def _permutations(view: View, shown: Shown) -> Iterator[Exhibit]:
+    rows = [row for model in view.models if (row := view.inside.row(model, shown.task.primary))]
+    if tests := [(row, row.test) for row in rows if row.test]:
+        draws = pd.concat(pd.DataFrame({"model": row.model, "value": test.draws}) for row, test in tests)
+        real = pd.DataFrame(
+            [(row.model, test.statistic, f"{view.label(row.model)}: {shown.p(row)}") for row, test in tests],
+            columns=["model", "statistic", "title"],
+        )
+        note = "The line is the real result, and the bars are the whole analysis rerun on shuffled cohorts."
+        plot = null_distributions(draws, real, shown.statistic)
+        yield Exhibit("permutations", "supplement", "The permutation tests", note, plot, external=False)
+
+
+def _genes(view: View, panel: str | None) -> Iterator[Exhibit]:
+    bars, labels = {}, []
+    for model in view.models if "importance" in view.tables else ():
+        column, label = (
+            ("share_of_folds", "Share of folds that chose it")
+            if model == panel
+            else ("importance", "Mean importance")
+        )
+        top = view.tables["importance"].query("model == @model").nlargest(_MOST_BARS, column)
+        if len(top):
+            bars[view.label(model)] = top[column].set_axis(gene_labels(view, list(top["feature"])))
+            labels.append(label)
+    if bars:
+        plot = ranked_bars(bars, labels, TWO_COLUMNS)
+        note = "Across the folds. They mean little unless the model predicts."
+        yield Exhibit(
+            "important_genes",
+            "supplement",
+            "The features that the models leaned on most",
+            note,
+            plot,
+            external=False,
+        )
+
+
+def _gene_sets(view: View, predictions: Predictions) -> Iterator[Exhibit]:
+    def exhibit(name: str, title: str, note: str, content: object) -> Exhibit:
+        return Exhibit(name, "supplement", title, note, content, external=False)  # type: ignore[arg-type]
+
     if len(sizes := predictions.details.get("ensemble_size", pd.DataFrame())):
-        yield Figure(
+        yield exhibit(
             "ensemble_size",
+            "How GESTURE chose its number of gene sets",
+            "In each fold, the first size at which the smoothed curve stops falling. These ratios come from training, "
+            "so they are no evidence.",
             ensemble_sizes(sizes[sizes["repeat"] == sizes["repeat"].min()]),
-            "How GESTURE chose its number of gene sets in each fold: the first size at which the smoothed curve "
-            "stops falling. These ratios come from training, so they are no evidence.",
         )
     if len(genes := view.tables.get("over_represented_genes", pd.DataFrame())):
-        top = genes.head(_MOST_BARS).set_index("gene")["p"].clip(lower=1e-300)
-        yield Figure(
-            "over_represented_genes",
-            ranked_bars({"gesture": -np.log10(top)}, "−log10 p (uncorrected)"),
-            "The genes that GESTURE's chosen sets hold more often than the collection as a whole does.",
+        top = -np.log10(genes.head(_MOST_BARS).set_index("gene")["p"].clip(lower=1e-300))
+        title, note = (
+            "Genes in GESTURE's sets",
+            "Its chosen sets hold these more often than the whole collection does.",
+        )
+        yield exhibit(
+            "over_represented_genes", title, note, ranked_bars({"GESTURE": top}, "−log10 p (uncorrected)")
+        )
+    if "gene_sets" in view.tables:
+        rows = view.tables["gene_sets"].groupby(["repeat", "fold"]).head(5)[["fold", "set", "description"]]
+        grid = Grid(["Fold", "Set", "Description"], rows.fillna("").astype(str).to_numpy().tolist())
+        yield exhibit("gene_sets", "GESTURE's first gene sets in each fold", "", grid)
+    if "set_importance" in view.tables:
+        rows = view.tables["set_importance"].groupby("model").head(10).fillna({"description": ""})
+        cells = [
+            [view.label(row.model), str(row.set), row.description, three_digits(row.importance)]
+            for row in rows.itertuples()
+        ]
+        yield exhibit(
+            "set_importance",
+            "The gene sets behind the scores",
+            "",
+            Grid(["Model", "Set", "Description", "Importance"], cells),
         )
 
 
-def study_figures(
-    study: Study, cohort: Cohort, predictions: Predictions, evaluation: Evaluation, best: str
-) -> Iterator[Figure]:
-    """The task's main figure first, then the comparison of models, then the rest."""
-    scores = predictions.scores.join(cohort.samples, on="sample")
-    first = dict(list(scores[scores["repeat"] == scores["repeat"].min()].groupby("model", sort=False)))
-    panels = {model: first[model] for model in list(dict.fromkeys([best, *first]))[:_MOST_PANELS]}
-    for name, other in evaluation.external.items():
-        theirs = other.predictions.scores.query("model == @best").join(other.cohort.samples, on="sample")
-        panels[f"{best}, external cohort" + f" {name}" * (name != UNNAMED)] = theirs
-    task = task_of(study, cohort)
-    view = View(study, cohort, evaluation.metrics, evaluation.tables, evaluation.horizon, panels)
-    own = shown_for(task).figures(view)
-    yield next(own)
-    yield from _comparisons(view, task.primary, best)
-    yield from own
-    yield from _insides(view, predictions)
+def common_exhibits(
+    view: View, shown: Shown, predictions: Predictions, panel: str | None
+) -> Iterator[Exhibit]:
+    yield from _cohorts(view, shown)
+    yield from _levels(view, shown)
+    yield _models(view, shown)
+    yield from _permutations(view, shown)
+    yield from _genes(view, panel)
+    yield from _gene_sets(view, predictions)

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from sigproof.data.cohort import Cohort
+from sigproof.data.study import TASKS
 from sigproof.prepare.pipeline import Preparation
 from sigproof.stats.over_representation import over_represented
 from sigproof.study.predictions import Predictions
@@ -52,16 +53,27 @@ def _trial_sizes(task: Task, calls: Mapping[str, list[Calls]], metrics: Metrics)
             yield {"model": model, "design": design, "eligible_share": share} | counts
 
 
-def _by_size(task: Task, cohort: Cohort, scores: pd.DataFrame) -> pd.DataFrame:
-    """The primary measure of smaller and larger panels, out of fold."""
-    patients, values = Patients.of(cohort), {}
+def _by_size(task: Task, cohort: Cohort, predictions: Predictions) -> pd.DataFrame:
+    """The primary measure of smaller and larger panels, out of fold.
+
+    In each fold, they hand out the scores and classes of the panel itself, in their own order. That puts all folds
+    on one scale, and gives the panel's own size the estimate of metrics.tsv.
+    """
+    patients, values, by_size = Patients.of(cohort), {}, predictions.details["by_size"]
+    fold = ["model", "repeat", "fold"]
+    own = predictions.scores[predictions.scores["model"].isin(by_size["model"])]
+    own = own.assign(rank=own.groupby(fold)["raw_score"].rank(method="first"))[
+        [*fold, "rank", "score", "class"]
+    ]
+    ranks = by_size.groupby([*fold, "genes"])["score"].rank(method="min")
+    scores = by_size.drop(columns="score").assign(rank=ranks).merge(own, on=[*fold, "rank"])
+    high = [about.classes[1] for about in TASKS.values()]
     for run, rows in scores.groupby(["model", "genes", "repeat"]):
-        score = rows["score"].to_numpy()
         calls = Calls(
             patients.take(cohort.samples.index.get_indexer(rows["sample"])),
             rows["fold"].to_numpy(),
-            score,
-            score > 0,
+            rows["score"].to_numpy(),
+            rows["class"].isin(high).to_numpy(),
         )
         values[run] = task.statistics(calls, "estimate")[task.primary, EVERYONE]
     means = pd.Series(values).rename_axis(["model", "genes", "repeat"]).groupby(["model", "genes"]).mean()
@@ -92,7 +104,7 @@ def explanation_tables(
         if importance["feature"].isin(preparation.features_out_).any():
             found["markers"] = _markers(cohort, importance, preparation)
     if "by_size" in details:
-        found["panel_sizes"] = _by_size(task, cohort, details["by_size"])
+        found["panel_sizes"] = _by_size(task, cohort, predictions)
     if len(details.get("set_importance", ())):
         found["set_importance"] = sets = _across_folds(details["set_importance"], fits, "set")
         sets["description"] = sets["set"].map(cohort.set_descriptions)

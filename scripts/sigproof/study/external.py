@@ -18,7 +18,7 @@ from sigproof.tasks.calls import Calls
 from sigproof.tasks.lookup import task_of
 from sigproof.tasks.metrics import Test
 
-_SHUFFLES, _AT_A_TIME = 999, 111
+SHUFFLES, _AT_A_TIME = 999, 111
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ def shuffle_tests(study: Study, externals: Mapping[str, External]) -> dict[Teste
     scheme = study.schemes[0]
     cells = [cells_of(task, cohort, scheme) for cohort in cohorts]
     sizes = np.array([task.endpoint.scarcest(cohort.samples)[1] for cohort in cohorts], float)
-    families = [family._replace(permutations=_SHUFFLES) for family in families_of(study)]
+    families = [family._replace(permutations=SHUFFLES) for family in families_of(study)]
 
     def pooled(orders: list[np.ndarray], models: list[str]) -> Run:
         runs = []
@@ -76,7 +76,7 @@ def shuffle_tests(study: Study, externals: Mapping[str, External]) -> dict[Teste
         [np.arange(len(own)) for own in cells], [model for family in families for model in family.models]
     )
     draws: Draws = {}
-    while len(draws) < _SHUFFLES and (models := still_open(families, observed, draws, len(draws) + 1)):
+    while len(draws) < SHUFFLES and (models := still_open(families, observed, draws, len(draws) + 1)):
         for orders in zip(*(exchanges(own, rng, _AT_A_TIME) for own in cells), strict=True):
             draws[len(draws) + 1] = pooled(list(orders), models)
     return tests_of(families, "external", observed, draws)

@@ -49,12 +49,12 @@ def _competing(patients: Patients) -> NDArray[np.bool_]:
     return patients.columns.get("competing", np.zeros(len(patients))) == 1
 
 
-def _at(measure: Measure, horizon: float, calls: Calls) -> Measure:
+def at_horizon(measure: Measure, horizon: float, last: float) -> Measure:
     """The last horizon has the plain name."""
     named = measure._replace(
         key=f"{measure.key}_at_{horizon:g}", label=measure.label.replace("the horizon", f"time {horizon:g}")
     )
-    return measure if horizon == calls.times[-1] else named
+    return measure if horizon == last else named
 
 
 def _auc_at(calls: Calls, horizon: float) -> Statistic:
@@ -95,6 +95,7 @@ class TimeToEvent(Endpoint):
     forecast = HazardForecast
 
     def __init__(self, competing: bool = False) -> None:
+        self.competing = competing
         if competing:
             self.ratio = self.ratio._replace(label="Cause-specific hazard ratio")
             self.mean = self.mean._replace(label="Mean time without the event")
@@ -177,10 +178,10 @@ class TimeToEvent(Endpoint):
     def accuracy(self, calls: Calls) -> list[Estimate]:
         measures = {IAUC: _integrated_auc(calls)}
         for horizon in (*calls.earlier_horizons, calls.times[-1]):
-            measures[_at(TIME_AUC, horizon, calls)] = _auc_at(calls, horizon)
+            measures[at_horizon(TIME_AUC, horizon, calls.times[-1])] = _auc_at(calls, horizon)
             if "alone" in calls.risks:
-                at_horizon = _brier(calls, calls.times == horizon)
-                measures[_at(BRIER, horizon, calls)] = lambda rows, scores=at_horizon: scores(rows)[0]  # type: ignore[misc]
+                brier, at = at_horizon(BRIER, horizon, calls.times[-1]), _brier(calls, calls.times == horizon)
+                measures[brier] = lambda rows, scores=at: scores(rows)[0]  # type: ignore[misc]
         if "alone" in calls.risks:
             at_steps = _brier(calls, calls.times > 0)
             measures[CRPS] = lambda rows: running_crps(calls.times, at_steps(rows))[-1]

@@ -1,12 +1,19 @@
 """How a task is shown."""
 
-from sigproof.tasks.shown.one_arm import Response, Survival
+from sigproof.tasks.one_arm import OneArm
+from sigproof.tasks.shown.endpoints import Responses, Times
+from sigproof.tasks.shown.one_arm import Prognosis
+from sigproof.tasks.shown.shown import Shown
 from sigproof.tasks.shown.two_arms import Benefit
-from sigproof.tasks.shown.view import Shown
 from sigproof.tasks.task import Task
+from sigproof.tasks.time_to_event import TimeToEvent
 from sigproof.tasks.two_arms import TwoArms
 
 
 def shown_for(task: Task) -> Shown:
-    one_arm = Survival() if task.endpoint.name == "survival" else Response()
-    return Benefit(task, one_arm) if isinstance(task, TwoArms) else one_arm
+    endpoint = task.endpoint
+    words = Times(endpoint, endpoint.competing) if isinstance(endpoint, TimeToEvent) else Responses(endpoint)
+    if isinstance(task, TwoArms):
+        return Benefit(task, words)
+    assert isinstance(task, OneArm)
+    return Prognosis(task, words)

@@ -1,0 +1,125 @@
+"""The panel: its formula, its genes and its size."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from sigproof.figures.diagrams import heat_map
+from sigproof.figures.lines import Axis, line_panels
+from sigproof.signature.formula import formula_of
+from sigproof.signature.scoring import Signature
+from sigproof.tasks.shown.shown import Shown
+from sigproof.tasks.shown.view import Exhibit, Grid, View
+from sigproof.tasks.shown.words import count, decimal, listed
+
+_FEWEST_IN_GROUP, _MOST_GROUPS, _MOST_ROWS = 8, 10, 50
+
+
+def gene_labels(view: View, features: list[str]) -> list[str]:
+    """Symbols, with the cohort's own ids where those differ."""
+    genes = view.cohort.genes
+    symbols = (
+        {} if genes is None else genes[genes.index.isin(features)].groupby(level=0).agg("/".join).to_dict()
+    )
+    return [name if symbols.get(name, name) == name else f"{symbols[name]} ({name})" for name in features]
+
+
+def _exact(value: float) -> str:
+    return f"{value:.6g}".replace("-", "−")
+
+
+class PanelReport:
+    def __init__(self, view: View, shown: Shown, signature: Signature) -> None:
+        self.view, self.shown, self.signature, self.model = view, shown, signature, signature.model
+        formula = formula_of(signature)
+        assert formula is not None
+        self.formula = formula.sort_values("weight", ascending=False, kind="stable", ignore_index=True)
+        self.features = list(self.formula["feature"])
+        self.fits = int((view.tables["fits"]["model"] == self.model).sum())
+        used = view.tables.get("importance", pd.DataFrame(columns=["model", "feature", "share_of_folds"]))
+        shares = used[used["model"] == self.model].set_index("feature")["share_of_folds"]
+        self.chosen = (shares.reindex(self.features, fill_value=0) * self.fits).round().astype(int)
+        self.sizes = view.tables["panel_sizes"][view.tables["panel_sizes"]["model"] == self.model]
+
+    def rule(self) -> str:
+        first = self.formula.iloc[0]
+        constants = listed(
+            _exact(value) + str(name).removeprefix("constant").replace("_", " in the batch ", 1)
+            for name, value in first.filter(regex="^constant").items()
+        )
+        return (
+            f"A patient's raw score is a constant, {constants}, plus the sum of weight × {first['transform']} over the "
+            f"genes. Above the cut-off of {_exact(first['cutoff'])}, the class is “{first['above_cutoff']}”."
+        )
+
+    def takes(self) -> str:
+        kind = self.signature.preparation.scale_.kind
+        if self.view.study.cohorts:
+            return (
+                f"The panel takes {kind} on the common scale to which the training cohorts were calibrated. For "
+                "values as they are measured, use sigproof calibrate and sigproof predict."
+            )
+        return f"The panel takes {kind}, measured as in training."
+
+    def _heat_map(self) -> Iterator[Exhibit]:
+        cohort, score = self.view.cohort, self.view.inside.calls[self.model][0].score
+        if (
+            len(score) != len(cohort.samples)
+            or (groups := min(len(score) // _FEWEST_IN_GROUP, _MOST_GROUPS)) < 2
+        ):
+            return
+        features = list(
+            self.formula["feature"][np.sort(self.formula["weight"].abs().nlargest(_MOST_ROWS).index)]
+        )
+        preparation, batches = self.signature.preparation, cohort.cells("batch")
+        values = preparation.transform(cohort.expression, cohort.samples.get("batch"), features)
+        values = (values - values.groupby(batches).transform("mean")) / values.groupby(batches).transform(
+            "std"
+        )
+        group = 1 + score.argsort(kind="stable").argsort() * groups // len(score)
+        means = values.groupby(group).mean().T.set_axis(gene_labels(self.view, features))
+        yield Exhibit(
+            "panel_heat_map",
+            "panel",
+            "The panel's genes by score",
+            f"Each cell is a gene's mean in a group of about {len(score) // groups} patients, ordered by their "
+            "cross-validated score. Genes run from the highest weight to the lowest.",
+            heat_map(means.rename_axis("gene"), "Score group, from low to high", "Mean expression (SD)"),
+            external=False,
+        )
+
+    def exhibits(self) -> Iterator[Exhibit]:
+        view, primary = self.view, self.shown.task.primary
+        columns = gene_labels(view, self.features), map(_exact, self.formula["weight"]), map(str, self.chosen)
+        header = ["Gene", "Weight", f"Folds that chose it, of {self.fits}"]
+        grid = Grid(header, list(map(list, zip(*columns, strict=True))))
+        note = f"{self.rule()} {self.takes()} calculator.html also gives the expected outcome."
+        yield Exhibit("formula", "panel", "The panel's formula", note, grid, external=False)
+        x = Axis(
+            "genes", "Genes in the panel", None, [size for size in self.sizes["genes"] if size != 15], True
+        )
+        table = self.sizes.assign(model=view.inside.title)
+        yield Exhibit(
+            "panel_sizes",
+            "panel",
+            "Accuracy against the panel's size",
+            "Each fold chose its own genes. The size was fixed beforehand, and one picked from this curve would look "
+            "better than it is. The level line is chance.",
+            line_panels(table, x, Axis(primary.key, primary.label), reference=primary.chance, points=True),
+            external=False,
+        )
+        yield from self._heat_map()
+
+    def text(self) -> str:
+        view, primary = self.view, self.shown.task.primary
+        values = self.sizes[primary.key]
+        return (
+            f"Fitted on all patients, the panel has {count(len(self.features), 'gene')}, of which "
+            f"{(2 * self.chosen > self.fits).sum() or 'none'} were also chosen in more than half of the "
+            f"{self.fits} folds"
+            f"{view.see('formula', 'panel_heat_map')}. Other genes might do as well, so a place in the panel is no "
+            f"evidence of a role in the disease. With {self.sizes['genes'].min()} to {self.sizes['genes'].max()} "
+            f"genes, the cross-validated {primary.name} lay between {decimal(values.min())} and "
+            f"{decimal(values.max())}{view.see('panel_sizes')}."
+        )
