@@ -155,6 +155,25 @@ def test_competing_events_give_incidences_and_cause_specific_hazards(tmp_path):
     assert reached == pytest.approx(metric(result, "rate_treated")["estimate"])
 
 
+@pytest.mark.slow
+def test_known_signatures_alone_are_not_said_to_be_trained(tmp_path):
+    known = {"markers": {"gene1": 1, "gene2": 1}, "noise": ["gene100", "gene101"]}
+    keys = {"models": "none", "known": known, "covariates": ["age"], "permutations": 19}
+    result = result_of(tmp_path, "response", simulated_tables(genes=150), **keys)
+    report = report_for(result)
+    assert "calculator.html" not in report.files
+    assert not re.search("-fold cross|never saw|training scores", text_of(report))
+    assert "Score, per SD" in text_of(report)
+    forest = table_of(report, "figures/known_signatures.tsv").set_index("model")["estimate"]
+    assert forest.to_dict() == pytest.approx(
+        {name: metric(result, "auc", model=name)["estimate"] for name in known}
+    )
+    assert table_of(report, "figures/roc.tsv")["true_positive_rate"][1:-1].mean() == pytest.approx(
+        forest["markers"]
+    )
+    assert len(table_of(report, "figures/random_genes.tsv")) == 2 * 1000
+
+
 def test_median_follow_up_is_that_of_prodlim():
     table = patients()  # reference.R gives 33 and 43
     assert median_follow_up(table.assign(event=table["cause"] == 1)) == 33

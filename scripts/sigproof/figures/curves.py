@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.ticker import MaxNLocator
 
-from sigproof.figures.sheet import LINE, Margins, journal_style, label_axes, sheet, width_of, wrapped
+from sigproof.figures.sheet import LINE, Margins, fitted, journal_style, label_axes, sheet, width_of, wrapped
 from sigproof.figures.style import BLUE, COLOURS, GREY, VERMILION, Plot, new_figure, short
 from sigproof.stats.incidence import cumulative_incidence
 from sigproof.stats.intervals import incidence_errors, wilson
@@ -114,16 +114,19 @@ def banded_curves(panels: Sequence[Curves], unit: str | None, axis_label: str) -
         axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2, columnspacing=1, borderaxespad=0)
         corner = {"xycoords": "axes fraction", "textcoords": "offset points", "va": "top"}
         x = -72 * (left - 0.08)
-        axes.annotate(short(panel.title, 56), (0, 1), (x, 72 * (above + 0.15)), fontsize=8, **corner)
+        axes.annotate(fitted(panel.title, 3.35, 8), (0, 1), (x, 72 * (above + 0.15)), fontsize=8, **corner)
         axes.annotate(remark, (0, 1), (x, 72 * above), **corner)
         axes.annotate("At risk", (0, 0), (x, -28), color=GREY, **corner)
     return Plot(figure, pd.concat(tables, ignore_index=True))
 
 
 def _shortened(groups: Groups) -> Groups:
-    """Unless that would make two labels the same."""
-    cut = {short(label, 16): group for label, group in groups.items()}
-    return cut if len(cut) == len(groups) else {"…" + label[-15:]: group for label, group in groups.items()}
+    """Two labels that become the same still stay apart."""
+    cut = [fitted(label, 0.95) for label in groups]
+    return {
+        label + " " * cut[:place].count(label): group
+        for place, (label, group) in enumerate(zip(cut, groups.values(), strict=True))
+    }
 
 
 def survival_curves(

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from sigproof.figures.sheet import LINE, Margins, journal_style, label_axes, sheet, width_of, wrapped
-from sigproof.figures.style import Plot, short
+from sigproof.figures.sheet import LINE, Margins, fitted, journal_style, label_axes, sheet, width_of, wrapped
+from sigproof.figures.style import Plot
 
 _BOX = {"boxstyle": "square,pad=0.5", "facecolor": "white", "linewidth": 0.6}
 
@@ -25,7 +25,7 @@ def flow_diagram(table: pd.DataFrame) -> Plot:
     for axes, (name, steps) in zip(grid, cohorts.items(), strict=True):
         axes.set(xlim=(0, 3.3), ylim=(height, 0))
         axes.set_axis_off()
-        axes.set_title(short(name, 52), fontsize=8, y=1, pad=4)
+        axes.set_title(fitted(name, 3.2, 8), fontsize=8, y=1, pad=4)
         turn, arrow = (
             0.4 + middle / 2,
             {"arrowstyle": "-|>", "color": "black", "linewidth": 0.6, "shrinkA": 0},
@@ -41,7 +41,7 @@ def flow_diagram(table: pd.DataFrame) -> Plot:
 @journal_style
 def heat_map(values: pd.DataFrame, x_label: str, scale_label: str) -> Plot:
     """Its colours run from dark to light, so that they survive print in grey."""
-    labels = [short(label, 22) for label in values.index]
+    labels = [fitted(label, 1.3) for label in values.index]
     height = max(0.125 * len(values), 1.2)
     figure, (axes,) = sheet(1, height, Margins(width_of(labels) + 0.15, 0.72, 0.08, 0.42))
     reach = max(np.ceil(2 * np.nanmax(np.abs(values))) / 2, 0.5)

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.transforms import blended_transform_factory
 
-from sigproof.figures.sheet import Margins, journal_style, label_axes, sheet, width_of
+from sigproof.figures.sheet import Margins, fitted, journal_style, label_axes, sheet, width_of
 from sigproof.figures.style import BLUE, GREY, Plot, panel_grid, ratio_axis, short
 
 _BEHIND = {"facecolor": "#e8e8e8", "linewidth": 0, "pad": 1.5}
@@ -19,7 +19,7 @@ def forest_plot(table: pd.DataFrame, axis_label: str, reference: float, ratios: 
     starts = (table["heading"] != table["heading"].shift()) & (table["heading"] != "")
     lines, labels = (
         np.arange(len(table)) + starts.cumsum(),
-        table["label"].map(lambda label: short(label, 52)),
+        table["label"].map(lambda label: fitted(label, 3)),
     )
     left, right = width_of(labels) + 0.3, width_of(table["text"]) + 0.2
     figure, (axes,) = sheet(1, 0.17 * (lines.max() + 1.2), Margins(left, right, 0.05, 0.42), wide=True)
@@ -38,7 +38,7 @@ def forest_plot(table: pd.DataFrame, axis_label: str, reference: float, ratios: 
     across = blended_transform_factory(figure.transFigure, axes.transData)
     for line, label, start, row in zip(lines, labels, starts, table.itertuples(), strict=True):
         if start:
-            figure.text(0.005, line - 1, short(row.heading, 110), transform=across, va="center", bbox=_BEHIND)
+            figure.text(0.005, line - 1, fitted(row.heading, 7), transform=across, va="center", bbox=_BEHIND)
         figure.text(0.025, line, label, transform=across, va="center")
         figure.text(0.995, line, row.text, transform=across, va="center", ha="right")
     return Plot(figure, table.drop(columns=["text", "pooled"]))
@@ -63,14 +63,14 @@ def ranked_bars(
 
 
 @journal_style
-def null_distributions(draws: pd.DataFrame, tests: pd.DataFrame, axis_label: str) -> Plot:
-    """For each `model` of `tests`, under its `title`: its `statistic` against the `value`s from shuffled cohorts."""
-    figure, grid = sheet(len(tests), 1.3, Margins(0.5, 0.15, 0.25, 0.45))
+def null_distributions(draws: pd.DataFrame, tests: pd.DataFrame, axis_label: str, counted: str) -> Plot:
+    """For each `model` of `tests`, under its `title`: its `statistic` against the `value`s that chance gives."""
+    figure, grid = sheet(len(tests), 1.3, Margins(0.55, 0.15, 0.4, 0.45))
     for axes, test in zip(grid, tests.itertuples(), strict=True):
         counts, edges = np.histogram(draws["value"][draws["model"] == test.model], 16)
         axes.stairs(counts, edges, fill=True, color="#bbbbbb")
         axes.axvline(test.statistic, color=BLUE, linewidth=1.5)
         axes.locator_params(nbins=4)
         axes.yaxis.get_major_locator().set_params(integer=True)
-        label_axes(axes, axis_label, "Shuffles", test.title)
+        label_axes(axes, axis_label, counted, test.title)
     return Plot(figure, draws)

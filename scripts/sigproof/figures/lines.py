@@ -12,12 +12,13 @@ from sigproof.figures.sheet import (
     TWO_COLUMNS,
     Margins,
     columns_for,
+    fitted,
     journal_style,
     label_axes,
     sheet,
     wrapped,
 )
-from sigproof.figures.style import BLUE, GREEN, GREY, PURPLE, SKY, VERMILION, Plot, ratio_axis, short
+from sigproof.figures.style import BLUE, GREEN, GREY, PURPLE, SKY, VERMILION, Plot, ratio_axis
 
 # Each differs in line and marker too, for print in grey.
 _LOOKS = [
@@ -73,7 +74,7 @@ def line_panels(
     columns, names = columns_for(len(panels)), list(dict.fromkeys(table[series]))
     room = TWO_COLUMNS / (1 if wide else max(columns, 2)) - 0.55
     keys = {
-        (title, name): wrapped(short(name, 48) + (remarks or {}).get((title, name), ""), room)
+        (title, name): wrapped(fitted(name, room) + (remarks or {}).get((title, name), ""), room)
         for title, rows in panels.items()
         for name in rows[series].unique()
     }
@@ -106,8 +107,7 @@ def line_panels(
         elif reference is not None:
             axes.axhline(reference, **guide)
         if groups:
-            each = int((room - 0.2) / len(groups) / 0.056)
-            labels = [wrapped(short(group, max(each, 14)), 9) for group in groups]
+            labels = [fitted(group, (room - 0.25) / len(groups)) for group in groups]
             axes.set(xticks=np.arange(len(groups)), xticklabels=labels, xlim=(-0.5, len(groups) - 0.5))
         else:
             _set_up(axes.xaxis, x)

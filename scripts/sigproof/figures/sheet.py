@@ -10,6 +10,7 @@ from matplotlib.font_manager import FontProperties
 from matplotlib.textpath import text_to_path
 
 from sigproof.figures.style import short
+from sigproof.figures.text import printable
 
 ONE_COLUMN, TWO_COLUMNS = 3.5, 7.2  # inches
 LINE = 0.125  # of text
@@ -58,20 +59,30 @@ def sheet(count: int, height: float, margins: Margins, wide: bool = False, colum
 def label_axes(axes: Any, x: str, y: str = "", title: str = "") -> None:
     """At fixed places, which spares measuring the ticks."""
     width, height = axes.get_position().size * axes.figure.get_size_inches()
-    axes.set_xlabel(short(x, 110))
+    axes.set_xlabel(fitted(x, min(width + 1.5, axes.figure.get_figwidth() - 0.3)))
     axes.set_ylabel(wrapped(y, height + 0.35))
     axes.xaxis.set_label_coords(0.5, -0.22 / height)
     axes.yaxis.set_label_coords(-0.33 / width, 0.5)
-    axes.set_title(short(title, int(width / 0.062) + 4), fontsize=8, y=1, pad=5)
+    lines = (fitted(line, width + 0.15, 8) for line in title.splitlines())
+    axes.set_title("\n".join(lines), fontsize=8, y=1, pad=5)
+
+
+def _width(text: str, points: float = _POINTS) -> float:
+    return text_to_path.get_text_width_height_descent(text, FontProperties(size=points), False)[0] / 72
 
 
 def width_of(labels: Iterable[str]) -> float:
     """Of the widest, in inches."""
-    font, longest = (
-        FontProperties(size=_POINTS),
-        sorted(set(labels), key=lambda label: (len(label), label))[-3:],
-    )
-    return max(text_to_path.get_text_width_height_descent(label, font, False)[0] for label in longest) / 72
+    return max(map(_width, sorted(set(labels), key=lambda label: (len(label), label))[-3:]))
+
+
+def fitted(label: object, inches: float, points: float = _POINTS) -> str:
+    """Cut in the middle, since long names often differ only at one end."""
+    text = " ".join(printable(str(label)).split())
+    if len(text) * points / 72 < inches or (width := _width(text, points)) <= inches:
+        return text
+    half = int(len(text) * inches / width / 2) - 1
+    return f"{text[:half]}…{text[-half:]}" if half > 0 else "…"
 
 
 def wrapped(text: str, inches: float) -> str:

@@ -8,6 +8,7 @@ import pandas as pd
 from sigproof.figures.benefit import ensemble_sizes
 from sigproof.figures.estimates import null_distributions, ranked_bars
 from sigproof.figures.sheet import TWO_COLUMNS
+from sigproof.models.registry import MODELS
 from sigproof.report.panel import gene_labels
 from sigproof.study.predictions import Predictions
 from sigproof.tasks.metrics import Metric, Metrics
@@ -16,7 +17,7 @@ from sigproof.tasks.shown.shown import Line, Shown
 from sigproof.tasks.shown.view import Exhibit, Grid, Setting, View
 from sigproof.tasks.shown.words import capitalised, p_value, three_digits
 
-_MOST_BARS, _MOST_MODELS = 15, 12
+_MOST_BARS = 15
 _FEWEST_IN_LEVEL, _FEWEST_OUTCOMES = 30, 10
 
 
@@ -31,7 +32,7 @@ def _pooled(view: View, shown: Shown) -> Iterator[tuple[str, list[Setting], Metr
 
 
 def _kind(view: View, settings: list[Setting]) -> str:
-    return "left-out cohorts" if settings is view.left_out else "external cohorts"
+    return "left-out " * view.study.trains + "cohorts" if settings is view.left_out else "external cohorts"
 
 
 def on_cohorts(view: View, shown: Shown) -> Iterator[str]:
@@ -57,27 +58,32 @@ def _cohorts(view: View, shown: Shown) -> Iterator[Exhibit]:
         if settings is view.left_out:
             lines.append((heading, "All patients, as tested", view.inside.row(model, primary)))
     if lines:
-        note = "Each cohort was scored by a model that saw none of it. I² is the share of the variation beyond chance."
+        note = "I² is the share of the variation between cohorts that lies beyond chance."
         note += (
             " The estimate in all patients is the one that the permutations test. It weighs the cohorts differently "
-            "from the pooled one, and its interval is widened because they train each other's models."
+            "from the pooled one"
+            + (
+                "."
+                if view.inside.independent
+                else ", and its interval is widened because they train each other's models."
+            )
         ) * bool(view.left_out)
         plot = shown.forest(lines, primary.label, diamonds)
         yield Exhibit("cohorts", "main", f"The {primary.name} in each cohort", note, plot, leading=True)
 
 
-def _models(view: View, shown: Shown) -> Exhibit:
-    primary, models = shown.task.primary, list(dict.fromkeys([*view.models, *view.names]))[:_MOST_MODELS]
+def _models(view: View, shown: Shown) -> Iterator[Exhibit]:
+    primary, models = shown.task.primary, [model for model in view.names if model in MODELS]
     lines = [
         (each.title, view.label(model), each.row(model, primary))
         for each in view.summaries
         for model in models
     ]
-    note = "The dotted line is no prediction at all."
-    note += f" metrics.tsv has all {len(view.names)} models." * (len(view.names) > len(models))
-    return Exhibit(
-        "models", "supplement", "The models side by side", note, shown.forest(lines, primary.label)
-    )
+    if lines:
+        note = "The dotted line is no prediction at all."
+        yield Exhibit(
+            "models", "supplement", "The models side by side", note, shown.forest(lines, primary.label)
+        )
 
 
 def _levels(view: View, shown: Shown) -> Iterator[Exhibit]:
@@ -105,11 +111,13 @@ def _permutations(view: View, shown: Shown) -> Iterator[Exhibit]:
     if tests := [(row, row.test) for row in rows if row.test]:
         draws = pd.concat(pd.DataFrame({"model": row.model, "value": test.draws}) for row, test in tests)
         real = pd.DataFrame(
-            [(row.model, test.statistic, f"{view.label(row.model)}: {shown.p(row)}") for row, test in tests],
+            [(row.model, test.statistic, f"{view.label(row.model)}\n{shown.p(row)}") for row, test in tests],
             columns=["model", "statistic", "title"],
         )
         note = "The line is the real result, and the bars are the whole analysis rerun on shuffled cohorts."
-        plot = null_distributions(draws, real, shown.statistic)
+        if any(test.p_adjusted > test.p for _, test in tests):
+            note += " A p-value exceeds its tail where it allows for other models."
+        plot = null_distributions(draws, real, shown.statistic, "Shuffles")
         yield Exhibit("permutations", "supplement", "The permutation tests", note, plot, external=False)
 
 
@@ -182,7 +190,7 @@ def common_exhibits(
 ) -> Iterator[Exhibit]:
     yield from _cohorts(view, shown)
     yield from _levels(view, shown)
-    yield _models(view, shown)
+    yield from _models(view, shown)
     yield from _permutations(view, shown)
     yield from _genes(view, panel)
     yield from _gene_sets(view, predictions)

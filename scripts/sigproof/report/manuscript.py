@@ -10,6 +10,7 @@ from sigproof.figures.style import Plot
 from sigproof.report.anonymous import without_ids
 from sigproof.report.document import Bullets, Captioned, Document, Section
 from sigproof.report.figures import common_exhibits, on_cohorts
+from sigproof.report.known import KnownReport
 from sigproof.report.methods import Methods, on_calibrated
 from sigproof.report.panel import PanelReport
 from sigproof.report.patients import on_patients, patient_exhibits, sources_of, training_title
@@ -46,19 +47,21 @@ class Manuscript:
     ) -> None:
         self.view, self.shown, self.panel = view, shown, panel
         self.evaluation, self.verdict = evaluation, verdict
+        self.known = KnownReport(view, shown, evaluation)
         self.headings: dict[Place, str] = {
             "patients": "Patients",
             "main": shown.headings["main"],
             "covariates": "Beside the covariates" if view.study.covariates else "The classes",
             "use": shown.headings["use"],
             "panel": "The panel",
-            "known": "Known signatures and random genes",
+            "known": "Known signatures and random genes" if view.study.known else "Random genes",
         }
         exhibits = [
             *patient_exhibits(view, shown),
             *(panel.exhibits() if panel else ()),
             *shown.exhibits(view),
             *common_exhibits(view, shown, predictions, panel.model if panel else None),
+            *self.known.exhibits(),
             *self._trial_sizes(),
             self._checks(),
         ]
@@ -112,7 +115,7 @@ class Manuscript:
         ]
         note = (
             "For two equal arms, 80% power and a two-sided 5% test (Simon and Maitournam 2004), assuming "
-            f"{self.shown.trial_assumption}. These rest on cross-validated point estimates."
+            f"{self.shown.trial_assumption}. These rest on the point estimates {view.inside.where}."
         )
         if self.verdict.answer != "yes":
             note += (
@@ -142,6 +145,7 @@ class Manuscript:
         texts.append(
             ("main", " ".join([*on_cohorts(view, shown), on_calibrated(view, self.evaluation)]).strip())
         )
+        texts.append(("known", " ".join(self.known.results())))
         sections = [
             Section(
                 title,
@@ -182,7 +186,7 @@ class Manuscript:
 
     def document(self, name: str) -> Document:
         view, cohort, verdict = self.view, self.view.cohort, self.verdict
-        parts = Methods(view, self.shown, self.evaluation).sections()
+        parts = Methods(view, self.shown, self.evaluation).sections(self.known.methods())
         methods = Section(
             "Methods", [Section(title, list(texts)) for title, texts in parts.items()], folded=True
         )

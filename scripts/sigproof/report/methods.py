@@ -1,6 +1,6 @@
 """The methods section, from what really ran."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from sigproof.models.plan import families_of
 from sigproof.models.registry import MODELS
@@ -72,12 +72,18 @@ class Methods:
             yield "Patients who occurred in two cohorts were looked for, and counted once."
         yield from self.shown.endpoint.methods(view)
         if study.covariates:
-            yield f"The clinical covariates were {listed(study.covariates)}. Numbers entered as linear terms."
+            yield f"We allowed for {listed(study.covariates)} as covariates, with numbers as linear terms."
             if any(source.covariates.isna().any(axis=None) for source in sources_of(view)):
                 yield "A missing one took the training mean in a prediction, and its cohort's mean in a reported ratio."
 
     def expression(self) -> Iterator[str]:
         cohort, about = self.view.cohort, self.trained.get(self.view.models[0], {})
+        maps = [each for other in (cohort, *cohort.external.values()) for each in other.feature_maps]
+        if merged := sorted({"summed" if each.summed else "averaged" for each in maps}):
+            yield f"Feature ids were matched to genes, and several features of one gene were {' or '.join(merged)}."
+        if not self.study.trains:
+            yield "Each cohort was normalised by itself, blind to outcomes, and scored on its own genes."
+            return
         yield (
             f"There were {count(cohort.expression.shape[1], 'feature')}"
             + " that all the cohorts shared" * bool(self.study.cohorts or self.study.external)
@@ -139,11 +145,15 @@ class Methods:
         steps = "feature selection, tuning, cut-offs and probabilities"
         if study.procedure.prepare_on == "everyone":
             yield f"As in the paper, normalisation saw all patients, while {steps} were refitted in each fold."
-        elif self.trained:
+        else:
             steps = "normalisation, " * (not study.cohorts) + steps
             yield f"All that learns from data was refitted in each training set: {steps} (Simon 2005)."
-        if study.external:
-            yield "The models were then fitted on all training patients, frozen, and applied once to external data."
+
+    def externally(self) -> Iterator[str]:
+        if self.study.external and not self.study.trains:
+            yield f"The signatures were applied to the external data with fixed directions, and {SHUFFLES} shuffles."
+        elif self.study.external:
+            yield "The models were fitted on all training patients, frozen, and applied once to external data."
             yield on_calibrated(self.view, self.evaluation) or "No calibration was needed."
             if any(other.calibrated for other in self.evaluation.external.values()):
                 yield (
@@ -187,13 +197,17 @@ class Methods:
                         "so it is given "
                         "the larger of their two p-values."
                     )
-        yield (
-            "Intervals are Wald's for ratios and slopes, and by the jackknife otherwise. For cross-validated results "
-            "their variance is doubled, since the folds train each other's models. They then tend to be wide, and may "
-            "include no effect where the permutation test excludes it."
-            + " Those of a single left-out cohort are not widened."
-            * bool(study.cohorts)
-        )
+
+    def intervals(self) -> Iterator[str]:
+        study = self.study
+        yield "Intervals are Wald's for ratios and slopes, and by the jackknife otherwise."
+        if study.trains:
+            yield (
+                "For cross-validated results their variance is doubled, since the folds train each other's models. "
+                "They then tend to be wide, and may include no effect where the permutation test excludes it."
+                + " Those of a single left-out cohort are not widened."
+                * bool(study.cohorts)
+            )
         if len(study.external) > 1 or study.cohorts:
             yield (
                 "Cohorts were pooled by a random-effects model (restricted maximum likelihood), with I² for their "
@@ -206,17 +220,23 @@ class Methods:
         yield f"We used {packages}, with the seed {self.study.seed}."
         yield "The report follows REMARK (McShane 2005) and TRIPOD+AI (Collins 2024)."
 
-    def sections(self) -> dict[str, list[str]]:
+    def sections(self, on_known: Iterator[str]) -> dict[str, list[str]]:
         """Paragraphs, by heading."""
-
-        def paragraph(sentences: Iterator[str]) -> list[str]:
-            return [" ".join(filter(None, sentences))]
-
-        return {
-            "Patients and outcome": paragraph(self.patients()),
-            "Expression data": paragraph(self.expression()),
-            "Models": paragraph(self.signatures()),
-            "Validation": paragraph(self.validation()),
-            "Statistical analysis": [*self.shown.methods(self.view), *paragraph(self.tests())],
-            "Software": paragraph(self.software()),
+        trains = self.study.trains
+        parts: dict[str, list[Iterable[str]]] = {
+            "Patients and outcome": [self.patients()],
+            "Expression data": [self.expression()],
+            "Models": [self.signatures() if trains else ["No model was trained."], on_known],
+            "Validation": [self.validation() if trains else (), self.externally()],
+            "Statistical analysis": [
+                *([each] for each in self.shown.methods(self.view)),
+                self.tests() if trains else (),
+                self.intervals(),
+            ],
+            "Software": [self.software()],
         }
+        found = {
+            title: [text for each in own if (text := " ".join(filter(None, each)).strip())]
+            for title, own in parts.items()
+        }
+        return {title: texts for title, texts in found.items() if texts}

@@ -29,10 +29,10 @@ class Source(NamedTuple):
 
 def training_title(view: View) -> str:
     return (
-        "All training cohorts"
+        "All cohorts"
         if view.study.cohorts
         else "Training cohort"
-        if view.outside
+        if view.outside and view.study.trains
         else "Study cohort"
     )
 

@@ -1,13 +1,13 @@
 """Gathering what a report shows: the models in words, and the patients in whom they were judged."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
 from sigproof.data.cohort import Cohort
 from sigproof.data.study import UNNAMED, Study
 from sigproof.models.registry import MODELS
 from sigproof.study.evaluation import Evaluation
+from sigproof.study.known import KnownScores
 from sigproof.study.predictions import Predictions
 from sigproof.tasks.shown.view import Setting, View
 
@@ -31,7 +31,7 @@ _SPELLED = {
 
 def _name(model: str, provenance: Mapping[str, Any]) -> str:
     if model not in MODELS:
-        return model
+        return f"the signature {model}"
     if MODELS[model].clinical:
         return "the clinical model"
     if MODELS[model].follows and provenance["features"]:
@@ -46,16 +46,24 @@ def view_of(
     metrics, trained = evaluation.metrics, [name for name in evaluation.provenance if name in MODELS]
     models = list(dict.fromkeys([lead, *(name for name in trained if MODELS[name].follows)]))
     clinical = next((name for name in trained if MODELS[name].clinical and name not in models), None)
-    scores = predictions.scores[predictions.scores["model"].isin([*models, clinical])]
-    calls = replace(predictions, scores=scores).calls(study, cohort, evaluation.times)
-    titles = (
-        ("Left-out cohorts", "in the left-out cohorts")
-        if study.cohorts
-        else ("Cross-validation", "in cross-validation")
-    )
+    calls = predictions.calls(study, cohort, evaluation.times, [*models, *filter(None, [clinical])])
+    fixed = False
+    if study.trains:
+        titles = (
+            ("Left-out cohorts", "in the left-out cohorts")
+            if study.cohorts
+            else ("Cross-validation", "in cross-validation")
+        )
+    else:
+        titles = "All cohorts" if study.cohorts else "Study cohort", "in the study's own patients"
+        known = KnownScores(study, cohort)
+        calls, fixed = (
+            known.calls(predictions, evaluation.times, models),
+            known.fixed[known.names.index(lead)],
+        )
     left_out = [
         Setting(
-            f"Left-out cohort {name}",
+            f"{'Left-out cohort' if study.trains else 'Cohort'} {name}",
             f"in {name}",
             metrics.where(external=False, cohort=name),
             {model: [first.take(first.fold == name)] for model, (first, *_) in calls.items()},
@@ -85,7 +93,7 @@ def view_of(
         },
         models,
         clinical,
-        Setting(*titles, metrics.overall(False), calls, cohort.arms, independent=False),
+        Setting(*titles, metrics.overall(False), calls, cohort.arms, independent=fixed),
         left_out,
         outside,
         pooled if len(outside) > 1 else None,

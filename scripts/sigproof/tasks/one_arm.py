@@ -92,9 +92,11 @@ class OneArm(Task):
         found = [jackknifed(self.primary, EVERYONE, ranking, calls.everyone, _NO_PAIRS)]
         score = per_sd(calls.score)[:, None]
         ratios = [Estimate(self.per_sd, EVERYONE, *effects(self.endpoint, calls.patients, score)[0])]
-        if calls.combined is not None:
+        # A known signature has no probabilities. The clinical model has them, and nothing to be combined with.
+        if calls.terms and (calls.combined is not None or not calls.risks):
             (adjusted,), covariates = self.regressions.beside(calls, score)
             ratios += [Estimate(self.adjusted_per_sd, EVERYONE, *adjusted), *covariates]
+        if calls.combined is not None:
             found += [
                 jackknifed(
                     self.both, EVERYONE, self._ranking(calls, calls.combined), calls.everyone, _NO_PAIRS

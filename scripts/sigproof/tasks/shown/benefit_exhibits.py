@@ -47,6 +47,7 @@ class BenefitExhibits:
             " Rates are weighted to make the arms alike in their covariates and strata, so they differ from the raw "
             "counts and curves."
         ) * (self.adjusted or "stratum" in view.cohort.samples)
+        self.quartiles = " Quartiles are those of the training scores." * view.study.trains
         self.repeats = " Counts and curves are of the first repeat, and estimates of all." * (
             len(view.inside.calls[view.models[0]]) > 1
         )
@@ -76,7 +77,7 @@ class BenefitExhibits:
                 name,
                 "main" if model == view.models[0] else "panel",
                 f"{endpoint.curve} by arm, in the classes of {view.names[model]}",
-                f"{note} Each patient was classed by a model that never saw them.{self.repeats}",
+                f"{note}{view.unseen}{self.repeats}",
                 endpoint.curves(view, panels),
                 leading=model == view.models[0],
             )
@@ -104,7 +105,7 @@ class BenefitExhibits:
             "response_rates",
             "main",
             "Response by arm and predicted class",
-            f"With 95% intervals. Each patient was classed by a model that never saw them.{self.weighted}",
+            f"With 95% intervals.{self.view.unseen}{self.weighted}",
             line_panels(table, Axis("class", ""), y, "arm", remarks),
             leading=True,
         )
@@ -131,7 +132,7 @@ class BenefitExhibits:
             for setting, model, title in view.pairs()
             for row in setting.rows(model, ratio, "quartile")
         ]
-        note = f"{self.favours} Quartiles are those of the training scores, and the fourth should gain most."
+        note = f"{self.favours} The fourth quartile should gain most.{self.quartiles}"
         title = "The treatment's effect by quartile of the score"
         yield Exhibit("score_quartiles", "supplement", title, note, self.shown.forest(lines, self.axis))
 
@@ -153,7 +154,10 @@ class BenefitExhibits:
         y = Axis("risk_difference", label, (-reach, reach), percent=True)
         lacking = (
             " A model without predictions in cross-validation has probabilities only once it is frozen."
-            * any(not self.view.inside.calls[model][0].risks for model in self.view.models)
+            * any(
+                self.view.study.trains and not self.view.inside.calls[model][0].risks
+                for model in self.view.models
+            )
         )
         return Exhibit(
             "benefit_by_score",
@@ -161,7 +165,7 @@ class BenefitExhibits:
             "Predicted and observed benefit by score",
             f"The difference between the arms in the {self.chance}. "
             f"{'Below' if self.task.ratio.better < 0 else 'Above'} "
-            f"0 favours the treatment. Quartiles are those of the training scores.{self.weighted}{lacking}",
+            f"0 favours the treatment.{self.quartiles}{self.weighted}{lacking}",
             line_panels(table, Axis("quartile", "Quartile of the score"), y, "kind", reference=0),
         )
 
@@ -176,7 +180,7 @@ class BenefitExhibits:
             name,
             "supplement",
             "The treatment's effect as the class grows",
-            f"{self.favours} The curves are cross-validated, but a cut-off picked from them would be optimistic.",
+            f"{self.favours} A cut-off picked from these curves would be optimistic.",
             line_panels(
                 table.assign(model=table["model"].map(view.label)),
                 x,

@@ -54,7 +54,8 @@ class Prognosis(Shown):
         primary = "the C-index (Harrell 1982)" if self.timed else "the area under the ROC curve (AUC)"
         yield (
             f"The primary measure was {primary}. Patients were compared only within a "
-            f"{'cohort' if view.study.cohorts else 'fold'}, and every comparable pair counted alike. "
+            f"{'fold' if view.study.trains and not view.study.cohorts else 'cohort'}, and every "
+            "comparable pair counted alike. "
             + (
                 "The time-dependent AUC compares those with an event by the horizon with those free of any beyond it, "
                 "weighted for censoring (Blanche 2013). Sensitivity, specificity and predictive values at the horizon "
@@ -71,10 +72,8 @@ class Prognosis(Shown):
                 f"the covariates and the score. The gain is the second's {self.task.primary.name} less the first's, "
                 "in held-out patients."
             )
-        if view.inside.row(view.models[0], SLOPE):
-            yield (
-                f"{self.calibration_methods(view)} Clinical use was judged by decision curves (Vickers and Elkin 2006)."
-            )
+        if calibration := self.calibration_methods(view):
+            yield (f"{calibration} Clinical use was judged by decision curves (Vickers and Elkin 2006).")
 
     def _horizons(self, view: View) -> dict[float, tuple[str, Measure]]:
         """For each: words to add to a title, and its AUC."""
@@ -112,6 +111,7 @@ class Prognosis(Shown):
                         )
                         rates = {"false_positive_rate": middles, "true_positive_rate": np.r_[0, curve, 1]}
                         tables.append(pd.DataFrame({"panel": panel, "model": label} | rates))
+        parts = "cohorts" if view.study.cohorts else "folds" * view.study.trains
         if tables:
             x = Axis("false_positive_rate", "1 − specificity", (-0.01, 1.01), _FIFTHS)
             y = Axis("true_positive_rate", "Sensitivity", (-0.01, 1.01), _FIFTHS)
@@ -119,8 +119,9 @@ class Prognosis(Shown):
                 "roc",
                 "main",
                 "Time-dependent ROC curves" if self.timed else "ROC curves",
-                "With the area under the curve (AUC) and its 95% interval. A cross-validated curve is the mean of "
-                "the folds' own curves, weighted by their pairs of patients.",
+                "With the area under the curve (AUC) and its 95% interval."
+                + f" A curve of several {parts} is the mean of their own, weighted by their pairs of patients."
+                * bool(parts),
                 line_panels(pd.concat(tables), x, y, "model", remarks, "diagonal"),
                 leading=not self.timed,
             )
@@ -137,8 +138,8 @@ class Prognosis(Shown):
             "kaplan_meier",
             "main",
             f"{endpoint.curve} by predicted risk",
-            f"{endpoint.estimator} curves with pointwise 95% bands. Each patient was classed by a model that never "
-            "saw them. The ratio is for high against low risk, without the covariates."
+            f"{endpoint.estimator} curves with pointwise 95% bands.{view.unseen} "
+            "The ratio is for high against low risk, without the covariates."
             + " It is stratified, and the curves are not." * ("stratum" in view.cohort.samples)
             + " The curves are of the first repeat, and the ratio of all."
             * (len(view.inside.calls[model]) > 1),
@@ -227,7 +228,7 @@ class Prognosis(Shown):
         return Exhibit(
             "auc_by_time",
             "supplement",
-            "Cross-validated AUC over time",
+            f"The AUC over time, {view.inside.where}",
             "How well the scores single out those who have had an event by each time.",
             line_panels(table.assign(time=table["time"] / size), x, y, reference=0.5, points=True),
             external=False,
@@ -274,7 +275,7 @@ class Prognosis(Shown):
         if isinstance(self.endpoint, Times):
             yield self._curves(view, self.endpoint)
             yield self._auc_by_time(view)
-        else:
+        elif view.study.trains:
             yield from self._of_responses(view)
         yield from self._roc_curves(view)
         yield from self._tables(view)
@@ -284,12 +285,16 @@ class Prognosis(Shown):
     def _on_covariates(self, view: View) -> Iterator[str]:
         task = self.task
         for setting in view.summaries:
-            if gains := self.for_each(view, setting, task.added):
-                alone = self.phrase(setting.row(view.clinical or "", task.primary))
+            alone = setting.row(view.clinical or "", task.primary)
+            gains, ratios = (
+                self.for_each(view, setting, each) for each in (task.added, task.adjusted_per_sd)
+            )
+            if ratios:
                 yield (
-                    f"{capitalised(setting.where)}, the covariates alone had the {task.primary.name} {alone}. Adding "
-                    f"the score changed it by {gains}. Given the covariates, the {task.per_sd.name} was "
-                    f"{self.for_each(view, setting, task.adjusted_per_sd)}{view.see('regression')}."
+                    f"{capitalised(setting.where)}, given the covariates, the {task.per_sd.name} was {ratios}"
+                    f"{view.see('regression')}."
+                    + f" The covariates alone had the {task.primary.name} {self.phrase(alone)}." * bool(alone)
+                    + f" Adding the score to them changed the {task.primary.name} by {gains}." * bool(gains)
                 )
 
     def results(self, view: View) -> Iterator[tuple[Place, str]]:

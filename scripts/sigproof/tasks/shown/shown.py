@@ -216,8 +216,9 @@ class Shown(ABC):
             "covariates",
             f"{self.task.endpoint.ratio.label}s of the score and the covariates",
             f"By {self.endpoint.regression}{view.strata}. {note} The score is a percentile, and SD its "
-            "standard deviation. A "
-            "cross-validated ratio that involves the score has a p-value only where permutations tested it.",
+            "standard deviation."
+            + " A cross-validated ratio that involves the score has a p-value only where permutations tested it."
+            * (not view.inside.independent),
             ["", "Univariable", "Multivariable"],
             rows,
         )
@@ -270,6 +271,8 @@ class Shown(ABC):
             )
 
     def calibration_methods(self, view: View) -> str:
+        if not view.inside.row(view.models[0], SLOPE):
+            return ""
         weighted = ", weighted by the inverse chance of being uncensored" * bool(view.horizon)
         return (
             "Calibration was measured by the ratio of observed to expected outcomes, and by the slope of a logistic "

@@ -113,11 +113,13 @@ class Benefit(Shown):
             f"interaction between the treatment and {tested}. "
             + "The interaction beyond the covariates also allows each of them to change the treatment's effect. "
             * bool(study.covariates)
-            + "The score was called prognostic if it predicted the outcome among the controls, by a two-sided test. "
-            f"A split design spent {EVERYONE_LEVEL} on the effect in everyone and {SUBSET_LEVEL} on that "
-            "in the benefit "
-            "class (Freidlin and Simon 2005)."
         )
+        if (row := view.inside.row(view.models[0], self.task.prognostic, CONTROLS)) and row.test:
+            yield (
+                "The score was called prognostic if it predicted the outcome among the controls, by a two-sided test. "
+                f"A split design spent {EVERYONE_LEVEL} on the effect in everyone and {SUBSET_LEVEL} on that in the "
+                "benefit class (Freidlin and Simon 2005)."
+            )
         basis = "covariates and any strata" if study.covariates else "stratum"
         weighted = bool(study.covariates or "stratum" in view.cohort.samples)
         mean = "mean time without the event up to the horizon" if view.horizon else "response rate"

@@ -9,6 +9,7 @@ from sigproof.arrays import Floats
 from sigproof.data.cohort import Cohort
 from sigproof.data.study import Study
 from sigproof.figures.style import Plot
+from sigproof.models.registry import MODELS
 from sigproof.stats.hazard_ratio import Z_95
 from sigproof.tasks.calls import Calls, Patients
 from sigproof.tasks.endpoint import Tables
@@ -89,6 +90,11 @@ class View:
     cited: list[str] = field(default_factory=list)  # the names that `see` was asked for
 
     @property
+    def unseen(self) -> str:
+        """A sentence for a figure of classes."""
+        return " Each patient was classed by a model that never saw them." * self.study.trains
+
+    @property
     def strata(self) -> str:
         """What to add to the name of a regression."""
         name = "cohort" if self.study.cohorts else self.study.columns.get("stratum") or "stratum"
@@ -107,8 +113,7 @@ class View:
         return float(self.times[-1])
 
     def label(self, model: str) -> str:
-        name = self.names[model]
-        return capitalised(name.removeprefix("the ")) if name.startswith("the ") else name
+        return capitalised(self.names[model].removeprefix("the ")) if model in MODELS else model
 
     def pairs(self, settings: Iterable[Setting] | None = None) -> list[tuple[Setting, str, str]]:
         """Each setting with each of the `models`, and a title."""
