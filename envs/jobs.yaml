@@ -18,6 +18,7 @@ dependencies:
   - autograd-gamma==0.5.0
   - certifi==2026.10.19.post1
   - charset-normalizer==3.5.3
+  - click==8.5.1
   - cloudpickle==3.1.3
   - colorama==0.4.6 ; sys_platform == 'win32'
   - conda-inject==1.3.2
@@ -37,10 +38,12 @@ dependencies:
   - formulaic==1.2.2
   - formulaic-contrasts==1.0.0
   - geoparse==2.0.4
+  - ghp-import==2.1.0
   - gitdb==4.0.12
   - gitpython==3.2.1
   - google-crc32c==1.9.1
   - greenlet==3.5.6 ; platform_machine == 'AMD64' or platform_machine == 'WIN32' or platform_machine == 'aarch64' or platform_machine == 'amd64' or platform_machine == 'ppc64le' or platform_machine == 'win32' or platform_machine == 'x86_64'
+  - griffelib==2.5.0
   - h5py==3.16.0
   - humanfriendly==10.1
   - hypothesis==6.179.0
@@ -61,8 +64,15 @@ dependencies:
   - lifelines==0.30.3
   - llvmlite==0.50.0
   - lxml==6.2.1
+  - markdown==3.11.5
   - markupsafe==3.0.4
   - matplotlib==3.11.2
+  - mergedeep==1.3.4
+  - mkdocs==1.6.1
+  - mkdocs-autorefs==1.4.5
+  - mkdocs-get-deps==0.2.2
+  - mkdocstrings==1.0.8
+  - mkdocstrings-python==2.0.12
   - mpmath==1.4.1
   - msgspec==0.23.0 ; python_full_version >= '3.12'
   - mypy==2.5.0
@@ -93,6 +103,8 @@ dependencies:
   - pydantic-settings==2.16.4 ; python_full_version >= '3.12'
   - pydeseq2==0.5.4
   - pygments==2.21.1
+  - pymdown-extensions==12.3 ; python_full_version < '3.11.5'
+  - pymdown-extensions==14.1 ; python_full_version >= '3.11.5'
   - pyparsing==3.3.4
   - pyreadline3==3.6.0 ; sys_platform == 'win32'
   - pytest==9.2.0
@@ -103,6 +115,7 @@ dependencies:
   - python-dotenv==1.2.5 ; python_full_version >= '3.12'
   - pytz==2026.6
   - pyyaml==6.0.5
+  - pyyaml-env-tag==1.1
   - rdata==1.1.0
   - referencing==0.37.0
   - requests==2.34.2
@@ -150,6 +163,7 @@ dependencies:
   - typing-inspection==0.4.5
   - tzdata==2026.6
   - urllib3==2.8.1
+  - watchdog==7.1.1
   - wrapt==2.5.2
   - xarray==2026.9.0 ; python_full_version < '3.12'
   - xarray==2026.12.0 ; python_full_version >= '3.12'
