@@ -1,4 +1,15 @@
-"""Train gene-expression signatures for cancer and say how well they really predict."""
+"""Train gene-expression signatures for cancer and say how well they really predict.
+
+Start with `run_study`. The examples in the docstrings use these 200 simulated patients:
+
+>>> from sigproof.data.simulate import simulate_trial
+>>> X, samples, gene_sets = simulate_trial(seed=0, patients=200, genes=100, sets=10)
+>>> samples["age"] = list(range(30, 80)) * 4
+>>> X.shape, list(samples)
+((200, 100), ['time', 'event', 'arm', 'subgroup', 'age'])
+>>> survival, response = samples[["time", "event"]], samples["subgroup"]
+>>> trial = samples[["time", "event", "arm"]]
+"""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any

@@ -9,7 +9,14 @@ MISTAKE_MARK = "Error: "  # starts the message on the terminal and in a job's lo
 
 
 class InputError(ValueError):
-    """A mistake in the user's files or settings. The message names the file, the place and the cure."""
+    """A mistake in the user's files or settings. The message names the file, the place and the cure.
+
+    Examples
+    --------
+    >>> LassoCox().fit(X[:5], survival)
+    Traceback (most recent call last):
+    sigproof.errors.InputError: X has 5 rows and y has 200. X must be samples × features.
+    """
 
 
 def some(values: Iterable[object], limit: int = 5) -> str:

@@ -41,10 +41,15 @@ class StudyResult:
 
     Attributes
     ----------
-    verdict : `answer` ("yes", "no", "inconclusive" or "none"), `headline`, `model` and `doubts`.
-    metrics, predictions : the tables `metrics.tsv` and `predictions.tsv`.
-    tables : those of the folder `tables/`, by name.
-    signatures : by model, fitted on all patients and ready to `predict`.
+    signatures
+        By model, each fitted on all patients and ready to `predict`.
+
+    Examples
+    --------
+    >>> result = run_study(X, samples, task="survival", permutations=0)
+    >>> list(result.signatures), result.predictions.shape
+    (['profile', 'panel'], (400, 6))
+    >>> result.save("results/study")
     """
 
     study: Study
@@ -56,18 +61,22 @@ class StudyResult:
 
     @cached_property
     def verdict(self) -> Verdict:
+        """Its `answer` is "yes", "no", "inconclusive" or "none". It also has `headline`, `model` and `doubts`."""
         return verdict_of(self.study, self.cohort, self.evaluation)
 
     @property
     def metrics(self) -> pd.DataFrame:
+        """`metrics.tsv`: a row for each model, group and metric."""
         return self.evaluation.metrics.table()
 
     @property
     def predictions(self) -> pd.DataFrame:
+        """`predictions.tsv`: a row for each model, repeat and sample, scored out of fold."""
         return self.out_of_fold.table(self.cohort)
 
     @property
     def tables(self) -> Mapping[str, pd.DataFrame]:
+        """The evaluation's tables in `tables/`, by name."""
         return self.evaluation.tables
 
     def _report(self, name: str) -> Report:
@@ -127,17 +136,25 @@ def run_study(
 
     Parameters
     ----------
-    expression : a samples × features DataFrame, an AnnData or a path.
-    samples : a DataFrame indexed by sample, or a path. An AnnData's `obs` serves without it.
-    n_jobs : the number of threads, or -1 for every core. It does not change the results.
-    progress : whether a long step prints the time left.
-    **keys : the keys of a study file, such as `task`, `covariates` and `external`. A table among them may be a
-        DataFrame too, and one of `known` a `Signature`. `mirror` is as in a study file.
+    expression
+        A samples × features DataFrame, an AnnData or a path.
+    samples
+        A DataFrame indexed by sample, or a path. An AnnData's `obs` serves without it.
+    n_jobs
+        The number of threads, or -1 for every core. It does not change the results.
+    progress
+        Whether a long step prints the time left.
+    **keys
+        The keys of a study file, such as `task`, `covariates` and `external`. A table among them may be a DataFrame
+        too, and one of `known` a `Signature`. `mirror` is as in a study file.
 
     Examples
     --------
-    >>> result = run_study(expression, samples, task="survival", covariates=["age"])  # doctest: +SKIP
-    >>> result.verdict.answer, result.signatures["panel"].predict(new)  # doctest: +SKIP
+    >>> result = run_study(X, samples, task="response", columns={"response": "subgroup"}, permutations=19)
+    >>> result.verdict.answer
+    'yes'
+    >>> result.signatures["panel"].predict(X[:3])["response_probability"].shape
+    (3,)
     """
     from joblib import effective_n_jobs
 

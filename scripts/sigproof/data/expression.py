@@ -211,6 +211,12 @@ def read_expression(
 
     Known `samples` or `features` settle which way round the file lies; docs/input-files.md has the rule.
     `layer` names one of a file's several matrices or measures.
+
+    Examples
+    --------
+    >>> X.T.to_csv("expression.csv")
+    >>> read_expression("expression.csv").shape
+    (200, 100)
     """
     return read_expression_noted(path, samples, features, layer)[0]
 

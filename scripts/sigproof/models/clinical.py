@@ -19,9 +19,15 @@ from sigproof.stats.scaling import standardized
 
 
 class ClinicalModel(RiskModel):
-    """Uses the columns of X that `covariates` names, and no others. They may have missing values.
+    """Survival from the columns of X that `covariates` names, and no others. They may have missing values.
 
     `regression` is "guanrank", for the least squares of Sun 2019, or "cox", with a weak ridge penalty.
+
+    Examples
+    --------
+    >>> model = ClinicalModel(["age", "arm"], regression="cox").fit(samples, survival)
+    >>> model.predict(samples).shape
+    (200,)
     """
 
     scores_left_out = takes_strata = True  # a few coefficients hardly flatter their own patients
@@ -51,6 +57,7 @@ class ClinicalModel(RiskModel):
         )
 
     def fit(self, X: Any, y: Any) -> Self:
+        """`X` is a DataFrame of samples × covariates. `y` has `time`, `event` and optionally `stratum`."""
         self.check_settings()
         table = self._training_table(X, y)
         time, event = self._outcome(y)
@@ -74,8 +81,10 @@ class ClinicalModel(RiskModel):
         return self.intercept_ + np.multiply(values, self.coef_, order="C").sum(axis=1)
 
     def predict(self, X: Any) -> Floats:
+        """One risk score for each row of `X`. Higher means an earlier event."""
         clinical = self._scoring_table(X, getattr(self, "used_features_", None))
         return self._combine(self.encoder_.transform(clinical))
 
     def details(self) -> dict[str, pd.DataFrame]:
+        """`coefficients` has a row for each term."""
         return {"coefficients": pd.DataFrame({"term": self.encoder_.names_, "coef": self.coef_})}

@@ -17,6 +17,11 @@ class ClinicalResponse(ResponseClassifier):
     """Logistic regression on the columns of X that `covariates` names. The score is the log-odds.
 
     A ridge penalty (C = 1, on standardised columns) keeps the fit finite when a level has only responders.
+
+    Examples
+    --------
+    >>> ClinicalResponse(["age"]).fit(samples, response).decision_function(samples).shape
+    (200,)
     """
 
     scores_left_out = takes_strata = True  # a few coefficients hardly flatter their own patients
@@ -26,6 +31,7 @@ class ClinicalResponse(ResponseClassifier):
         self.covariates = covariates
 
     def fit(self, X: Any, y: Any) -> Self:
+        """`X` is a DataFrame of samples × covariates, and `y` has one of two classes for each sample."""
         table, labels = (
             self._training_table(X, y),
             self._labels(y["response"] if isinstance(y, pd.DataFrame) else y),
@@ -46,9 +52,11 @@ class ClinicalResponse(ResponseClassifier):
         )
 
     def decision_function(self, X: Any) -> NDArray[np.float64]:
+        """The log-odds of a response, for each row of `X`."""
         clinical = self._scoring_table(X, getattr(self, "used_features_", None))
         centred = np.array(self.encoder_.transform(clinical) - self.means_, order="C")
         return self.intercept_ + (centred * self.coef_).sum(axis=1)
 
     def details(self) -> dict[str, pd.DataFrame]:
+        """`coefficients` has a row for each term."""
         return {"coefficients": pd.DataFrame({"term": self.encoder_.names_, "coef": self.coef_})}

@@ -92,11 +92,24 @@ class LabelClassifier(Estimator):
     Genes are ranked by |t|. Their number, and the SVM's C, are those with the best balanced accuracy in
     three-fold cross-validation, where each fold ranks the genes anew. Scale `X` first.
 
-    learner: "nearest_mean", "rf" or "svm".
-    labels: "survival" for `survival_labels`. "searched" takes, of the `searched_labels` among `tries` random
+    Parameters
+    ----------
+    learner
+        "nearest_mean", "rf" or "svm".
+    labels
+        "survival" for `survival_labels`. "searched" takes, of the `searched_labels` among `tries` random
         classes, the one that a nearest mean classifier learns best.
-    gene_counts, costs: the numbers of genes and the values of C to try. The paper tries every C from 1 to 100.
-    n_estimators: the final forest's trees. Tuning grows at most 200.
+    gene_counts
+        The numbers of genes to try.
+    costs
+        The values of C to try. The paper tries every C from 1 to 100.
+    n_estimators
+        The final forest's trees. Tuning grows at most 200.
+
+    Examples
+    --------
+    >>> LabelClassifier(treatment="treated", random_state=0).fit(X, trial).predict(X).shape
+    (200,)
     """
 
     _parameter_constraints: ClassVar[dict[str, list]] = {
@@ -189,6 +202,7 @@ class LabelClassifier(Estimator):
         return None
 
     def fit(self, X: Any, y: Any) -> Self:
+        """`X` is samples × features, and `y` has `time`, `event` and `arm` for each sample."""
         self.check_settings()
         values, outcome = finite_matrix(self._training_table(X, y)), benefit_outcome(y, self.treatment)
         seed = seed_from(self.random_state)
@@ -206,7 +220,7 @@ class LabelClassifier(Estimator):
         return self
 
     def decision_function(self, X: Any) -> Floats:
-        """Above 0 in the benefit class."""
+        """One score for each row of `X`, above 0 in the benefit class."""
         table = self._scoring_table(X, getattr(self, "used_features_", None))
         if self.classifier_ is None:
             return np.zeros(len(table))
@@ -217,6 +231,7 @@ class LabelClassifier(Estimator):
         return benefit_gradient(self.decision_function(X), y, self.treatment)
 
     def predict(self, X: Any) -> Labels:
+        """For each row of `X`, whether the patient is in the benefit class."""
         return self.decision_function(X) > 0
 
     def details(self) -> dict[str, pd.DataFrame]:

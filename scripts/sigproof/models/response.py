@@ -31,6 +31,7 @@ class ResponseClassifier(ClassifierMixin, Estimator):
         raise NotImplementedError
 
     def predict(self, X: Any) -> NDArray:
+        """One of `classes_` for each row of `X`."""
         responds = self.decision_function(X) > self.threshold_
         return self.classes_[responds.astype(int)]
 
@@ -73,6 +74,7 @@ class SelectingClassifier(ResponseClassifier):
         return genes[np.lexsort((names, -np.abs(summary.t[genes])))[: self.n_genes]]
 
     def fit(self, X: Any, y: Any) -> Self:
+        """`X` is samples × features, and `y` has one of two classes for each sample."""
         self.check_settings()
         for fitted in [name for name in vars(self) if name.endswith("_")]:
             delattr(self, fitted)  # a fit that finds nothing must not keep an earlier fit's results
@@ -96,7 +98,7 @@ class SelectingClassifier(ResponseClassifier):
         return self
 
     def decision_function(self, X: Any) -> NDArray[np.float64]:
-        """Higher means more likely to respond."""
+        """One score for each row of `X`. Higher means more likely to respond."""
         table = self._scoring_table(X, getattr(self, "used_features_", None))
         if self.no_signature_:
             return np.zeros(len(table))

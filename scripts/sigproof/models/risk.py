@@ -30,11 +30,11 @@ def importance_table(features: ArrayLike, effects: Floats) -> pd.DataFrame:
 
 class RiskModel(Estimator):
     def predict(self, X: Any) -> Floats:
-        """The risk score. Higher means an earlier event."""
+        """One risk score for each row of `X`. Higher means an earlier event."""
         raise NotImplementedError
 
     def score(self, X: Any, y: Any) -> float:
-        """Harrell's C-index."""
+        """Harrell's C-index of the scores for `X`, against `time` and `event` in `y`."""
         return c_index(*survival_outcome(y), self.predict(X))
 
     def predict_survival(self, X: Any, times: ArrayLike) -> Floats:

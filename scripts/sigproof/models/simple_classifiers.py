@@ -37,7 +37,15 @@ def linear_scores(
 
 
 class LinearClassifier(SelectingClassifier):
-    """Diagonal linear discriminant (`rule="dlda"`), `"compound_covariate"` or `"weighted_voting"`."""
+    """A weighted sum of the `n_genes` genes with the largest t statistics, for response.
+
+    `rule` is "dlda" (diagonal linear discriminant), "compound_covariate" or "weighted_voting".
+
+    Examples
+    --------
+    >>> len(LinearClassifier("dlda", n_genes=10).fit(X, response).used_features_)
+    10
+    """
 
     def __init__(self, rule: str = "dlda", *, selection: str | None = "t", n_genes: int = 30) -> None:
         self.rule = rule
@@ -58,7 +66,13 @@ class LinearClassifier(SelectingClassifier):
 
 
 class NearestNeighbor(SelectingClassifier):
-    """Scores by the Euclidean distance to the nearest non-responder, less that to the nearest responder."""
+    """Scores by the Euclidean distance to the nearest non-responder, less that to the nearest responder.
+
+    Examples
+    --------
+    >>> NearestNeighbor().fit(X[:150], response[:150]).predict(X[150:]).shape
+    (50,)
+    """
 
     def __init__(self, *, selection: str | None = "t", n_genes: int = 30) -> None:
         self.selection = selection

@@ -12,7 +12,14 @@ from sigproof.models.risk import RiskModel
 
 
 class StackedModel(RiskModel):
-    """Half `ClinicalModel` on the `covariates`, and half `GuanRankGP` on the other columns of X."""
+    """Half `ClinicalModel` on the `covariates`, and half `GuanRankGP` on the other columns of X.
+
+    Examples
+    --------
+    >>> both = X.join(samples["age"])
+    >>> StackedModel(["age"]).fit(both, survival).predict(both).shape
+    (200,)
+    """
 
     scores_left_out = True
 
@@ -21,6 +28,7 @@ class StackedModel(RiskModel):
         self.kernel = kernel
 
     def fit(self, X: Any, y: Any) -> Self:
+        """`X` is samples × (features and covariates), and `y` has `time` and `event` for each sample."""
         table = self._training_table(X, y)
         time, event = self._outcome(y)
         self.clinical_ = ClinicalModel(self.covariates).fit(table, y)
@@ -32,8 +40,10 @@ class StackedModel(RiskModel):
         return self
 
     def predict(self, X: Any) -> Floats:
+        """One risk score for each row of `X`. Higher means an earlier event."""
         table = self._scoring_table(X)
         return (self.expression_.predict(table) + self.clinical_.predict(table)) / 2
 
     def details(self) -> dict[str, pd.DataFrame]:
+        """The tables of both halves."""
         return self.expression_.details() | self.clinical_.details()

@@ -15,12 +15,26 @@ _HEADER = "signature.json"
 
 
 def save_signature(signature: Signature, path: Path | str) -> None:
+    """Write a signature as a zip file, for `load_signature` or `sigproof predict`.
+
+    Examples
+    --------
+    >>> signature = run_study(X, samples, task="survival", permutations=0).signatures["panel"]
+    >>> save_signature(signature, "panel.zip")
+    """
     header = {"format": FORMAT, "task": signature.task, "model": signature.model, **signature.provenance}
     write_archive(signature, path, {_HEADER: json.dumps(header, indent=2, ensure_ascii=False)}, stored_name)
 
 
 def load_signature(path: Path | str) -> Signature:
-    """Open a file from `results/<study>/signatures`. It holds only data, so opening it runs no code."""
+    """Open a file from `results/<study>/signatures`. It holds only data, so opening it runs no code.
+
+    Examples
+    --------
+    >>> run_study(X, samples, task="survival", permutations=0).save("results/study")
+    >>> load_signature("results/study/signatures/panel.zip").model
+    'panel'
+    """
     try:
         with zipfile.ZipFile(path) as archive:
             header = json.loads(archive.read(_HEADER))

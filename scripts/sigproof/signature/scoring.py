@@ -49,6 +49,22 @@ class Checked(NamedTuple):
 
 @dataclass
 class Signature:
+    """A model that was fitted on a whole cohort, with its normalisation, its threshold and its checks.
+
+    Get one from `run_study` or `load_signature`. Its methods take `expression` as samples × features, with the values
+    as they were given in training. Features are matched by name. `provenance` says what it was trained on.
+
+    Examples
+    --------
+    >>> signature = run_study(X, samples, task="survival", permutations=0).signatures["panel"]
+    >>> signature.predict(X[:3], times=[12]).columns.tolist()
+    ['score', 'class', 'raw_score', 'survival_at_12', 'training_patient', 'filled_in']
+    >>> signature.predict_survival(X[:3], [12, 24]).shape
+    (3, 2)
+    >>> signature.calibrate(X[:50] + 2).predict(X[50:53] + 2).shape
+    (3, 5)
+    """
+
     task: str
     model: str
     preparation: Preparation
@@ -91,7 +107,7 @@ class Signature:
         return under_names(expression, features, self.feature_maps, self.symbols, kind)
 
     def trained_on(self, expression: pd.DataFrame) -> pd.Series:
-        """By sample; NA where the signature cannot tell."""
+        """For each row of samples × features, whether it is a training profile. NA where the signature cannot tell."""
         unknown = pd.Series(pd.NA, expression.index, "boolean")
         return self.digests.recognises(self._matched(expression)) if self.digests else unknown
 
@@ -185,7 +201,10 @@ class Signature:
         return pd.DataFrame(1 - risks["alone"], expression.index.rename("sample"), times)
 
     def calibrate(self, expression: pd.DataFrame, batch: str | None = None) -> "Signature":
-        """A new signature for the batch or platform of these samples, learned without their outcomes."""
+        """A new signature for the batch or platform of these samples, learned without their outcomes.
+
+        `expression` is 10 or more samples × features. With a name in `batch`, other batches are refused from then on.
+        """
         features, before = self.features, self.preparation
         known = before.features_in_.union(before.features_out_, sort=False)
         given = under_names(expression, known, self.feature_maps, self.symbols, None)
@@ -303,6 +322,7 @@ class Signature:
             )
 
     def coded_covariates(self, samples: pd.DataFrame) -> pd.DataFrame:
+        """Samples × the covariates that the model reads, with training's levels."""
         if absent := [name for name in self.covariates if name not in samples]:
             raise InputError(f"The model {self.model} needs {some(absent)} in a samples table (`--samples`).")
         return coded(samples, self.covariates)

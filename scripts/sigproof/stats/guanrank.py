@@ -12,8 +12,14 @@ from sigproof.stats.curves import kaplan_meier
 def guan_rank(time: ArrayLike, event: ArrayLike) -> Floats:
     """Each patient's expected number of others who fail later, scaled to 0 … 1. Higher means more risk.
 
-    Where censoring hides the order of a pair, the Kaplan-Meier curve shares out its point. Compute the ranks
-    from training patients alone, since each depends on everyone's outcome.
+    `time`, `event` and the result have one value for each patient. Where censoring hides the order of a pair, the
+    Kaplan-Meier curve shares out its point. Compute the ranks from training patients alone, since each depends on
+    everyone's outcome.
+
+    Examples
+    --------
+    >>> guan_rank([2, 5, 9], [1, 1, 0]).tolist()
+    [1.0, 0.5, 0.0]
     """
     time, event = check_survival(time, event)
     if len(time) < 2 or not event.any():

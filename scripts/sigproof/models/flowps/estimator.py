@@ -34,21 +34,40 @@ class FloWPS(SelectingClassifier):
 
     Parameters
     ----------
-    estimator : "svm", "rf", "ridge", "bayes", "mlp", or any scikit-learn classifier or regressor.
-    selection : "core" for core markers, "t" for the largest t statistics, or None for every feature.
-    n_genes : the length of each top list.
-    min_markers : fill a shorter core with the genes found in the most lists. The paper does not.
-    min_k, max_m : the ends of the grid. k stops at N − 1, and m where some patient would keep no feature.
-    max_cells : thin the grid evenly to at most this many cells.
-    auc_fraction : average the cells whose AUC is above this fraction of the best.
+    estimator
+        "svm", "rf", "ridge", "bayes", "mlp", or any scikit-learn classifier or regressor.
+    selection
+        "core" for core markers, "t" for the largest t statistics, or None for every feature.
+    n_genes
+        The length of each top list.
+    min_markers
+        Fill a shorter core with the genes found in the most lists. The paper does not.
+    min_k
+        The grid's first k. Its last is N − 1.
+    max_m
+        The grid's last m. It stops sooner where some patient would keep no feature.
+    max_cells
+        Thin the grid evenly to at most this many cells.
+    auc_fraction
+        Average the cells whose AUC is above this fraction of the best.
 
     Attributes
     ----------
-    training_scores_ : the published leave-one-out scores. They are optimistic, since the markers were chosen
-        from every label; cross-validate the whole estimator for an honest figure.
-    baseline_scores_ : the published "without FloWPS", which is the cell m = 0, k = N − 1.
-    untrimmed_scores_ : the learner's own continuous leave-one-out scores, on all the markers.
-    m_values_, k_values_, accountable_ : the grid, and the m × k mask of cells that score a new patient.
+    training_scores_
+        The published leave-one-out scores, one for each training patient. They are optimistic, since the markers were
+        chosen from every label; cross-validate the whole estimator for an honest figure.
+    baseline_scores_
+        The published "without FloWPS", which is the cell m = 0, k = N − 1.
+    untrimmed_scores_
+        The learner's own continuous leave-one-out scores, on all the markers.
+    accountable_
+        The mask of the cells that score a new patient, `m_values_` × `k_values_`.
+
+    Examples
+    --------
+    >>> model = FloWPS("ridge", max_cells=20).fit(X[:150], response[:150])
+    >>> model.decision_function(X[150:]).shape
+    (50,)
     """
 
     def __init__(

@@ -23,10 +23,15 @@ from sigproof.models.response import SelectingClassifier
 
 
 class MarkerClassifier(SelectingClassifier):
-    """`learner` is "svm", "rf", "ridge", "bayes" or "mlp". The other settings are those of `FloWPS`.
+    """A learner on marker genes. `learner` is "svm", "rf", "ridge", "bayes" or "mlp"; the rest is as for `FloWPS`.
 
     The score is above 0 for a responder: the SVM's margin, the forest's vote less one half, ridge's
     prediction less the response rate, or the log-odds of naive Bayes and the perceptron.
+
+    Examples
+    --------
+    >>> MarkerClassifier("ridge").fit(X[:150], response[:150]).predict(X[150:]).shape
+    (50,)
     """
 
     def __init__(

@@ -50,8 +50,13 @@ def _share(name: str, value: Any) -> float:
 class SurvivalForest(Forest):
     """Trees with log-rank splits, each on a share of the patients. docs/methods/forest.md has the settings.
 
-    `predict` gives mortality: the mean cumulative hazard, summed over the training event times.
     Screening, tuning and pruning see every training patient, so they flatter `oob_c_index_`.
+
+    Examples
+    --------
+    >>> forest = SurvivalForest(n_estimators=50, random_state=0).fit(X[:150], survival[:150])
+    >>> forest.predict_survival(X[150:], [12, 24]).shape
+    (50, 2)
     """
 
     def __init__(
@@ -83,6 +88,7 @@ class SurvivalForest(Forest):
         self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any) -> Self:
+        """`X` is samples × features, and `y` has `time` and `event` for each sample."""
         settings, table = self._checked_settings(), self._training_table(X, y)
         absent = [name for name in self.covariates or () if name not in table.columns]
         if absent:
@@ -165,6 +171,7 @@ class SurvivalForest(Forest):
         return np.flatnonzero(kept)
 
     def predict(self, X: Any) -> Floats:
+        """Mortality for each row of `X`: the mean cumulative hazard, summed over the training event times."""
         return self._scores(X)
 
     def score(self, X: Any, y: Any) -> float:

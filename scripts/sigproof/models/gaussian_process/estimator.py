@@ -13,9 +13,14 @@ from sigproof.models.risk import RiskModel, importance_table
 
 
 class GuanRankGP(RiskModel):
-    """Predicts the GuanRank of the survival outcome. Higher means more risk.
+    """Gaussian process regression of the GuanRank of the survival outcome (Sun 2019). Higher means more risk.
 
     `kernel` is "rbf" or "linear". Its width and the noise are chosen by marginal likelihood in each fit.
+
+    Examples
+    --------
+    >>> GuanRankGP().fit(X[:150], survival[:150]).predict_survival(X[150:], [12, 24]).shape
+    (50, 2)
     """
 
     scores_left_out = True
@@ -24,6 +29,7 @@ class GuanRankGP(RiskModel):
         self.kernel = kernel
 
     def fit(self, X: Any, y: Any) -> Self:
+        """`X` is samples × features, and `y` has `time` and `event` for each sample."""
         values = finite_matrix(self._training_table(X, y))
         time, event = self._outcome(y)
         self.process_ = GaussianProcess(self.kernel).fit(values, self._target(time, event))
@@ -35,6 +41,7 @@ class GuanRankGP(RiskModel):
         return self
 
     def predict(self, X: Any) -> Floats:
+        """One risk score for each row of `X`. Higher means an earlier event."""
         values = finite_matrix(self._scoring_table(X))
         return self.process_.predict(values)
 
@@ -48,7 +55,13 @@ class GuanRankGP(RiskModel):
 
 
 class StatusGP(GuanRankGP):
-    """The same regression on the 0/1 event status, which ignores time: Sun's "GPR only" comparator."""
+    """`GuanRankGP` on the 0/1 event status, which ignores time: Sun's "GPR only" comparator.
+
+    Examples
+    --------
+    >>> StatusGP().fit(X[:150], survival[:150]).predict(X[150:]).shape
+    (50,)
+    """
 
     def _target(self, time: Floats, event: NDArray[np.bool_]) -> Floats:
         return np.zeros(len(time)) if self.no_signature_ else event.astype(np.float64)

@@ -34,16 +34,34 @@ class Gesture(Estimator):
 
     Treated patients who outlived their most similar controls are prototypes. Each gene set votes for the patients
     near its prototypes, and enough votes from the best sets put a patient in the benefit class.
-    Distances use `X` as it is, so scale it first. `y` has `time`, `event`, `arm` and optionally `stratum`.
+    `X` is samples × features. Distances use it as it is, so scale it first. `y` has `time`, `event`, `arm` and
+    optionally `stratum`.
 
-    gene_sets: name → features, or a GMT file. None draws random sets.
-    treatment: the arm of interest. None if `arm` is 0/1.
-    neighbours: the controls that each treated patient is compared with.
-    prototypes, radii: the largest number of prototypes and the largest radius rank that the grid tries.
-    min_share: a class must hold more than this share of the patients.
-    alpha: the level at which a class's HR counts as significant in training.
-    repeats: the cuts in each of the two runs.
-    max_sets: the largest ensemble.
+    Parameters
+    ----------
+    gene_sets
+        Name → features, or a GMT file. None draws random sets.
+    treatment
+        The arm of interest. None if `arm` is 0/1.
+    neighbours
+        The controls that each treated patient is compared with.
+    prototypes
+        The largest number of prototypes that the grid tries.
+    radii
+        The largest radius rank that the grid tries.
+    min_share
+        A class must hold more than this share of the patients.
+    alpha
+        The level at which a class's HR counts as significant in training.
+    repeats
+        The cuts in each of the two runs.
+    max_sets
+        The largest ensemble.
+
+    Examples
+    --------
+    >>> Gesture(gene_sets, treatment="treated", random_state=0).fit(X, trial).predict(X).shape
+    (200,)
     """
 
     def __init__(
@@ -177,7 +195,7 @@ class Gesture(Estimator):
         return self
 
     def decision_function(self, X: Any) -> NDArray[np.int64]:
-        """The number of gene sets that vote for benefit."""
+        """For each row of `X`, the number of gene sets that vote for benefit."""
         table = self._scoring_table(X, getattr(self, "used_features_", None))
         values, votes = in_lanes(finite_matrix(table)), np.zeros(len(table), np.int64)
         row = {feature: number for number, feature in enumerate(self.used_features_)}
@@ -186,7 +204,7 @@ class Gesture(Estimator):
         return votes
 
     def predict(self, X: Any) -> NDArray[np.bool_]:
-        """Who is in the benefit class."""
+        """For each row of `X`, whether the patient is in the benefit class."""
         return self.decision_function(X) >= self.threshold_
 
     def score(self, X: Any, y: Any) -> float:
@@ -194,6 +212,7 @@ class Gesture(Estimator):
         return benefit_gradient(self.decision_function(X), y, self.treatment)
 
     def details(self) -> dict[str, pd.DataFrame]:
+        """Tables that explain the fit. `gene_sets` has a row for each chosen set."""
         shown = self.size_curve_.copy()
         unbounded = shown["median"] > NO_CONTROL_EVENT / 4  # a median can be half a stand-in
         shown["median"] = shown["median"].where(is_estimate(shown["median"]) & ~unbounded)

@@ -73,14 +73,24 @@ def _signatures(search: TermSearch, arms: pd.DataFrame, outcomes: Outcomes) -> l
 class Interaction(Estimator):
     """A Bayesian model of how genes, gene sets and co-expression modules change the effect of a treatment.
 
-    `y` has `arm`, optionally `stratum`, and either `time` and `event` or a 0/1 `response`. The score is the fall in
-    the treatment's log hazard ratio, or the rise in its log odds ratio, against the average training patient.
-    docs/methods/interaction.md gives the method.
+    The score is the fall in the treatment's log hazard ratio, or the rise in its log odds ratio, against the average
+    training patient. docs/methods/interaction.md gives the method.
 
-    gene_sets: name → features, or a GMT file. None uses genes and modules alone.
-    treatment: the arm of interest. None if `arm` is 0/1.
-    covariates: clinical columns of `X`. They adjust the fit and the propensity. Scoring does not need them.
-    randomised: has no effect, since a randomisation too may depend on the covariates.
+    Parameters
+    ----------
+    gene_sets
+        Name → features, or a GMT file. None uses genes and modules alone.
+    treatment
+        The arm of interest. None if `arm` is 0/1.
+    covariates
+        Clinical columns of `X`. They adjust the fit and the propensity. Scoring does not need them.
+    randomised
+        Has no effect, since a randomisation too may depend on the covariates.
+
+    Examples
+    --------
+    >>> Interaction(treatment="treated", random_state=0).fit(X, trial).decision_function(X).shape
+    (200,)
     """
 
     scores_left_out = True
@@ -108,6 +118,7 @@ class Interaction(Estimator):
         return set_names, TermSearch(Candidates(table, members, seed_from(self.random_state), self.n_jobs))
 
     def fit(self, X: Any, y: Any) -> Self:
+        """`X` is samples × features. `y` has `arm`, `time` and `event` or a 0/1 `response`, and maybe `stratum`."""
         table, outcome = self._training_table(X, y), trial_outcome(y, self.treatment)
         clinical = self._scoring_table(table, [] if self.covariates is None else self.covariates)
         table = table.drop(columns=clinical.columns) if clinical.shape[1] else table
@@ -155,12 +166,12 @@ class Interaction(Estimator):
         return self
 
     def decision_function(self, X: Any) -> Floats:
-        """Higher means more benefit. Only `used_features_` are read."""
+        """One score for each row of `X`. Higher means more benefit. Only `used_features_` are read."""
         values = finite_matrix(self._scoring_table(X, getattr(self, "used_features_", None)))
         return np.zeros(len(values)) if self.no_signature_ else self.terms_.score(values)
 
     def predict(self, X: Any) -> NDArray[np.bool_]:
-        """Who is in the benefit class."""
+        """For each row of `X`, whether the patient is in the benefit class."""
         return self.decision_function(X) > self.threshold_
 
     def score(self, X: Any, y: Any) -> float:
@@ -168,6 +179,7 @@ class Interaction(Estimator):
         return benefit_gradient(self.decision_function(X), y, self.treatment)
 
     def details(self) -> dict[str, pd.DataFrame]:
+        """Tables that explain the fit. `importance` has a row for each feature that matters."""
         return (
             {}
             if self.no_signature_

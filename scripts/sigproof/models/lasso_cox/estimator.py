@@ -21,10 +21,15 @@ _SEARCH_TOLERANCE, _FINAL_TOLERANCE = 1e-3, 1e-6
 
 
 class LassoCox(RiskModel):
-    """The score is the log hazard ratio against a patient with the training means.
+    """Cox regression with a Lasso penalty. The score is the log hazard ratio against the training means.
 
     `penalty` is on glmnet's scale. By default it is the one with the best partial likelihood over `folds`
     inner folds, like cv.glmnet's lambda.min.
+
+    Examples
+    --------
+    >>> LassoCox(random_state=0).fit(X[:150], survival[:150]).predict(X[150:]).shape
+    (50,)
     """
 
     def __init__(self, penalty: float | None = None, folds: int = 5, random_state: Any = None) -> None:
@@ -37,6 +42,7 @@ class LassoCox(RiskModel):
             raise InputError("folds must be 2 or more, and penalty must be above 0 or left unset.")
 
     def fit(self, X: Any, y: Any) -> Self:
+        """`X` is samples × features, and `y` has `time` and `event` for each sample."""
         self.check_settings()
         values = finite_matrix(self._training_table(X, y))
         time, event = self._outcome(y)
@@ -101,6 +107,7 @@ class LassoCox(RiskModel):
         return np.multiply(values - self.means_, self.coef_, order="C").sum(axis=1)
 
     def predict(self, X: Any) -> Floats:
+        """One risk score for each row of `X`. Higher means an earlier event."""
         return self._combine(finite_matrix(self._scoring_table(X, getattr(self, "used_features_", None))))
 
     def details(self) -> dict[str, pd.DataFrame]:

@@ -15,10 +15,15 @@ from sigproof.stats.mixture import mixture_screen
 
 
 class MixtureModel(RiskModel):
-    """The score is the probability of belonging to the cluster with the worse training survival.
+    """Two Gaussian clusters. The score is the probability of belonging to the one with the worse training survival.
 
     A probe passes if the Bonferroni-adjusted Cox p-value of its own two clusters is below `alpha`. At most
     `max_features` of them, the most significant, are clustered together.
+
+    Examples
+    --------
+    >>> MixtureModel().fit(X[:150], survival[:150]).predict(X[150:]).shape
+    (50,)
     """
 
     def __init__(self, alpha: float = 0.05, max_features: int = 20, n_jobs: int | None = None) -> None:
@@ -31,6 +36,7 @@ class MixtureModel(RiskModel):
             raise InputError("alpha must lie above 0 and at most 1, and max_features must be 1 or more.")
 
     def fit(self, X: Any, y: Any) -> Self:
+        """`X` is samples × features, and `y` has `time` and `event` for each sample."""
         self.check_settings()
         values = finite_matrix(self._training_table(X, y))
         time, event = self._outcome(y)
@@ -61,6 +67,7 @@ class MixtureModel(RiskModel):
         return self.mixture_.posterior(values)[:, self.high_risk_cluster_ - 1]
 
     def predict(self, X: Any) -> Floats:
+        """One risk score for each row of `X`. Higher means an earlier event."""
         return self._high_risk(finite_matrix(self._scoring_table(X, getattr(self, "used_features_", None))))
 
     def details(self) -> dict[str, pd.DataFrame]:

@@ -33,6 +33,8 @@ class Panel(OneArmModel):
     The score is a constant plus the sum of weight × log value. The weights sum to zero, so a sample's depth or
     loading cancels.
 
+    Examples
+    --------
     >>> import numpy as np
     >>> rng = np.random.default_rng(0)
     >>> X = rng.normal(8, 1, (200, 500))
@@ -66,6 +68,7 @@ class Panel(OneArmModel):
         return Interaction(self.gene_sets, self.treatment, self.covariates, random_state=self.random_state)
 
     def fit(self, X: Any, y: Any, shared: dict[Any, Any] | None = None) -> Self:
+        """`X` is samples × features on a log scale. `y` is as for `Profile` or, with `arm`, as for `Interaction`."""
         if not _has_arms(y):
             return super().fit(X, y, shared)
         self.check_settings()
@@ -84,6 +87,7 @@ class Panel(OneArmModel):
         )
 
     def score(self, X: Any, y: Any) -> float:
+        """As `Profile` does or, with two arms, as `Interaction` does."""
         return (
             benefit_gradient(self.decision_function(X), y, self.treatment)
             if _has_arms(y)
@@ -104,6 +108,7 @@ class Panel(OneArmModel):
         return honest
 
     def decision_function(self, X: Any) -> Floats:
+        """The formula's value for each row of `X`. Only `used_features_` are read."""
         table = self._scoring_table(X, getattr(self, "used_features_", None))
         return self.panels_[self.genes].scores(finite_matrix(table))
 

@@ -49,6 +49,8 @@ class Profile(OneArmModel):
     `X` is samples × features on a log scale, not standardised. `y` is a DataFrame with `time` and `event` or with
     `response`, and optionally `stratum`; or scikit-survival's array; or a vector of two classes.
 
+    Examples
+    --------
     >>> import numpy as np
     >>> rng = np.random.default_rng(0)
     >>> X = rng.normal(8, 1, (200, 500))
@@ -73,6 +75,7 @@ class Profile(OneArmModel):
         return scorer.training_scores(effects)
 
     def decision_function(self, X: Any) -> Floats:
+        """One score for each row of `X`. Higher means an earlier event, or a likelier response."""
         table = self._scoring_table(X, getattr(self, "used_features_", None))
         total = np.full(len(table), self.constant_)
         for block, values in finite_blocks(table):

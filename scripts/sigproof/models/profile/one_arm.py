@@ -63,7 +63,10 @@ class OneArmModel(Estimator):
         raise NotImplementedError
 
     def fit(self, X: Any, y: Any, shared: dict[Any, Any] | None = None) -> Self:
-        """Models that are given the same X and the same `shared` do their common work once."""
+        """`X` is samples × features. `y` has `time` and `event`, or one of two classes, for each sample.
+
+        Models that are given the same X and the same `shared` do their common work once.
+        """
         self.check_settings()
         for fitted in [name for name in vars(self) if name.endswith("_")]:
             delattr(self, fitted)
