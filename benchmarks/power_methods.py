@@ -1,65 +1,60 @@
-"""The methods of the power benchmark. Each gives the CPU seconds of a fit and held-out scores, per size."""
+"""The methods of the power benchmark. Each fit gives its CPU seconds and the held-out patients' scores."""
 
-from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from time import process_time
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from benchmarks.harness import run_r
-from benchmarks.power_scenarios import HORIZON, Floats, Trial
+from benchmarks.power_scenarios import ENDPOINTS, HORIZON, Trial
 from sigproof import Gesture, Interaction
-from sigproof.models.lasso_cox import LassoCox
+from sigproof.arrays import Floats
 
 Runs = Iterator[tuple[float, Floats]]
 
-GRF_TREES, GRF_DEFAULT_TREES = 500, 2000  # the default would take over half an hour
+IN_PYTHON = {"interaction": Interaction, "gesture": Gesture}
+METHODS = (*IN_PYTHON, "grf", "ridge", "lasso")
+GRF_TREES, GRF_DEFAULT_TREES = (
+    500,
+    2000,
+)  # the sweep of shapes uses the first, and the power benchmark the second
 
 
-class InteractionLasso:
-    """Lasso-Cox on the arm, every gene and every gene × centred arm."""
-
-    def __init__(self, gene_sets: object, random_state: int) -> None:
-        self.lasso = LassoCox(random_state=random_state)
-
-    def _design(self, X: pd.DataFrame, arm: Floats) -> Floats:
-        centred = arm[:, None] - 0.5
-        return np.hstack([centred, X, X * centred])
-
-    def fit(self, X: pd.DataFrame, y: pd.DataFrame) -> None:
-        self.lasso.fit(self._design(X, y["arm"].to_numpy()), y)
-
-    def decision_function(self, X: pd.DataFrame) -> Floats:
-        control, treated = (self.lasso.predict(self._design(X, np.full(len(X), arm))) for arm in (0.0, 1.0))
-        return (control - treated).round(12)  # main effects must cancel exactly
+class Job(NamedTuple):
+    method: str
+    endpoint: str
+    patients: int
 
 
-def in_python(estimator: Callable[..., Any], trial: Trial, sizes: Sequence[int]) -> Runs:
-    for size in sizes:
-        model, start = estimator(gene_sets=trial.gene_sets, random_state=1), process_time()
-        model.fit(trial.expression[:size], trial.outcome[:size])
+def in_python(trial: Trial, jobs: Sequence[Job]) -> Runs:
+    for method, endpoint, size in jobs:
+        model, start = IN_PYTHON[method](gene_sets=trial.gene_sets or None, random_state=1), process_time()
+        model.fit(trial.expression[:size], trial.outcome[ENDPOINTS[endpoint]][:size])
         yield process_time() - start, model.decision_function(trial.expression[trial.held_out])
 
 
-def grf(trial: Trial, sizes: Sequence[int], trees: int = GRF_TREES) -> Runs:
+def in_r(trial: Trial, jobs: Sequence[Job], trees: int = GRF_DEFAULT_TREES) -> Runs:
+    if not jobs:
+        return
     with TemporaryDirectory() as folder:
         trial.expression.to_numpy().tofile(Path(folder, "expression.bin"))
-        trial.outcome.to_numpy(float).tofile(Path(folder, "outcome.bin"))
-        printed = run_r(
-            "power.R", folder, trial.expression.shape[1], trees, HORIZON, trial.held_out.start, *sizes
-        )
+        outcome = trial.outcome.reindex(columns=["time", "event", "response", "arm"])
+        outcome.to_numpy(float).tofile(Path(folder, "outcome.bin"))
+        settings = (trial.expression.shape[1], trees, HORIZON, trial.share, trial.held_out.start)
+        printed = run_r("power.R", folder, *settings, *(":".join(map(str, job)) for job in jobs))
     for line in printed.splitlines():
         numbers = np.array(line.split(), float)
         yield numbers[0], numbers[1:]
 
 
-METHODS: dict[str, Callable[[Trial, Sequence[int]], Runs]] = {
-    "interaction": partial(in_python, partial(Interaction, randomised=True)),
-    "gesture": partial(in_python, Gesture),
-    "grf": grf,
-    "lasso": partial(in_python, InteractionLasso),
-}
+def grf(trial: Trial, sizes: Sequence[int], trees: int = GRF_TREES) -> Runs:
+    return in_r(trial, [Job("grf", "survival", size) for size in sizes], trees)
+
+
+def run(trial: Trial, jobs: Sequence[Job]) -> dict[Job, tuple[float, Floats]]:
+    """R starts once for all of its jobs."""
+    here, there = ([job for job in jobs if (job.method in IN_PYTHON) == python] for python in (True, False))
+    return dict(zip(here + there, [*in_python(trial, here), *in_r(trial, there)], strict=True))
