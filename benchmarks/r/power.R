@@ -36,8 +36,8 @@ penalised <- function(X, y, survival, alpha) {
   set.seed(1)
   fit <- glmnet::cv.glmnet(
     cbind(centred, terms), if (survival) survival::Surv(y$time, y$event) else y$response,
-    family = if (survival) "cox" else "binomial", alpha = alpha, nfolds = 5, standardize = FALSE,
-    penalty.factor = c(0, rep(1, ncol(terms))), nlambda = 30, lambda.min.ratio = 0.1,
+    family = if (survival) "cox" else "binomial", alpha = alpha, nfolds = 5, standardize = alpha == 1,
+    penalty.factor = c(0, rep(1, ncol(terms))), nlambda = 30, lambda.min.ratio = if (ncol(terms) > nrow(X)) 0.1 else 0.01,
     lambda = if (alpha == 0) 10^seq(4.5, 0, -0.25) / nrow(X)
   )
   coefs <- tail(as.vector(coef(fit, s = "lambda.min")), ncol(terms))
