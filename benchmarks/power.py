@@ -4,157 +4,147 @@
 """
 
 import sys
-from collections.abc import Callable, Iterable, Sequence
-from functools import partial
+from collections.abc import Iterator, Sequence
+from itertools import product
 
 import numpy as np
 import pandas as pd
+from scipy.stats import spearmanr
 from threadpoolctl import threadpool_limits
 
 from benchmarks.harness import RESULTS, Timing, cpu_seconds, record
-from benchmarks.power_methods import GRF_DEFAULT_TREES, GRF_TREES, METHODS, Runs, grf
-from benchmarks.power_scenarios import EVALUATION_SEEDS, SIZES, Design, Trial, designs, simulate
+from benchmarks.power_methods import GRF_DEFAULT_TREES, METHODS, Job, grf, run
+from benchmarks.power_scenarios import ENDPOINTS, SIZES, Design, Trial, designs, simulate
 from sigproof import Interaction
+from sigproof.arrays import Floats
 from sigproof.data.files import written_whole
 from sigproof.data.gene_sets import random_gene_sets
 from sigproof.data.simulate import simulate_trial
 from sigproof.figures.style import new_figure
 
-SCALES = {"log_hr": "true log hazard ratio", "rmst": "true gain in restricted mean survival"}
+SCALES = ["relative", "absolute"]
 LABELS = {
     "interaction": "interaction",
+    "grf": "grf",
+    "ridge": "ridge",
+    "lasso": "lasso",
     "gesture": "GESTURE",
-    "grf": "causal survival forest",
-    "lasso": "Lasso-Cox",
 }
 
 
-def accuracy(
-    method: Callable[[Trial, Sequence[int]], Runs], chosen: Iterable[Design], only: Sequence[int] = ()
-) -> pd.DataFrame:
+def accuracy(design: Design, trial: Trial, runs: dict[Job, tuple[float, Floats]]) -> Iterator[dict]:
     """One row per fit, with Spearman's correlation on each scale. A constant score counts as 0."""
-    rows = []
-    with threadpool_limits(1):
-        for design in chosen:
-            trial, sizes = simulate(design), only or SIZES[design.matrix]
-            truth = trial.truth[trial.held_out].round(9).reset_index(drop=True)
-            for size, (seconds, scores) in zip(sizes, method(trial, sizes), strict=True):
-                found = dict.fromkeys(SCALES, 0.0)
-                if np.ptp(scores):
-                    found = truth.corrwith(pd.Series(scores), method="spearman")
-                rows.append({**design._asdict(), "patients": size, **found, "seconds": seconds})
-    return pd.DataFrame(rows)
+    if not trial.truth[trial.held_out].to_numpy().any():  # two conditions can exclude each other
+        return
+    for job, (seconds, scores) in runs.items():
+        truth = trial.truth[job.endpoint][trial.held_out]
+        found = {scale: spearmanr(truth[scale], scores)[0] if np.ptp(scores) else 0.0 for scale in SCALES}
+        size = "full" if job.patients == SIZES[design.matrix][-1] else "half"
+        yield {**design._asdict(), **job._asdict(), "size": size, **found, "seconds": seconds}
+
+
+def fit_all(methods: Sequence[str]) -> Iterator[dict]:
+    for design in designs():
+        jobs = [Job(*parts) for parts in product(methods, ENDPOINTS, SIZES[design.matrix])]
+        trial = simulate(design)
+        yield from accuracy(
+            design, trial, run(trial, [job for job in jobs if job[:2] != ("gesture", "response")])
+        )
 
 
 def summary(fits: pd.DataFrame) -> pd.DataFrame:
-    """Means over fits. A trial's sizes share their patients, so standard errors are taken over trials."""
-    tables = []
-    for keys in ([], ["prognostic"], ["scenario"], ["scenario", "prognostic"], ["matrix", "patients"]):
-        for _, rows in fits.groupby(["method", *keys], sort=False):
-            values = rows[list(SCALES)]
-            by_trial = (values - values.mean()).groupby([rows[field] for field in Design._fields]).sum()
-            errors = (by_trial.std() * np.sqrt(len(by_trial)) / len(rows)).add_suffix("_se")
-            groups = dict.fromkeys(("scenario", "prognostic", "matrix", "patients"), "all")
-            tables.append(
-                groups | {**rows.iloc[0][[*keys, "method"]], "fits": len(rows), **values.mean(), **errors}
+    """Means by scenario and over scenarios. `lead` is interaction's over the method, paired within trials."""
+    keys, both = ["endpoint", "method", "size", "scenario"], pd.concat([fits, fits.assign(size="both")])
+    trials = both.groupby([*keys, "seed"], sort=False)[SCALES].mean()
+    ours = trials.xs("interaction", level="method").reindex(trials.index.droplevel("method"))
+    leads = (ours.to_numpy() - trials).add_suffix("_lead")
+    groups = trials.join(leads).groupby(keys, sort=False)
+    means, errors = groups.mean(), groups.sem().add_suffix("_se")
+    variances = (errors**2).groupby(keys[:-1], sort=False)
+    overall = means.groupby(keys[:-1], sort=False).mean().join(np.sqrt(variances.sum()) / variances.count())
+    table = pd.concat([overall.reset_index().assign(scenario="all"), means.join(errors).reset_index()])
+    return table[[*keys, *overall]].round(3)
+
+
+def overview(table: pd.DataFrame) -> pd.DataFrame:
+    """The table of docs/methods/interaction.md."""
+    rows = table[(table["scenario"] == "all") & (table["size"] != "both")]
+    cells = rows["relative"].map("{:.2f} / ".format) + rows["absolute"].map("{:.2f}".format)
+    wide = rows.assign(cell=cells).pivot_table("cell", ["endpoint", "size"], "method", "first", sort=False)
+    return wide[list(LABELS)].reset_index()
+
+
+def draw(table: pd.DataFrame) -> None:
+    figure, axes = new_figure(1, 2, (8, 5.5), sharey=True)
+    names = table["scenario"].unique().tolist()
+    for axis, endpoint in zip(axes, ENDPOINTS, strict=True):
+        for number, (method, marker) in enumerate(zip(LABELS, "os^Dv", strict=True)):
+            rows = table[(table[["endpoint", "method", "size"]] == [endpoint, method, "both"]).all(axis=1)]
+            places = rows["scenario"].map(names.index).to_numpy(float) + 0.12 * (number - 2)
+            axis.errorbar(
+                rows["relative"],
+                places,
+                xerr=rows["relative_se"],
+                fmt=marker,
+                ms=4,
+                lw=0.7,
+                label=LABELS[method],
             )
-    return pd.DataFrame(tables)
-
-
-def record_overviews(table: pd.DataFrame) -> None:
-    """The two tables of docs/methods/interaction.md, from the `summary`."""
-    cells = table.assign(cell=table["log_hr"].map("{:.2f} / ".format) + table["rmst"].map("{:.2f}".format))
-    cells["prognostic"] = cells["prognostic"].astype(str).replace({"False": "no", "True": "yes"})
-    overall = (cells["matrix"] == "all") & ((cells["scenario"] == "all") == (cells["prognostic"] == "all"))
-    for name, rows, keys in [
-        ("power_by_scenario", overall, ["scenario", "prognostic"]),
-        ("power_by_size", cells["matrix"] != "all", ["matrix", "patients"]),
-    ]:
-        wide = cells[rows].pivot_table("cell", keys, "method", "first", sort=False)
-        record(name, wide.reset_index().rename(columns={"prognostic": "prognostic_genes"}))
-
-
-def draw_curves(table: pd.DataFrame) -> None:
-    figure, axes = new_figure(1, 2, (8, 3.6), sharey=True)
-    sizes = SIZES["generated"]
-    for axis, (scale, truth) in zip(axes, SCALES.items(), strict=True):
-        for (method, label), marker in zip(LABELS.items(), "os^D", strict=True):
-            rows = table[(table["matrix"] == "generated") & (table["method"] == method)]
-            axis.errorbar(sizes, rows[scale], rows[f"{scale}_se"], marker=marker, markersize=4, label=label)
-        axis.set(xscale="log", xlabel="Training patients", title=f"Against the {truth}", ylim=(0, 1))
-        axis.set_xticks(sizes, [f"{size:,}" for size in sizes])
-        axis.minorticks_off()
-    axes[0].set_ylabel("Spearman correlation, held-out patients")
-    axes[0].legend(loc="upper left")
+        for row in range(0, len(names), 2):
+            axis.axhspan(row - 0.5, row + 0.5, color="0.95", zorder=0)
+        truth = "log hazard ratio" if endpoint == "survival" else "log odds ratio"
+        axis.set(title=endpoint.capitalize(), xlabel=f"Correlation with the true {truth}", xlim=(-0.1, 1))
+    axes[0].set_yticks(range(len(names)), names)
+    axes[0].set_ylim(len(names) - 0.5, -0.5)
+    figure.legend(*axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=len(LABELS))
     figure.suptitle(
-        "Simulated data: mean of all scenarios ± one standard error", fontsize=8, x=0.01, ha="left"
+        "Simulated trials, held-out patients: mean ± one standard error", fontsize=8, x=0.01, ha="left"
     )
     with written_whole(RESULTS.parents[1] / "docs/figures/power.png") as path:
         figure.savefig(path, dpi=130)
 
 
-def timings(fits: pd.DataFrame) -> list[Timing]:
-    """The whole benchmark, then grf's default forest on a part of it and on a whole genome."""
-    ours, theirs = (fits[fits["method"] == method] for method in ("interaction", "grf"))
-    seed, default_grf = EVALUATION_SEEDS[0], partial(grf, trees=GRF_DEFAULT_TREES)
-    default = accuracy(
-        default_grf, (design for design in designs((seed,)) if design.matrix == "generated"), [500]
-    )
-    ours_there, theirs_there = (
-        rows[(rows["seed"] == seed) & (rows["matrix"] == "generated") & (rows["patients"] == 500)]
-        for rows in (ours, theirs)
-    )
+def timings(fits: pd.DataFrame) -> Iterator[Timing]:
+    """The whole benchmark under each endpoint, then a whole genome."""
+    peer = f"grf {{}}, {GRF_DEFAULT_TREES:,} trees".format
+    for endpoint, forest in zip(ENDPOINTS, ("causal_survival_forest", "causal_forest"), strict=True):
+        ours, theirs = (
+            fits[(fits["method"] == name) & (fits["endpoint"] == endpoint)] for name in ("interaction", "grf")
+        )
+        work = f"interaction, {endpoint}: {len(ours)} fits, 100 to 500 patients × up to 1,000 genes"
+        yield Timing(work, peer(forest), ours["seconds"].sum(), theirs["seconds"].sum(), 2, "simulated")
 
     X, samples, _ = simulate_trial(0, patients=610, genes=20_000)
     y = samples[["time", "event"]].assign(arm=(samples["arm"] == "treated").astype(int))
     sizes = np.geomspace(3, 500, 10_000).astype(int).tolist()
-    model = Interaction(random_gene_sets(X.columns, 0, sizes), randomised=True, random_state=1)
-    ((wide_seconds, _),) = default_grf(Trial(X, y, {}, pd.DataFrame(), slice(600, None)), [600])
-
-    peer = "grf causal_survival_forest, {:,} trees".format
-    return [
-        Timing(
-            f"interaction: {len(ours)} fits, 200 to 2,000 patients × up to 1,000 genes",
-            peer(GRF_TREES),
-            ours["seconds"].sum(),
-            theirs["seconds"].sum(),
-            2,
-            f"simulated; Spearman with the true log HR {ours['log_hr'].mean():.2f} against "
-            f"{theirs['log_hr'].mean():.2f}",
-        ),
-        Timing(
-            f"interaction: {len(default)} fits, 500 patients × 1,000 genes",
-            peer(GRF_DEFAULT_TREES),
-            ours_there["seconds"].sum(),
-            default["seconds"].sum(),
-            2,
-            f"simulated; Spearman with the true log HR {ours_there['log_hr'].mean():.2f} against "
-            f"{default['log_hr'].mean():.2f} ({theirs_there['log_hr'].mean():.2f} with {GRF_TREES} trees)",
-        ),
-        Timing(
-            "interaction: one fit, 600 patients × 20,000 genes, 10,000 gene sets",
-            peer(GRF_DEFAULT_TREES),
-            cpu_seconds(lambda: model.fit(X[:600], y[:600])),
-            wide_seconds,
-            2,
-            "simulated; grf uses no gene sets",
-        ),
-    ]
+    model = Interaction(random_gene_sets(X.columns, 0, sizes), random_state=1)
+    ((seconds, _),) = grf(Trial(X, y, {}, pd.DataFrame(), slice(600, None)), [600], GRF_DEFAULT_TREES)
+    yield Timing(
+        "interaction: one fit, 600 patients × 20,000 genes, 10,000 gene sets",
+        peer("causal_survival_forest"),
+        cpu_seconds(lambda: model.fit(X[:600], y[:600])),
+        seconds,
+        2,
+        "simulated; grf uses no gene sets",
+    )
 
 
-def main(refit: Sequence[str] = tuple(METHODS)) -> None:
-    def fits_of(name: str) -> pd.DataFrame:
-        if name in refit:
-            return accuracy(METHODS[name], designs()).assign(method=name)
-        return pd.read_table(RESULTS / "power_fits.tsv").query("method == @name")
-
-    fits = pd.concat(map(fits_of, METHODS), ignore_index=True)
-    record("power_fits", fits)
+def record_all(fits: pd.DataFrame) -> None:
+    record("power_fits", fits.round(3))
     record("power", table := summary(fits))
-    record_overviews(table)
-    draw_curves(table)
-    record("power_speed", timings(fits))
+    record("power_overview", overview(table))
+    draw(table)
+    record("power_speed", list(timings(fits)))
+
+
+def main(refit: Sequence[str] = METHODS) -> None:
+    with threadpool_limits(1):
+        fits = pd.DataFrame(fit_all(refit))
+    if others := [name for name in METHODS if name not in refit]:
+        recorded = pd.read_table(RESULTS / "power_fits.tsv")
+        fits = pd.concat([fits, recorded[recorded["method"].isin(others)]], ignore_index=True)
+    record_all(fits)
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or tuple(METHODS))
+    main(sys.argv[1:] or METHODS)
