@@ -22,7 +22,7 @@ SPEED = (
     "mas5",
     "prepare",
     "accuracy_speed",
-    "scaling",
+    "verdict",
 )
 LONG = ("papers", "calibration", "power", "accuracy")
 # Tables in the docs that join several results.

@@ -101,7 +101,10 @@ def _point_at_dataset(source: Source, config: Config) -> None:
     """A series or dataset is built into two ordinary tables, unless the study brings one of its own."""
     if source.geo:
         source.dataset = "-".join(filter(None, (source.geo, source.platform)))
-        config.datasets[source.dataset] = Dataset(geo=[source.geo], platform=source.platform)
+        rules = config.datasets.get(source.dataset, Dataset())  # the user's own, under the series' name
+        config.datasets[source.dataset] = rules.model_copy(
+            update={"geo": [source.geo], "platform": source.platform or rules.platform}
+        )
     if source.dataset is None:
         return
     if source.dataset not in (*config.datasets, *BUNDLED):

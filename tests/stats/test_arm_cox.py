@@ -11,7 +11,7 @@ from lifelines.exceptions import ConvergenceError
 from sigproof.models.gesture.candidates import fit_roughly, lowest_hazard, room_for_candidates
 from sigproof.stats.arm_cox import PATIENT, exact_hazard, group_hazards, is_estimate, risk_order
 from sigproof.stats.folds import balanced_folds
-from sigproof.stats.hazard_ratio import hazard_ratio, quick_hazard_ratio
+from sigproof.stats.hazard_ratio import hazard_ratio
 
 
 def trial(seed, patients, distinct_times=1000, strata=1):
@@ -60,15 +60,6 @@ def test_separation_has_a_stand_in_for_the_search_and_no_estimate_for_users(dyin
     shown = hazard_ratio(outcome, outcome["arm"])
     assert np.isnan([shown.hr, shown.lower, shown.upper]).all()
     assert "not estimable" in str(shown)
-
-
-@given(st.integers(0, 9999))
-def test_the_quick_hazard_ratio_is_lifelines(seed):
-    outcome, covariate = trial(seed, 60, 20, 2), np.random.default_rng(seed).normal(size=60)
-    ratios = (
-        function(outcome, outcome["arm"], covariate)[:2] for function in (hazard_ratio, quick_hazard_ratio)
-    )
-    assert next(ratios) == pytest.approx(next(ratios), abs=1e-5)
 
 
 @given(st.integers(0, 9999), st.sampled_from([5, 1000]), st.sampled_from([(0.3, 1.0741), (np.inf, 0.0)]))

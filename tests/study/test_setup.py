@@ -173,3 +173,10 @@ def test_the_four_arrays_deposited_twice_are_found(shared):
     )
     known = pd.read_csv(shared / "data/cohorts/GSE23501/samples.tsv", sep="\t").dropna()
     assert duplicate_pairs(first, second) == list(known.itertuples(index=False, name=None))
+
+
+def test_rules_for_a_series_apply_to_the_study_that_names_it():
+    rules = {"GSE1": {"platform": "GPL96", "supplement": "counts"}}
+    config = load_config({"datasets": rules, "studies": {"own": {"task": "survival", "geo": "GSE1"}}})
+    assert (config.datasets["GSE1"].supplement, config.datasets["GSE1"].geo) == ("counts", ["GSE1"])
+    assert config.studies["own"].platform == "GPL96"

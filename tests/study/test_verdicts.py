@@ -203,3 +203,13 @@ def test_near_identical_arrays_of_different_patients_are_a_doubt(shared):
         doubt for doubt in run_study(**real(shared, "GSE26901"), **keys).verdict.doubts if "mix-up" in doubt
     )
     assert all(word in doubt for word in ("GSM662558", "GSM662595", "arm", "sex", "age"))
+
+
+def test_arms_that_follow_a_declared_covariate_raise_no_doubt():
+    trial = patients(0, 300, marks_group=2)
+    samples = trial["samples"]
+    treated = np.random.default_rng(1).random(300) < np.where(samples["trial"] == "a", 0.8, 0.2)
+    samples["arm"] = np.where(treated, "new", "old")
+    for covariates in ([], ["trial"]):
+        verdict = run_study(**trial, **BENEFIT | {"permutations": 0}, covariates=covariates).verdict
+        assert any("tells the arms apart" in doubt for doubt in verdict.doubts) != bool(covariates)

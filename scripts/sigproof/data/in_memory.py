@@ -24,6 +24,16 @@ def _write_expression(table: pd.DataFrame, path: Path) -> None:
     )
 
 
+def _write_matrices(data: Any, path: Path) -> None:
+    """Without the annotations, which may hold objects that have no form on disk."""
+    from anndata import AnnData
+
+    bare = AnnData(data.X, data.obs[[]], data.var[[]], layers=dict(data.layers))
+    if data.raw is not None:
+        bare.raw = AnnData(data.raw.X, data.obs[[]], data.raw.var[[]])
+    bare.write_h5ad(path)
+
+
 def as_files(keys: Mapping[str, Any], folder: Path) -> dict[str, Any]:
     """A study's keys, with each DataFrame or AnnData among them written into the folder."""
     found = {
@@ -31,7 +41,9 @@ def as_files(keys: Mapping[str, Any], folder: Path) -> dict[str, Any]:
     }
     given: Any = found.get("expression")
     if hasattr(given, "obs") and not isinstance(given, pd.DataFrame):
-        found = {"samples": given.obs} | found | {"expression": given.to_df()}
+        folder.mkdir(parents=True, exist_ok=True)
+        found = {"samples": given.obs} | found | {"expression": folder / "expression"}
+        _write_matrices(given, found["expression"])
     for number, (key, value) in enumerate(found.items()):
         if isinstance(value, Mapping):
             found[key] = as_files(value, folder / (key if str(key).isidentifier() else str(number)))

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from sigproof.data.files import write_table, written_whole
+from sigproof.data.files import unguarded, write_table, written_whole
 from sigproof.data.study import TASKS, PaperStudy, Study
 from sigproof.errors import InputError
 
@@ -76,5 +76,5 @@ class StoredDataset:
     def samples(self) -> pd.DataFrame:
         path = self.folder / "samples.tsv"
         return pd.read_csv(
-            path, sep="\t", dtype={"sample": str}, keep_default_na=False, na_values="", index_col=0
+            path, sep="\t", converters={"sample": unguarded}, keep_default_na=False, na_values="", index_col=0
         )

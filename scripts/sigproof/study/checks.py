@@ -17,7 +17,7 @@ from sigproof.stats.duplicates import FEWEST_FEATURES
 from sigproof.study.external import External
 from sigproof.study.patients import differences
 from sigproof.study.predictions import Predictions
-from sigproof.study.shuffle import exchanges
+from sigproof.study.shuffle import covariate_levels, exchanges
 from sigproof.study.splits import folds_of
 from sigproof.study.statistics import Run
 from sigproof.tasks.calls import Calls, Patients
@@ -86,7 +86,10 @@ def _duplicates(cohort: Cohort) -> Iterator[Check]:
 
 
 def _expression_predicts_arm(study: Study, cohort: Cohort, preparation: Preparation) -> Check:
-    """By leave-one-out ridge regression of the arm, centred within strata, on the prepared expression."""
+    """By leave-one-out ridge regression of the arm, centred within strata, on the prepared expression.
+
+    Arms are shuffled among like covariates, since an allocation that follows those is allowed for.
+    """
     rng = np.random.default_rng(study.seed)
     rows = np.sort(rng.permutation(len(cohort.samples))[:_MOST_PATIENTS])
     samples, strata = cohort.samples.iloc[rows], cohort.cells("stratum")[rows]
@@ -97,9 +100,12 @@ def _expression_predicts_arm(study: Study, cohort: Cohort, preparation: Preparat
     from_others = np.eye(len(X)) - inverse / inverse.diagonal()[:, None]
     arm = samples["arm"].to_numpy()
     centred = arm - pd.Series(arm).groupby(strata).transform("mean").to_numpy()
-    orders = [np.arange(len(X)), *exchanges(strata, rng, _SHUFFLES)]
+    patients = Patients.of(cohort).take(rows)
+    cells = covariate_levels(task_of(study, cohort), patients, strata) if study.covariates else strata
+    orders = [np.arange(len(X)), *exchanges(cells, rng, _SHUFFLES)]
     areas = np.array([auc(arm[order], from_others @ centred[order]) for order in orders])
     worry = "Expression tells the arms apart, so they differ in more than their treatment"
+    worry += " and covariates" * bool(study.covariates)
     return _tested("Expression predicts the arm", (areas >= areas[0]).mean(), worry, f"AUC {areas[0]:.2f}, ")
 
 
