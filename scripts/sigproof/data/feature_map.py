@@ -59,7 +59,10 @@ def read_feature_map(path: Path, features: pd.Index) -> pd.Series:
     symbols = _symbol_column(cells, places)
     ids = max((place for place in range(width) if place != symbols), key=found.__getitem__)
     genes = cells.iloc[:, symbols].set_axis(pd.Index(cells.iloc[:, ids], name="feature")).rename("symbol")
-    return one_line_each(genes[~genes.str.lower().isin(_NO_GENE) & (genes.index != "")])
+    genes = genes[~genes.str.lower().isin(_NO_GENE) & (genes.index != "")]
+    if (genes.index == cells.columns[ids]).all():  # nothing but the header
+        raise InputError(f"{path} has no symbols. A `feature_map` needs a column of them beside the ids.")
+    return one_line_each(genes)
 
 
 def one_line_each(genes: pd.Series) -> pd.Series:

@@ -21,7 +21,8 @@ SEVERAL_GENES = " /// "
 _ACCESSION = r"(?:ENS[A-Z]*[GT]\d+|[NX][MR]_\d+)"
 _GENE_ID = rf"(?:\d+|{_ACCESSION}(?:\.\d+)?)"
 _CODE = re.compile(rf"\d+(\.0)?|{_ACCESSION}(\.\d+)?(_PAR_Y)?|.+_[as]t|AFFX-.+|ILMN_\d+|A_\d+_P\d+")
-_VERSIONED = re.compile(rf"({_ACCESSION})\.\d+(?:_PAR_Y|(?:\|.*){{2}})?")  # or GENCODE's whole FASTA header
+# An id with its version, GENCODE's whole FASTA header, or an Entrez id that was saved as a float
+_VERSIONED = re.compile(rf"({_ACCESSION})\.\d+(?:_PAR_Y|(?:\|.*){{2}})?|(\d+)\.0")
 _PAIR = re.compile(
     rf"([^|]+)\|({_GENE_ID})|({_GENE_ID})\|([^|]+)|(\S+) \(({_GENE_ID})\)|(ENS[A-Z]*G[\d.]+)[_:](?!PAR_Y)(.+)"
 )
@@ -38,7 +39,7 @@ def _keys(name: object) -> Iterator[tuple[str, bool]]:
     for gene in map(str.strip, genes):
         for part in filter(None, pair.groups()) if (pair := _PAIR.fullmatch(gene)) else [gene]:
             if part not in ("", "?"):
-                bare = versioned[1] if (versioned := _VERSIONED.fullmatch(part)) else part
+                bare = versioned[1] or versioned[2] if (versioned := _VERSIONED.fullmatch(part)) else part
                 yield bare.casefold().replace("-", "."), len(genes) > 1
 
 

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from python_calamine import CalamineError
 
-from sigproof.data.cells import NO_VALUE, ambiguous_number, decimal_mark, is_number, parse_numbers
+from sigproof.data.cells import NO_VALUE, TOTAL, ambiguous_number, decimal_mark, is_number, parse_numbers
 from sigproof.data.tables import Row, cleaned, file_format, open_text, open_unpacked, reading, split_rows
 from sigproof.errors import InputError, some
 
@@ -18,11 +18,17 @@ _GENES = re.compile(
     r"(gene|hgnc|hugo|official|external|entrez|ensembl|affy)*"
     r"(genes?|symbols?|names?|ids?|features?|probes?(set)?(id)?|entrez|ensembl)"
 )
-_WEIGHTS = re.compile(r"(cox|lasso|regression)?(weights?|coef\w*|betas?|β|signs?|directions?|regulation)")
-_SIGNS = dict.fromkeys(["+", "up", "pos", "positive"], 1.0) | dict.fromkeys(
-    ["-", "−", "–", "down", "dn", "neg", "negative"], -1.0
+_WEIGHTS = re.compile(
+    r"(cox|lasso|regression)?(weights?|coeff?(icient)?s?|betas?|β)+|signs?|directions?|regulation"
 )
+_UNTITLED = re.compile(r"x|V1|0")  # what R and pandas write above a column without a name
+_REGULATED = ("", "regulated", "-regulated", " regulated")
+_SIGNS = dict.fromkeys(["+", "pos", "positive", *(f"up{end}" for end in _REGULATED)], 1.0) | dict.fromkeys(
+    ["-", "−", "–", "dn", "neg", "negative", *(f"down{end}" for end in _REGULATED)], -1.0
+)
+_SIDES = re.compile(r"(?i)(high|low|good|poor|bad|risk|protective|(un)?favou?rable|adverse)\b.*")
 _SIGNED = re.compile(r"([-+−–]) ?(\w.*)")
+_NO_GENE = {*NO_VALUE, "---", "(constant)", "(intercept)", "intercept"}
 _LARGEST_WHOLE_WEIGHT = 20  # a column of larger whole numbers may be Entrez ids
 
 
@@ -37,10 +43,16 @@ def _rows(path: Path) -> tuple[list[Row], str]:
     with reading(path):
         if (kind := file_format(path)) == "text":
             with open_text(path) as file:
-                lines = ["\n" if line.startswith("#") else line for line in file]
+                lines = list(file)
+            if re.match(r">|#.*msigdb", "".join(lines[1:2])):  # MSigDB puts the set's name above that
+                lines[:2] = "\n\n"
+            lines = ["\n" if line.startswith("#") else line for line in lines]
             body = [line for line in lines if line.strip()][-20:]
             marks = [mark for mark in "\t;," if 2 * sum(mark in line for line in body) > len(body)]
-            spaced = sum(_is_weight(line.split()[-1]) and len(line.split()) == 2 for line in body)
+            spaced = sum(
+                len(cells) == 2 and (_is_weight(cells[1]) or cells[0][0] == cells[0][-1] == '"')
+                for cells in map(str.split, body)
+            )
             separator = marks[0] if marks else " " if 2 * spaced > len(body) or len(body) == 1 else "\t"
             return list(split_rows(path, lines, separator)), separator
         try:
@@ -58,6 +70,19 @@ def _is_weight(cell: str) -> bool:
     return is_number(cell) or cell.lower() in _SIGNS
 
 
+def _holds_names(cells: pd.Series) -> bool:
+    return not cells.map(_is_weight).any()
+
+
+def _heading(cell: str) -> float | None:
+    """The sign that a line such as `Up-regulated genes:` gives to the genes below it."""
+    return _SIGNS.get(cell.lower().rstrip(":").removesuffix(" genes")) if len(cell) > 1 else None
+
+
+def _is_title(cell: str) -> bool:
+    return " " in cell.replace(" /// ", "") and not _heading(cell) and not _SIGNED.fullmatch(cell)
+
+
 def _titles(cells: Sequence[str], pattern: re.Pattern[str]) -> list[int]:
     return [at for at, cell in enumerate(cells) if pattern.fullmatch(re.sub(r"[\W_]", "", cell.lower()))]
 
@@ -71,14 +96,24 @@ def _table(path: Path) -> tuple[pd.DataFrame, list[str], str]:
             break
     else:
         header = []
-        while len(rows) > 1 and " " in rows[0][1][0].replace(" /// ", "") and " " not in rows[-1][1][0]:
-            rows = rows[1:]  # a title
+        if len(rows) > 1 and _UNTITLED.fullmatch("".join(rows[0][1])):
+            rows = rows[1:]
+        while len(rows) > 1 and _is_title(rows[0][1][0]) and " " not in rows[-1][1][0]:
+            rows = rows[1:]
     if not rows:
         raise InputError(f"{path} lists no genes. Give one on each line.")
     table = pd.DataFrame([cells for _, cells in rows], [line for line, _ in rows]).fillna("")
-    if header and table.shape[1] == len(header) + 1 and table.iloc[:, -1].any():  # R's row names
+    if (
+        header and table.shape[1] == len(header) + 1 and (table.iloc[:, -1] != "").mean() > 0.5
+    ):  # R's row names
         header = ["", *header]
-    return table.loc[:, table.any()], header, separator
+    table = table.loc[:, table.any()]
+    numbered = table.iloc[:, 0].tolist() in ([str(n + start) for n in range(len(table))] for start in (0, 1))
+    return (
+        table.iloc[:, int(numbered and min(table.shape) > 1 and _holds_names(table.iloc[:, 1])) :],
+        header,
+        separator,
+    )
 
 
 def _weights(path: Path, cells: pd.Series, separator: str) -> pd.Series:
@@ -86,6 +121,7 @@ def _weights(path: Path, cells: pd.Series, separator: str) -> pd.Series:
         if any("," in cell for cell in cells):
             raise InputError(f"{path}: {ambiguous_number(cells)}")
         mark = "."  # a weight has no thousands
+    cells = cells.replace(".", "0")  # as glmnet prints it
     weights = cells.str.lower().map(_SIGNS).fillna(pd.Series(parse_numbers(cells, mark)[0], cells.index))
     if (wrong := ~np.isfinite(weights)).any():
         line = wrong.idxmax()
@@ -93,7 +129,9 @@ def _weights(path: Path, cells: pd.Series, separator: str) -> pd.Series:
     return weights
 
 
-def _columns(path: Path, table: pd.DataFrame, header: list[str]) -> tuple[list[int], int | None]:
+def _columns(
+    path: Path, table: pd.DataFrame, header: list[str], separator: str
+) -> tuple[list[int], int | None]:
     """Those of the genes, and any of the weights."""
 
     def refuse(problem: str) -> NoReturn:
@@ -106,12 +144,24 @@ def _columns(path: Path, table: pd.DataFrame, header: list[str]) -> tuple[list[i
     if header:
         weights = [at for at in _titles(header, _WEIGHTS) if at in table]
         genes = [at for at in _titles(header, _GENES) if at in table] or [table.columns[0]]
+        if genes[0] in weights:
+            refuse("it has weights and no genes")
+        genes.sort(key=lambda at: table[at].map(_is_title).mean() > 0.5)  # full names match nothing
+        telling = [at for at in table if at in numeric or table[at].str.fullmatch(_SIDES).all()]
         if not weights and (
-            unknown := [at for at in numeric if at not in genes and "".join(header[at:][:1])]
+            unknown := [at for at in telling if at not in genes and "".join(header[at:][:1])]
         ):
-            refuse(f"the numbers under {header[unknown[0]]!r} may or may not be weights")
-        # Weights say more than the directions beside them.
-        return genes, max(weights, key=lambda at: table[at].nunique(), default=None)
+            refuse(f"the values under {header[unknown[0]]!r} may or may not be weights")
+        signs = [at for at in weights if table[at].str.lower().isin({*_SIGNS, "1", "+1", "-1"}).all()]
+        if len(sizes := [at for at in weights if at not in signs] or signs) > 1:
+            refuse(f"{header[sizes[0]]!r} and {header[sizes[1]]!r} could both be the weights")
+        if signs and sizes != signs:
+            negative = [(_weights(path, table[at], separator) < 0).any() for at in (sizes[0], signs[0])]
+            if negative == [False, True]:
+                refuse(
+                    f"{header[sizes[0]]!r} has no signs, and {header[signs[0]]!r} may or may not give them"
+                )
+        return genes, next(iter(sizes), None)
     first, *others = table.columns
     if not others:
         return [first], None
@@ -150,16 +200,21 @@ def read_gene_list(path: Path, weighted: bool = True) -> GeneList:
     if len(table) == 1 and not header and not (table.shape[1] == 2 and _is_weight(table.iloc[0, 1])):
         table = table.T
     if weighted:
-        (first, *others), weights = _columns(path, table, header)
+        (first, *others), weights = _columns(path, table, header, separator)
     else:
         first, others, weights = (
             next((at for at in _titles(header, _GENES) if at in table), table.columns[0]),
             [],
             None,
         )
-    table = table[~table[first].str.lower().isin({*NO_VALUE, "(constant)", "(intercept)", "intercept"})]
-    if weights is None:
-        found = gene_list(list(table[first]), path)
+    ids = table[[first, *others[:1]]]
+    ids = ids.mask(ids.map(str.lower).isin(_NO_GENE) | ids.map(TOTAL.fullmatch).notna())
+    # A probe without a symbol still counts, or the coverage would look better than it is.
+    names = ids[first].where(ids[first].notna(), ids.iloc[:, -1]).dropna()
+    if weights is not None:
+        found = _checked(_weights(path, table[weights][names.index], separator).set_axis(names), True, path)
+    elif (signs := names.map(_heading).astype(float)).notna().any():
+        found = _checked(signs.ffill().fillna(1).set_axis(names)[signs.isna().to_numpy()], True, path)
     else:
-        found = _checked(_weights(path, table[weights], separator).set_axis(table[first]), True, path)
-    return found._replace(other_ids=table[others[0]].set_axis(table[first]) if others else None)
+        found = gene_list(list(names), path)
+    return found._replace(other_ids=ids.iloc[:, 1][names.index].set_axis(names).dropna() if others else None)
