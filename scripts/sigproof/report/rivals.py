@@ -63,7 +63,7 @@ class Rivals:
             return ""
         if row.comparison == "better":
             return f"the known signature {name} does better than {row.compared_with}"
-        if z_of(self._paired[name]) < -1:
+        if z_of(self._paired[name]) < 0:  # an unclear loss is no proof of a draw
             return f"{row.compared_with} was not shown to beat the known signature {name}"
         return f"the known signature {name} does as well as {row.compared_with}"
 

@@ -171,6 +171,11 @@ def _scored(study: Study, source: Source, cohort: Cohort, entries: Sequence[_Ent
             scores.setdefault(
                 name, (values[:, table.columns.get_indexer(own.index)] * own.to_numpy()).sum(axis=1)
             )
+    used = pd.Index([feature for own in weights.values() for feature in own.index]).unique()
+    if gaps := cohort.expression[used].isna().to_numpy().sum():
+        cohort.notes.append(
+            f"Missing values of the known signatures' genes filled with their means: {gaps:,}."
+        )
     standard = standardized(np.column_stack([*scores.values(), np.empty((len(table), 0))]))[0].T
     return Known(
         pd.DataFrame(standard, table.index, list(scores)),

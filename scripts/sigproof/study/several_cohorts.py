@@ -10,6 +10,7 @@ from sigproof.data.cohort import Cohort
 from sigproof.data.study import Study
 from sigproof.errors import InputError
 from sigproof.prepare.pipeline import Preparation
+from sigproof.stats.duplicates import FEWEST_FEATURES
 
 
 def _covariates(cohorts: Mapping[str, Cohort]) -> pd.DataFrame:
@@ -48,13 +49,19 @@ def joined(study: Study, cohorts: Mapping[str, Cohort]) -> Cohort:
             for role in ("stratum", "batch", "patient")
         }
         tables.append(samples.assign(**own, cohort=name).rename(index=renamed[name]))
-        notes += [f"{name}. {note}" for note in (*cohort.notes, cohort.outcome, preparation.describe())]
+        said = (*cohort.notes, cohort.outcome, preparation.describe(), *preparation.notes_)
+        notes += [f"{name}. {note}" for note in said]
     samples = pd.concat(tables)
     samples = samples.assign(
         patient=pd.factorize(samples["patient"])[0], **samples.filter(["competing"]).fillna(0).astype(int)
     )
     expression = pd.concat(parts, join="inner").set_axis(samples.index)
     notes.append(f"Together: {len(samples):,} patients and {expression.shape[1]:,} features.")
+    if expression.shape[1] < FEWEST_FEATURES:
+        notes.append(
+            "So few features cannot reveal a patient who was measured again for another cohort. Give such patients "
+            "one id, in the column `patient`, or leave them out."
+        )
     rows_of = pd.concat(
         (cohort.samples.index.to_series() if cohort.rows_of is None else cohort.rows_of)
         .map(renamed[name])
