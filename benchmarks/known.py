@@ -1,0 +1,204 @@
+"""Do the tests of known signatures and random genes hold their level, and how fast are they? All data are simulated.
+
+Takes `speed`, or parts of scenario names, to rerun only those.
+"""
+
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from unittest.mock import patch
+
+import numpy as np
+import pandas as pd
+import yaml
+from threadpoolctl import threadpool_limits
+
+from benchmarks.big_cohort import write_cohort
+from benchmarks.calibration_scenarios import FACTORS, GENES, Scenario, simulate
+from benchmarks.harness import RESULTS, clock_seconds, record
+from sigproof.data.cohort import Cohort
+from sigproof.data.study import NO_MODELS, Study
+from sigproof.datasets.download import Downloads
+from sigproof.models.plan import rival_of
+from sigproof.study.cross_validation import cross_validate
+from sigproof.study.evaluation import known_metrics
+from sigproof.study.external import External, score_external
+from sigproof.study.known import KnownScores, own_tests
+from sigproof.study.known_tables import known_table
+from sigproof.study.predictions import Predictions
+from sigproof.study.random_genes import of_panels
+from sigproof.study.setup import set_up
+from sigproof.study.training import fit_on_everyone
+from sigproof.tasks.metrics import LEVEL, Metrics
+
+DATA_SETS, SIGNATURES, SIZE, SHUFFLES = 200, 6, 8, 99
+FRESH_PER_PATIENT = 10  # the true difference is that in this many times as many new patients
+Findings = Iterator[tuple[str, bool]]
+
+
+@dataclass(frozen=True)
+class Case:
+    test: str
+    scenario: Scenario
+    drawn: bool = False  # the signatures are random genes, and not each a group of co-expressed ones
+
+
+def _cases(task: str, three: Scenario, model: str, signal: dict) -> dict[str, Case]:
+    trained, elsewhere = replace(three, models=(model,)), {"cohorts": 0, "external": 3}
+    return {
+        f"{task}: {label}": case
+        for label, case in {
+            "three cohorts": Case("shuffles", three),
+            "three cohorts, genes echo a covariate": Case("shuffles", replace(three, covariate=1)),
+            "three cohorts, a model": Case("paired", trained),
+            "three external cohorts, a model": Case("paired", replace(trained, **elsewhere)),
+            "three cohorts, signal, random lists": Case("random", replace(three, **signal), drawn=True),
+            "three cohorts, co-expressed lists": Case("random", three),
+        }.items()
+    }
+
+
+_SURVIVAL, _RESPONSE = (Scenario(endpoint, (), 60, cohorts=3) for endpoint in ("survival", "response"))
+_BENEFIT = replace(_SURVIVAL, patients=80, arms=(0.5, 0.5), genes=0.7, treatment=(-0.5, -0.5))
+CASES = (
+    _cases("survival", _SURVIVAL, "profile", {"genes": 0.7})
+    | _cases("response", _RESPONSE, "profile", {"genes": 1.5})
+    | _cases("benefit", _BENEFIT, "interaction", {"interaction": -0.8})
+    | {
+        "survival: three external cohorts, signal, a model": Case(
+            "true difference", Scenario("survival", ("profile",), 60, genes=0.7, external=3)
+        ),
+        "survival: three cohorts, the panel": Case("panel", replace(_SURVIVAL, models=("panel",))),
+    }
+)
+
+
+def signatures(drawn: bool, rng: np.random.Generator) -> dict[str, list[str]]:
+    """Every other one declares its direction."""
+    pools = [np.arange(GENES)] * FACTORS if drawn else np.split(np.arange(GENES), FACTORS)
+    return {
+        f"list{number}": [
+            "+" * (number % 2) + f"gene{gene}" for gene in rng.choice(pool, SIZE, replace=False)
+        ]
+        for number, pool in enumerate(pools[:SIGNATURES])
+    }
+
+
+def _measured(study: Study, cohort: Cohort, frozen: dict) -> tuple[KnownScores, Metrics]:
+    own = KnownScores(study, cohort)
+    others = {name: KnownScores(study, other, own.signs()) for name, other in cohort.external.items()}
+    external: dict[str, External] = {
+        name: score_external(study, name, other, frozen, own.task.endpoint.times(study, cohort.samples))
+        for name, other in cohort.external.items()
+    }
+    inside = (
+        Predictions(pd.DataFrame(columns=["model", "repeat"])) if external else cross_validate(study, cohort)
+    )
+    return own, known_metrics(own, others, inside, external)
+
+
+def _table(own: KnownScores, metrics: Metrics, comparisons: dict) -> pd.DataFrame:
+    factor = pd.DataFrame(columns=["model", "correlation"])
+    return known_table(own, metrics, comparisons, factor, rival_of(own.study))
+
+
+def findings(case: Case, seed: int) -> Findings:
+    """Each test, and whether it found something. There is nothing to find."""
+    scenario, rng = case.scenario, np.random.default_rng([seed, *repr(case.scenario).encode()])
+    changes = {"known": signatures(case.drawn, rng), "permutations": SHUFFLES * (case.test == "shuffles")}
+    changes |= {} if scenario.models else {"models": {NO_MODELS: {}}}
+    study = scenario.study(seed).model_copy(update=changes)
+
+    def cohorts(patients: int) -> Cohort:
+        return set_up(
+            study,
+            Downloads("unused", offline=True),
+            read=lambda _, source: simulate(scenario, patients, rng, int(source.dataset)),
+        )
+
+    cohort = cohorts(scenario.patients)
+    own = KnownScores(study, cohort)
+    if case.test == "shuffles":
+        measure = own.task.added if study.covariates else own.task.primary
+        tests = [test for key, test in own_tests(own).items() if key.measure == measure]
+        yield "any signature", min(test.p_adjusted for test in tests) <= LEVEL
+    elif case.test == "random":
+        table = _table(own, Metrics(), dict(own.against_random_genes()))
+        yield "random genes, any signature", table["random_p_adjusted"].min() <= LEVEL
+        yield "random genes, one signature", table["random_p"][seed % SIGNATURES] <= LEVEL
+    elif case.test == "panel":
+        for _, comparison in of_panels(own.task, cohort, cross_validate(study, cohort)):
+            yield "random genes", comparison.p() <= LEVEL
+    else:
+        frozen = fit_on_everyone(study, cohort) if study.external else {}
+        own, metrics = _measured(study, cohort, frozen)
+        one = {"model": own.names[seed % SIGNATURES], "measure": own.measures.difference}
+        (paired,), truth = metrics.overall(bool(frozen)).where(**one), own.measures.difference.chance
+        if case.test == "true difference":
+            cohort.external = cohorts(scenario.patients * FRESH_PER_PATIENT).external
+            truth = _measured(study, cohort, frozen)[1].overall(True).where(**one)[0].estimate
+        else:
+            table = _table(own, metrics, {})
+            yield "paired, any signature", table["comparison"].isin(["better", "worse"]).any()
+            yield from [("any signature", table["external_p_adjusted"].min() <= LEVEL)] if frozen else ()
+        yield "paired, one signature", not paired.reason and not paired.allows(truth)
+
+
+def error_rates(wanted: tuple[str, ...]) -> None:
+    path = RESULTS / "known.tsv"
+    tables = dict(list(pd.read_csv(path, sep="\t").groupby("scenario"))) if path.exists() else {}
+    for name, case in CASES.items():
+        if not wanted or any(part in name for part in wanted):
+            with threadpool_limits(1), patch("sigproof.study.known.MANY_PERMUTATIONS", SHUFFLES):
+                rows = [(name, *each) for seed in range(DATA_SETS) for each in findings(case, seed)]
+            found = pd.DataFrame(rows, columns=["scenario", "test", "rejected"]).groupby(["scenario", "test"])
+            tables[name] = found["rejected"].agg(data_sets="size", rejected="mean").reset_index()
+            record("known", pd.concat(tables[each] for each in CASES if each in tables))
+
+
+def _seconds(folder: Path, **keys: object) -> float:
+    """By the clock on two cores, from the files to the report."""
+    folder.mkdir()
+    study = {"task": "survival", "simulated": True} | keys
+    (folder / "study.yaml").write_text(yaml.safe_dump({"studies": {"study": study}}))
+    arguments = ["--cores", 2, "--directory", folder, "--configfile", folder / "study.yaml"]
+    return clock_seconds(Path(sys.executable).with_name("sigproof"), "run", *arguments, repeats=1)
+
+
+def _in_ten(files: dict[str, str], folder: Path) -> dict[str, dict[str, str]]:
+    expression, samples = (
+        pd.read_csv(files[key], sep="\t", index_col=0) for key in ("expression", "samples")
+    )
+    cohorts = {}
+    for number, ids in enumerate(np.split(samples.index.to_numpy(), 10)):
+        own = cohorts[f"cohort{number}"] = {key: str(folder / f"{key}{number}.tsv") for key in files}
+        expression[ids].to_csv(own["expression"], sep="\t")
+        samples.loc[ids].to_csv(own["samples"], sep="\t")
+    return cohorts
+
+
+def speed() -> None:
+    with TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        files = write_cohort(folder, 500, 20_000)
+        (gmt := folder / "known.gmt").write_text(
+            "".join((folder / "sets.gmt").read_text().splitlines(True)[:100])
+        )
+        cohorts, known = _in_ten(files, folder), {"known": str(gmt), "models": "none"}
+        studies = {
+            "100 known signatures, one cohort": files | known,
+            "100 known signatures, ten cohorts": {"cohorts": cohorts} | known,
+            "profile and panel, one cohort in ten folds": files | {"folds": 10, "permutations": 99},
+            "profile and panel, ten cohorts": {"cohorts": cohorts, "permutations": 99},
+        }
+        rows = [(work, _seconds(folder / str(at), **keys)) for at, (work, keys) in enumerate(studies.items())]
+    record("known_speed", pd.DataFrame(rows, columns=["work", "seconds"]))
+
+
+if __name__ == "__main__":
+    wanted = tuple(sys.argv[1:])
+    if wanted in ((), ("speed",)):
+        speed()
+    error_rates(wanted)
