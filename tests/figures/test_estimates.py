@@ -8,12 +8,15 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.stats import binomtest
 
 from sigproof.stats.classification import auc
 from sigproof.stats.incidence import cumulative_incidence
 from sigproof.stats.intervals import incidence_errors
 from sigproof.stats.probabilities import status_at, weighted_roc
 from sigproof.tasks.binary import Binary
+from sigproof.tasks.estimate import EVERYONE
+from sigproof.tasks.metrics import summarised
 from sigproof.tasks.one_arm import OneArm
 from sigproof.tasks.probabilities import net_benefit
 from sigproof.tasks.time_to_event import TimeToEvent
@@ -104,3 +107,62 @@ def test_a_covariates_unit_does_not_decide_whether_it_can_be_estimated():
     assert tiny["univariable_or", "age, per 1e-05"][2:4] == pytest.approx(
         usual["univariable_or", "age, per 10"][2:4]
     )
+
+
+def rows_of(task, calls):
+    return {
+        (row.measure.key, row.group.label): row for row in summarised("model", task.estimates(calls), "A")
+    }
+
+
+def test_a_covariate_level_without_events_leaves_the_treatments_ratio_estimable():
+    task, table, roles = TwoArms(TimeToEvent()), patients(), ("time", "event", "arm")
+    spared = table["stage"] == "II"
+    found = estimates(task, calls_of(table.assign(cause=table["cause"] * ~spared), roles))
+    without = estimates(task, calls_of(table[~spared].reset_index(drop=True), roles))
+    for group in ("all", "benefit", "no benefit"):  # in the limit, those patients leave the risk sets
+        assert found["hr", group][2:4] == pytest.approx(without["hr", group][2:4], abs=1e-4)
+    untreated = estimates(task, calls_of(table.assign(cause=table["cause"] * (table["arm"] == 0)), roles))
+    assert "has no event" in untreated["hr", "all"].reason
+
+
+def test_a_rate_of_0_or_100_percent_has_wilsons_interval():
+    table = patients()
+    table["response"] *= table["score"] > 0
+    rows = rows_of(OneArm(Binary()), calls_of(table, ["response"]))
+    low, responders = (table["score"] <= 0).sum(), table["response"].sum()
+    for key, hits, trials in [
+        (("npv", "all"), low, low),
+        (("sensitivity", "all"), responders, responders),
+        (("observed_risk", "risk quartile 1"), 0, 60),
+    ]:
+        expected = binomtest(hits, trials).proportion_ci(method="wilson")
+        assert (rows[key].lower, rows[key].upper) == pytest.approx(tuple(expected))
+
+
+def test_a_few_treated_patients_without_a_response_do_not_prove_harm():
+    table = patients(400).assign(age=60.0, stage=pd.Categorical(["I"] * 400))
+    others = table["score"] <= 0
+    table = table.drop(table.index[others & (table["arm"] == 1)][8:]).reset_index(drop=True)
+    others, every = table["score"] <= 0, np.arange(len(table)) % 6 == 0
+    table.loc[others, "response"] = (every & (table["arm"] == 0)).astype(int)
+    rows = rows_of(TwoArms(Binary()), calls_of(table, ["response", "arm"]))
+    assert (rows["rate_treated", "no benefit"].estimate, rows["rate_treated", "no benefit"].n) == (0, 8)
+    assert rows["rate_treated", "no benefit"].upper == pytest.approx(0.324, abs=0.001)
+    assert rows["rate_control", "no benefit"].lower > 0.05
+    assert rows["risk_difference", "no benefit"].allows(0)
+    assert rows["response_gain_over_all", "all"].allows(0)
+
+
+def test_a_difference_of_rates_stays_within_one():
+    rows = rows_of(TwoArms(Binary()), calls_of(patients(16), ["response", "arm"]))
+    bounds = [(row.lower, row.upper) for (key, _), row in rows.items() if key == "risk_difference"]
+    assert np.nanmax(np.abs(bounds)) == 1
+
+
+@pytest.mark.parametrize("name", ENDPOINTS)
+def test_other_seeds_and_panel_sizes_are_measured_as_the_reported_ratio_is(name):
+    endpoint, roles = ENDPOINTS[name]
+    task, calls = TwoArms(endpoint), calls_of(patients(80), (*roles, "arm"))
+    value = task.primary.from_statistic(task.statistics(calls, "estimate")[task.primary, EVERYONE])
+    assert value == pytest.approx(rows_of(task, calls)[task.primary.key, "all"].estimate)

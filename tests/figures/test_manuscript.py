@@ -2,19 +2,24 @@
 
 import html
 import re
+from dataclasses import replace
 from io import BytesIO
 from zipfile import ZipFile
 
 import numpy as np
 import pandas as pd
 import pytest
+from lifelines import AalenJohansenFitter
 
 from sigproof.data.cells import counted
 from sigproof.errors import some
 from sigproof.report.anonymous import without_ids
 from sigproof.report.page import report_of
+from sigproof.tasks import metrics
+from sigproof.tasks.lookup import task_of
 from sigproof.tasks.shown import words
 from sigproof.tasks.shown.endpoints import median_follow_up
+from sigproof.tasks.shown.lookup import shown_for
 from support.forecasts import patients
 from support.studies import files_of, metric, result_of, simulated_tables
 
@@ -153,6 +158,78 @@ def test_competing_events_give_incidences_and_cause_specific_hazards(tmp_path):
     curve = table_of(report, "figures/kaplan_meier_arms.tsv").query("group == 'treated'")
     reached = curve["incidence"][curve["time"] <= result.evaluation.horizon].iloc[-1]
     assert reached == pytest.approx(metric(result, "rate_treated")["estimate"])
+
+
+@pytest.mark.slow
+def test_a_prognosis_with_competing_events_from_files_to_page(tmp_path):
+    expression, samples, sets = simulated_tables(patients=240, treated_hazard=4)
+    samples["event"] *= 1 + (samples["age"] > 65)
+    keys = {"models": {}, "event_value": 1, "competing_value": 2, "horizon": 24.5, "time_unit": "months"}
+    result = result_of(tmp_path, "survival", (expression, samples, sets), **keys)
+    report = report_for(result)
+    text = text_of(report)
+    assert not re.search("(?i)(?<!cause-specific )hazard ratio(?! of 0.7)|Kaplan–Meier curves", text)
+    assert f"{(samples['event'] == 2).sum()} competing events" in text
+    assert "Aalen OO" in text
+
+    def incidence(group):
+        fit = AalenJohansenFitter(calculate_variance=False, jitter_level=1e-7, seed=0)
+        return fit.fit(group["time"], group["event"], 1).cumulative_density_.loc[:24.5].iloc[-1, 0]
+
+    high = samples.loc[result.predictions.query("model == 'panel' and `class` == 'high risk'")["sample"]]
+    curve = table_of(report, "figures/kaplan_meier.tsv").query("group == 'High risk' and time <= 24.5")
+    assert curve["incidence"].iloc[-1] == pytest.approx(incidence(high), abs=0.002)
+    assert metric(result, "ppv", model="panel")["estimate"] == pytest.approx(curve["incidence"].iloc[-1])
+    assert metric(result, "observed_risk")["estimate"] == pytest.approx(incidence(samples), abs=0.002)
+    predicted = result.signatures["panel"].predict(expression, times=[24.5])["incidence_at_24.5"]
+    assert predicted.mean() == pytest.approx(incidence(samples), abs=0.04)
+
+
+@pytest.mark.slow
+def test_a_panel_is_never_drawn_with_more_genes_than_it_could_have(tmp_path):
+    genes = [f"gene{number}" for number in range(1, 13)]
+    result = result_of(tmp_path, "response", models={}, genes=genes, repeats=1)
+    sizes = result.tables["panel_sizes"].set_index("genes")["auc"]
+    assert list(sizes.index) == [2, 3, 5, 10, 12]
+    assert sizes[12] == pytest.approx(metric(result, "auc", model="panel")["estimate"])
+
+
+def test_the_table_of_expected_risks_is_what_predict_gives(untidy):
+    result, report = untidy
+    table = report.page.partition("for some scores of the panel</summary>")[2].partition("</table>")[0]
+    cells = re.findall(r"<td>([^<%]*)", table.replace("−", "-"))
+    _, scores, risks = np.array(cells, float).reshape(5, 3).T
+    signature = result.signatures["panel"]
+    predicted = signature.predict(result.cohort.expression, times=[36.5]).sort_values("raw_score")
+    expected = np.interp(scores[1:-1], predicted["raw_score"], 1 - predicted["survival_at_36.5"])
+    assert risks[1:-1] == pytest.approx(100 * expected, abs=0.7)
+
+
+def with_tests(result, p_values):
+    """The result with made-up tests: (model, metric) → p by itself, and allowing for the other models."""
+
+    def tested(row):
+        p = p_values.get((row.model, row.measure.key))
+        own = p and row.group.label == "all" and not row.external
+        return replace(row, test=metrics.Test("plain", 1, np.zeros(20), *p)) if own else row
+
+    evaluation = replace(result.evaluation, metrics=metrics.Metrics(map(tested, result.evaluation.metrics)))
+    return replace(result, evaluation=evaluation)
+
+
+def test_a_p_value_that_differs_from_that_of_the_metrics_is_given_beside_it(untidy):
+    result = with_tests(untidy[0], {("panel", "c_index"): (0.01, 0.3)})
+    (row,) = (row for row in result.evaluation.metrics.where(external=False) if row.test)
+    assert metric(result, "c_index", model="panel")["p"] == 0.01
+    assert shown_for(task_of(result.study, result.cohort)).p(row) == "one-sided p = 0.3, by itself p = 0.01"
+
+
+@pytest.mark.parametrize(("p", "claimed"), [(0.01, True), (0.3, False)])
+def test_a_gain_over_the_covariates_is_claimed_only_for_a_model_that_predicts(untidy, p, claimed):
+    tests = {("profile", "c_index"): (p, p), ("profile", "c_index_gain"): (0.02, 0.02)}
+    answer = " ".join(with_tests(untidy[0], tests).verdict.sentences)
+    assert ("carries information beyond" in answer) == claimed
+    assert "In the external cohort, the C-index gained over the covariates is" in answer
 
 
 @pytest.mark.slow

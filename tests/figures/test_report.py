@@ -33,7 +33,7 @@ def rendered(page, width):
     ("task", "figures"),
     [
         ("benefit", {"kaplan_meier", "forest", "hr_by_class_size", "ensemble_size", "score_quartiles"}),
-        ("survival", {"kaplan_meier", "calibration", "models", "important_genes"}),
+        ("survival", {"kaplan_meier", "calibration", "decision_curves", "important_genes"}),
         ("response", {"roc", "operating_points", "markers", "important_genes"}),
     ],
 )

@@ -44,22 +44,36 @@ def forest_plot(table: pd.DataFrame, axis_label: str, reference: float, ratios: 
     return Plot(figure, table.drop(columns=["text", "pooled"]))
 
 
-def ranked_bars(
-    panels: dict[str, pd.Series], axis_label: str | list[str], width: float | None = None
-) -> Plot:
+def _bar_table(panels: dict[str, pd.Series]) -> pd.DataFrame:
+    return pd.concat(panels, names=["panel", "label"]).reset_index(name="value")
+
+
+@journal_style
+def bars_by_panel(panels: dict[str, pd.Series], axis_labels: list[str]) -> Plot:
+    """`ranked_bars` at a journal's size."""
+    labels = [[fitted(label, 1.6) for label in values.index] for values in panels.values()]
+    bars, left = max(map(len, labels)), max(map(width_of, labels)) + 0.15
+    figure, grid = sheet(len(panels), max(0.135 * bars, 0.4), Margins(left, 0.2, 0.27, 0.42))
+    for axes, (title, values), own, about in zip(grid, panels.items(), labels, axis_labels, strict=True):
+        axes.barh(range(len(values)), values, color=BLUE)
+        axes.set(ylim=(bars - 0.4, -0.6), yticks=[])
+        for row, label in enumerate(own):
+            axes.text(-0.02, row, label, transform=axes.get_yaxis_transform(), ha="right", va="center")
+        axes.locator_params("x", nbins=3)
+        label_axes(axes, about, title=title)
+    return Plot(figure, _bar_table(panels))
+
+
+def ranked_bars(panels: dict[str, pd.Series], axis_label: str) -> Plot:
     """One panel for each title, with the bars in the order given."""
     bars = max(map(len, panels.values()))
     figure, grid = panel_grid(len(panels), (3.2, 0.9 + 0.18 * bars), extra_width=2.4)
-    figure.set_figwidth(width or figure.get_figwidth())
-    labels = [axis_label] * len(panels) if isinstance(axis_label, str) else axis_label
-    for axes, (title, values), about in zip(grid, panels.items(), labels, strict=True):
+    for axes, (title, values) in zip(grid, panels.items(), strict=True):
         axes.barh(range(len(values)), values, color=BLUE)
-        axes.set_yticks(
-            range(len(values)), [short(label, 26 if width else 48) for label in values.index], fontsize=8
-        )
-        axes.set(title=title, xlabel=about, ylim=(bars - 0.4, -0.6))
+        axes.set_yticks(range(len(values)), [short(label, 48) for label in values.index], fontsize=8)
+        axes.set(title=title, xlabel=axis_label, ylim=(bars - 0.4, -0.6))
         axes.locator_params("x", nbins=4)
-    return Plot(figure, pd.concat(panels, names=["panel", "label"]).reset_index(name="value"))
+    return Plot(figure, _bar_table(panels))
 
 
 @journal_style

@@ -96,7 +96,14 @@ def line_panels(
             if groups:
                 along = along.map(groups.index) + 0.4 * (place - (len(names) - 1) / 2) / len(names)
             look = {"ls": "" if groups else style, "marker": marker if points or groups else ""}
-            axes.plot(along, own[y.column], color=colour, label=keys[title, name], clip_on=not points, **look)
+            axes.plot(
+                along,
+                own[y.column],
+                color=colour,
+                label=keys[title, name],
+                clip_on=not (points or groups),
+                **look,
+            )
             if "lower" in own:
                 axes.vlines(along, own["lower"], own["upper"], color=colour, linewidth=0.7)
         if (title, "") in keys:

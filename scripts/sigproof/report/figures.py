@@ -6,8 +6,7 @@ import numpy as np
 import pandas as pd
 
 from sigproof.figures.benefit import ensemble_sizes
-from sigproof.figures.estimates import null_distributions, ranked_bars
-from sigproof.figures.sheet import TWO_COLUMNS
+from sigproof.figures.estimates import bars_by_panel, null_distributions
 from sigproof.models.registry import MODELS
 from sigproof.report.panel import gene_labels
 from sigproof.study.predictions import Predictions
@@ -67,7 +66,7 @@ def _cohorts(view: View, shown: Shown) -> Iterator[Exhibit]:
                 if view.inside.independent
                 else ", and its interval is widened because they train each other's models."
             )
-        ) * bool(view.left_out)
+        ) * bool(view.left_out) + shown.lacking(lines)
         plot = shown.forest(lines, primary.label, diamonds)
         yield Exhibit("cohorts", "main", f"The {primary.name} in each cohort", note, plot, leading=True)
 
@@ -79,8 +78,8 @@ def _models(view: View, shown: Shown) -> Iterator[Exhibit]:
         for each in view.summaries
         for model in models
     ]
-    if lines:
-        note = "The dotted line is no prediction at all."
+    if set(models) - {*view.models, view.clinical}:  # the others are in the table of performance
+        note = "The dotted line is no prediction at all." + shown.lacking(lines)
         yield Exhibit(
             "models", "supplement", "The models side by side", note, shown.forest(lines, primary.label)
         )
@@ -89,12 +88,15 @@ def _models(view: View, shown: Shown) -> Iterator[Exhibit]:
 def _levels(view: View, shown: Shown) -> Iterator[Exhibit]:
     model, lines = view.models[0], list[Line]()
     for setting in view.settings:
-        calls = setting.calls[model][0]
+        calls, own = setting.calls[model][0], list[Line]()
         for row in setting.rows(model, shown.by_level, "level"):
             samples = calls.patients.take(calls.levels[row.group.label]).table()
             outcomes = shown.task.endpoint.scarcest(samples)[1]
             if row.n >= _FEWEST_IN_LEVEL and outcomes >= _FEWEST_OUTCOMES and not row.reason:
-                lines.append((setting.title, f"{row.group.label}, {shown.endpoint.counts(samples)}", row))
+                own += [(setting.title, f"{row.group.label}, {shown.endpoint.counts(samples)}", row)] * (
+                    row.n < len(calls.score)
+                )
+        lines += own * (len(own) > 1)  # one alone has nothing to be compared with
     if lines:
         note = (
             f"Subgroups with under {_FEWEST_IN_LEVEL} patients or {_FEWEST_OUTCOMES} of an outcome, or without an "
@@ -116,7 +118,9 @@ def _permutations(view: View, shown: Shown) -> Iterator[Exhibit]:
         )
         note = "The line is the real result, and the bars are the whole analysis rerun on shuffled cohorts."
         if any(test.p_adjusted > test.p for _, test in tests):
-            note += " A p-value exceeds its tail where it allows for other models."
+            note += " The first of two p-values allows for the other models."
+        if any(test.scheme == "covariates" for _, test in tests):
+            note += " Shuffles keep what the covariates predict, so they need not centre on no effect."
         plot = null_distributions(draws, real, shown.statistic, "Shuffles")
         yield Exhibit("permutations", "supplement", "The permutation tests", note, plot, external=False)
 
@@ -134,8 +138,8 @@ def _genes(view: View, panel: str | None) -> Iterator[Exhibit]:
             bars[view.label(model)] = top[column].set_axis(gene_labels(view, list(top["feature"])))
             labels.append(label)
     if bars:
-        plot = ranked_bars(bars, labels, TWO_COLUMNS)
-        note = "Across the folds. They mean little unless the model predicts."
+        plot = bars_by_panel(bars, labels)
+        note = "Across the folds. Importance is on each model's own scale, and means little unless the model predicts."
         yield Exhibit(
             "important_genes",
             "supplement",
@@ -165,13 +169,13 @@ def _gene_sets(view: View, predictions: Predictions) -> Iterator[Exhibit]:
             "Its chosen sets hold these more often than the whole collection does.",
         )
         yield exhibit(
-            "over_represented_genes", title, note, ranked_bars({"GESTURE": top}, "−log10 p (uncorrected)")
+            "over_represented_genes", title, note, bars_by_panel({"GESTURE": top}, ["−log10 p (uncorrected)"])
         )
     if "gene_sets" in view.tables:
         rows = view.tables["gene_sets"].groupby(["repeat", "fold"]).head(5)[["fold", "set", "description"]]
         grid = Grid(["Fold", "Set", "Description"], rows.fillna("").astype(str).to_numpy().tolist())
         yield exhibit("gene_sets", "GESTURE's first gene sets in each fold", "", grid)
-    if "set_importance" in view.tables:
+    if "set_importance" in view.tables and view.study.gene_sets != "random":
         rows = view.tables["set_importance"].groupby("model").head(10).fillna({"description": ""})
         cells = [
             [view.label(row.model), str(row.set), row.description, three_digits(row.importance)]

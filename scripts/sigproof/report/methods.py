@@ -1,5 +1,6 @@
 """The methods section, from what really ran."""
 
+import re
 from collections.abc import Iterable, Iterator
 
 from sigproof.models.plan import families_of
@@ -12,10 +13,13 @@ from sigproof.study.evaluation import Evaluation
 from sigproof.study.external import SHUFFLES
 from sigproof.study.jobs import schemes_of
 from sigproof.study.statistics import ENOUGH_EXCEEDANCES
+from sigproof.tasks.estimate import MOST_REPLICATES
 from sigproof.tasks.shown.shown import Shown
 from sigproof.tasks.shown.view import View
 from sigproof.tasks.shown.words import capitalised, count, listed
 
+_SHARE = re.compile(r"Features (matched to genes|that all cohorts share).*\((\d+%)\)\.")
+_NOT_IN_RESULTS = ("lifelines", "snakemake")  # recorded in a signature, though no estimate comes from them
 _SOURCES = {
     "DESeq2": "DESeq2 size factors follow Anders and Huber (2010).",
     "ComBat": "ComBat is by Johnson (2007).",
@@ -72,9 +76,22 @@ class Methods:
             yield "Patients who occurred in two cohorts were looked for, and counted once."
         yield from self.shown.endpoint.methods(view)
         if study.covariates:
-            yield f"We allowed for {listed(study.covariates)} as covariates, with numbers as linear terms."
+            yield f"We allowed for {listed(study.covariates)}."
+            numbers = cohort.covariates.select_dtypes("number")
+            if linear := [str(name) for name, column in numbers.items() if column.nunique() > 2]:
+                yield f"The effect of {listed(linear)} was taken as linear."
             if any(source.covariates.isna().any(axis=None) for source in sources_of(view)):
-                yield "A missing one took the training mean in a prediction, and its cohort's mean in a reported ratio."
+                yield "A missing covariate took the training mean in a prediction, and its cohort's mean in a ratio."
+
+    def _shares(self) -> Iterator[str]:
+        found: dict[str, list[str]] = {}
+        for source in sources_of(self.view):
+            name = source.title[0].lower() + source.title[1:]
+            for match in filter(None, map(_SHARE.fullmatch, source.notes)):
+                article = "the " * (not name.startswith("cohort"))
+                found.setdefault(match[1], []).append(f"{match[2]} in {article}{name}")
+        for what, shares in found.items():
+            yield f"The share of features {what.replace('share', 'had')} was {listed(shares)}."
 
     def expression(self) -> Iterator[str]:
         cohort, about = self.view.cohort, self.trained.get(self.view.models[0], {})
@@ -93,6 +110,7 @@ class Methods:
                 else f", of which the models could use {len(cohort.candidates):,}."
             )
         )
+        yield from self._shares()
         prepared = about.get("preparation", "")
         if self.study.cohorts:
             own = (
@@ -122,7 +140,8 @@ class Methods:
             if about["no_signature"]:
                 yield f"Fitted on everyone, it found no signature ({about['no_signature']})."
         if sets := len(self.view.cohort.gene_sets):
-            yield f"The models were given {count(sets, 'gene set')}."
+            drawn = ", drawn at random" * (self.study.gene_sets == "random")
+            yield f"The models were given {count(sets, 'gene set')}{drawn}."
         yield f"A score is a percentile of the training scores. {self.shown.classes(self.view)}"
         yield "Probabilities come from a regression on scores that training patients got from fits that left them out."
 
@@ -167,7 +186,7 @@ class Methods:
         names, schemes = self.view.names, schemes_of(study)
         if first.permutations:
             plain = f"the outcomes were shuffled{self._within()}"
-            alike = f"outcomes moved with their covariates, among patients alike in those{self._within()}"
+            alike = f"outcomes and covariates were shuffled together{self._within()}, among patients alike in them"
             how = "; to test the gain over the covariates, ".join(
                 plain if scheme == "plain" else alike for scheme in schemes
             )
@@ -200,7 +219,11 @@ class Methods:
 
     def intervals(self) -> Iterator[str]:
         study = self.study
-        yield "Intervals are Wald's for ratios and slopes, and by the jackknife otherwise."
+        yield (
+            "Intervals are Wald's for regression ratios and slopes. Others rest on a jackknife over up to "
+            f"{MOST_REPLICATES} groups of patients, and take Wilson's form for values between 0 and 1. A rate of 0% "
+            "or 100% gets Wilson's interval for its number of patients."
+        )
         if study.trains:
             yield (
                 "For cross-validated results their variance is doubled, since the folds train each other's models. "
@@ -216,9 +239,11 @@ class Methods:
 
     def software(self) -> Iterator[str]:
         used = next((about["versions"] for about in self.trained.values()), None) or versions()
-        packages = listed(f"{name} {version}" for name, version in used.items())
+        packages = listed(
+            f"{name} {version}" for name, version in used.items() if name not in _NOT_IN_RESULTS
+        )
         yield f"We used {packages}, with the seed {self.study.seed}."
-        yield "The report follows REMARK (McShane 2005) and TRIPOD+AI (Collins 2024)."
+        yield "Checklists for REMARK (McShane 2005) and TRIPOD+AI (Collins 2024) accompany the report."
 
     def sections(self, on_known: Iterator[str]) -> dict[str, list[str]]:
         """Paragraphs, by heading."""

@@ -7,6 +7,7 @@ import pandas as pd
 
 from sigproof.figures.diagrams import heat_map
 from sigproof.figures.lines import Axis, line_panels
+from sigproof.signature.expected import risks_of
 from sigproof.signature.formula import formula_of
 from sigproof.signature.scoring import Signature
 from sigproof.tasks.shown.shown import Shown
@@ -14,6 +15,7 @@ from sigproof.tasks.shown.view import Exhibit, Grid, View
 from sigproof.tasks.shown.words import count, decimal, listed
 
 _FEWEST_IN_GROUP, _MOST_GROUPS, _MOST_ROWS = 8, 10, 50
+_PERCENTILES = (0.05, 0.25, 0.5, 0.75, 0.95)
 
 
 def gene_labels(view: View, features: list[str]) -> list[str]:
@@ -84,29 +86,59 @@ class PanelReport:
             "panel",
             "The panel's genes by score",
             f"Each cell is a gene's mean in a group of about {len(score) // groups} patients, ordered by their "
-            "cross-validated score. Genes run from the highest weight to the lowest.",
+            "cross-validated score. Genes run from the highest weight to the lowest. They were chosen on these "
+            "patients, so the pattern describes the score and is no evidence that it predicts.",
             heat_map(means.rename_axis("gene"), "Score group, from low to high", "Mean expression (SD)"),
             external=False,
         )
+
+    def _expected(self) -> Iterator[Exhibit]:
+        """With the formula, it lets a reader get a probability from the paper alone."""
+        view, signature = self.view, self.signature
+        *weights, constant = signature.estimator.formula()["weight"]
+        scores, weights = np.quantile(signature.training_scores, _PERCENTILES), np.array(weights)
+        values = pd.DataFrame(
+            np.outer(scores - constant, weights / (weights @ weights)), columns=signature.features
+        )
+        risks = risks_of(signature.estimator, signature.outlook, values, scores, None, view.times[-1:])
+        control, treated = view.cohort.arms
+        titles = {"alone": "Predicted", "treated": f"On {treated}", "control": f"On {control}"}
+        rows = [
+            [
+                f"{100 * share:g}",
+                f"{score:.3g}".replace("-", "−"),
+                *(f"{each[row, 0]:.0%}" for each in risks.values()),
+            ]
+            for row, (share, score) in enumerate(zip(_PERCENTILES, scores, strict=True))
+        ]
+        grid = Grid(["Percentile in training", "Raw score", *(titles[basis] for basis in risks)], rows)
+        note = "From the fit on all patients"
+        note += ", at their average covariates" * ("treated" in risks and bool(view.study.covariates))
+        note += ". It holds only for patients like them. calculator.html gives it for any score."
+        title = f"The predicted {self.shown.endpoint.chance(view)}, for some scores of the panel"
+        yield from [Exhibit("expected", "panel", title, note, grid, external=False)] if risks else ()
 
     def exhibits(self) -> Iterator[Exhibit]:
         view, primary = self.view, self.shown.task.primary
         columns = gene_labels(view, self.features), map(_exact, self.formula["weight"]), map(str, self.chosen)
         header = ["Gene", "Weight", f"Folds that chose it, of {self.fits}"]
         grid = Grid(header, list(map(list, zip(*columns, strict=True))))
-        note = f"{self.rule()} {self.takes()} calculator.html also gives the expected outcome."
+        note = f"{self.rule()} {self.takes()}"
         yield Exhibit("formula", "panel", "The panel's formula", note, grid, external=False)
+        yield from self._expected()
         x = Axis(
             "genes", "Genes in the panel", None, [size for size in self.sizes["genes"] if size != 15], True
         )
         table = self.sizes.assign(model=view.inside.title)
+        y = Axis(primary.key, primary.label, log=primary.scale == "log")
         yield Exhibit(
             "panel_sizes",
             "panel",
             "Accuracy against the panel's size",
             "Each fold chose its own genes. The size was fixed beforehand, and one picked from this curve would look "
-            "better than it is. The level line is chance.",
-            line_panels(table, x, Axis(primary.key, primary.label), reference=primary.chance, points=True),
+            "better than it is. The level line is chance, and "
+            f"{'lower' if primary.better < 0 else 'higher'} is better.",
+            line_panels(table, x, y, reference=primary.chance, points=True),
             external=False,
         )
         yield from self._heat_map()
@@ -117,8 +149,8 @@ class PanelReport:
         return (
             f"Fitted on all patients, the panel has {count(len(self.features), 'gene')}, of which "
             f"{(2 * self.chosen > self.fits).sum() or 'none'} were also chosen in more than half of the "
-            f"{self.fits} folds"
-            f"{view.see('formula', 'panel_heat_map')}. Other genes might do as well, so a place in the panel is no "
+            f"{self.fits} folds{view.see('formula', 'expected', 'panel_heat_map')}. "
+            "Other genes might do as well, so a place in the panel is no "
             f"evidence of a role in the disease. With {self.sizes['genes'].min()} to {self.sizes['genes'].max()} "
             f"genes, the cross-validated {primary.name} lay between {decimal(values.min())} and "
             f"{decimal(values.max())}{view.see('panel_sizes')}."

@@ -16,6 +16,10 @@ from sigproof.tasks.shown.words import count, listed, three_digits
 
 _LEFT_OUT = re.compile(r"Samples left out, as (.*): ([\d,]+)\.", re.DOTALL)
 _COUNTED = re.compile(r"(?:Analysed|Patients): ([\d,]+)")
+_FOR_READERS = {
+    "they have no response": "their response is unknown",
+    "their arm is in neither `treatment` nor `control`": "they were in other arms",
+}
 _MOST_VALUES, _MOST_LEVELS = 6, 12
 
 
@@ -59,7 +63,8 @@ def _left_out(source: Source) -> dict[str, int]:
     found: dict[str, int] = {}
     for note in map(without_ids, source.notes):
         if match := _LEFT_OUT.fullmatch(note):
-            found[match[1]] = found.get(match[1], 0) + int(match[2].replace(",", ""))
+            why = _FOR_READERS.get(match[1], match[1].replace("`", ""))
+            found[why] = found.get(why, 0) + int(match[2].replace(",", ""))
     sizes = [int(match[1].replace(",", "")) for note in source.notes if (match := _COUNTED.match(note))]
     merged = sizes[0] - sizes[-1] if sizes else 0
     return found | ({"they were merged with another sample of the same patient": merged} if merged else {})
@@ -134,7 +139,7 @@ def _by_class(view: View, shown: Shown) -> Exhibit:
         high = setting.calls[model][0].high
         if len(high) == len(cohort.samples):  # given folds may leave some patients without a class
             for name, rows in zip(TASKS[view.study.task].classes, (~high, high), strict=True):
-                groups[f"{setting.title}, {name}"] = cohort.samples[rows], cohort.covariates[rows]
+                groups[f"{setting.title}, class “{name}”"] = cohort.samples[rows], cohort.covariates[rows]
     note = "Classes are those of the first repeat." * (len(view.inside.calls[model]) > 1)
     grid = _side_by_side(view, shown, groups) if groups else Grid([], [])
     return Exhibit("by_class", "covariates", f"The patients in each class of {view.names[model]}", note, grid)
@@ -142,7 +147,7 @@ def _by_class(view: View, shown: Shown) -> Exhibit:
 
 def patient_exhibits(view: View, shown: Shown) -> Iterator[Exhibit]:
     yield _flow(view, shown)
-    note = "Other characteristics, such as age, are described only if the study names them as covariates."
+    note = "Only the study's covariates are described."
     yield Exhibit(
         "characteristics", "patients", "The patients", note, characteristics(view, shown), external=False
     )
@@ -157,11 +162,12 @@ def on_patients(view: View, shown: Shown) -> Iterator[tuple[Place, str]]:
     ]
     yield "patients", ". ".join(sentences) + f"{view.see('flow', 'characteristics')}."
     model = view.models[-1]
+    repeat = ", counting the first repeat" * (len(view.inside.calls[model]) > 1)
     shares = listed(f"{setting.calls[model][0].high.mean():.0%} {setting.where}" for setting in view.settings)
     yield (
         "covariates",
         f"The share of patients whom {view.names[model]} put in the class “{TASKS[view.study.task].classes[1]}” was "
-        f"{shares}{view.see('by_class')}."
+        f"{shares}{repeat}{view.see('by_class')}."
         + (
             f" Performance was also estimated in subgroups{seen}."
             if (seen := view.see("covariate_levels"))

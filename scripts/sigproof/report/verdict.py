@@ -12,11 +12,14 @@ from sigproof.data.study import Study
 from sigproof.models.plan import Family, families_of, known_permutations, reading_covariates
 from sigproof.models.registry import MODELS
 from sigproof.report.rivals import Rivals
+from sigproof.report.views import name_of
 from sigproof.study.evaluation import Evaluation, evidence
+from sigproof.study.statistics import ENOUGH_EXCEEDANCES
 from sigproof.tasks.estimate import EVERYONE
 from sigproof.tasks.lookup import task_of
 from sigproof.tasks.metrics import LEVEL, Metric
 from sigproof.tasks.shown.lookup import shown_for
+from sigproof.tasks.shown.words import capitalised
 
 Answer = Literal["yes", "no", "inconclusive", "none"]
 _NOTABLE_HEAD_START = 0.03  # of a C-index or AUC
@@ -64,6 +67,9 @@ class _Judge:
     def primary(self, model: str, external: bool = False) -> Metric:
         return self._primary[external][model]
 
+    def _name(self, model: str) -> str:
+        return name_of(model, self.evaluation.provenance.get(model, {}))
+
     def _p(self, row: Metric) -> str:
         tried = len(
             next(
@@ -85,6 +91,8 @@ class _Judge:
         yield (
             f"Rerunning the whole analysis on {test.permutations} shuffles{alike} gives {self._p(row)} (one-sided)."
             + (" That is the smallest p that so many can give." * bool(smallest))
+            + f" They stopped early, once {ENOUGH_EXCEEDANCES} had done as well as the real cohort."
+            * (test.permutations < self.family.permutations)
         )
         confined = self.cohort.cells("stratum", "batch").any()
         if row.measure.scale == "share" and confined and test.draws.mean() > 0.5 + _NOTABLE_HEAD_START:
@@ -94,6 +102,11 @@ class _Judge:
             )
         if row.is_shown and row.allows(row.measure.chance):
             yield "The interval errs on the wide side, and still includes no prediction at all."
+        if row.clearly_worse and self.study.trains:
+            yield (
+                "The estimate points the wrong way. Cross-validation can do that where there is no signal, so it is "
+                "no evidence for the reversed score."
+            )
 
     def _on_power(self) -> Iterator[str]:
         name, planted = self.task.primary.name, "Signals were planted in this cohort's own expression"
@@ -115,11 +128,29 @@ class _Judge:
                 for name in self.evaluation.provenance
                 if MODELS[name].clinical
             )
-            finding = "carries" if self.added.is_shown else "was not shown to carry"
-            yield (
-                f"{self.rivals.called(self.model)} {finding} information beyond the covariates: "
-                f"the {self.added.measure.name} is {self.added}, p = {self.added.test.p_adjusted:.2g}."
-            )
+            added, predicts = self.added, self.primary(self.model).is_shown
+            found = f"the {added.measure.name} is {added}, p = {self.added.test.p_adjusted:.2g}"
+            name = self._name(self.model)
+            if added.is_shown and not predicts:
+                yield f"For {name}, {found}. That test is secondary, and shows little while the first one fails."
+            else:
+                finding = "carries" if added.is_shown else "was not shown to carry"
+                subject = f"In the study's own patients, {name}" if self.outside else capitalised(name)
+                yield f"{subject} {finding} information beyond the covariates: {found}." + (
+                    " The gain may be very small, since its interval includes no gain at all."
+                    * (added.is_shown and added.allows(added.measure.chance))
+                )
+            for row in self.outside.where(model=self.model, measure=added.measure):
+                yield f"In {self.externally}, the {row.measure.name} is {row}."
+
+    def _on_cohorts(self) -> Iterator[str]:
+        rows = self.evaluation.metrics.where(model=self.model, measure=self.task.primary, group=EVERYONE)
+        for external, kind in ((False, ""), (True, "external ")):
+            values = [row for row in rows.where(external=external, reason="") if row.cohort]
+            if len(values) > 1:
+                ends = (pick(values, key=lambda row: row.estimate) for pick in (min, max))
+                span = " to ".join(f"{row.estimate:.2f} in {row.cohort}" for row in ends)
+                yield f"Over {len(values)} {kind}cohorts, its {self.task.primary.name} runs from {span}."
 
     def _found(self, model: str) -> str:
         row, outside = self.primary(model), self.outside and self.primary(model, True)
@@ -148,8 +179,12 @@ class _Judge:
             row = max(map(self.primary, family.models), key=evidence)
             found = self._found(row.model)
             if family.after:
-                size = self.evaluation.provenance[row.model].get("features")
-                yield f"The {row.model} ({size} genes), which is tested after {family.after}, has the {name} {found}."
+                first = self._name(family.after)
+                rows = self.primary(row.model), self.primary(row.model, bool(self.outside))
+                capped = any(each.test and each.test.p_adjusted > each.test.p for each in rows)
+                yield f"For {self._name(row.model)}, the {name} is {found}." + (
+                    f" It is tested after {first}, so its p is never below that model's." * capped
+                )
             elif row.model not in reading:
                 yield f"The best of the other models, on which this answer does not rest, is {row.model}: {found}."
         if aside := [
@@ -160,7 +195,8 @@ class _Judge:
     def sentences(self) -> Iterator[str]:
         row, name = self.primary(self.model), self.task.primary.name
         rank = "best signature" + f" that {self.externally} confirmed" * (self.model != self.best)
-        lead = f"The {rank} is {self.model}. Its" if len(self.family.models) > 1 else f"For {self.model}, the"
+        several = len(self.family.models) > 1
+        lead = f"The {rank} is {self.model}. Its" if several else f"For {self._name(self.model)}, the"
         where = "cohorts" if self.study.cohorts else "patients"
         where = f"{where} that it was not trained on" if self.study.trains else f"these {row.n:,} patients"
         yield f"{lead} {name} in {where} is {row}; {self.shown.scale}."
@@ -169,6 +205,7 @@ class _Judge:
         if self.outside:
             row, pooled = self.primary(self.model, True), "pooled " * (len(self.study.external) > 1)
             yield f"In {self.externally} ({row.n:,} patients), its {pooled}{name} is {row}, {self._p(row)}."
+        yield from self._on_cohorts()
         yield from self._on_covariates()
         yield from self.shown.sentences(self.inside.where(model=self.model))
         yield from self._on_other_models()

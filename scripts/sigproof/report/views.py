@@ -29,7 +29,7 @@ _SPELLED = {
 }
 
 
-def _name(model: str, provenance: Mapping[str, Any]) -> str:
+def name_of(model: str, provenance: Mapping[str, Any]) -> str:
     if model not in MODELS:
         return f"the signature {model}"
     if MODELS[model].clinical:
@@ -88,7 +88,7 @@ def view_of(
         evaluation.tables,
         evaluation.times,
         {
-            model: _name(model, evaluation.provenance.get(model, {}))
+            model: name_of(model, evaluation.provenance.get(model, {}))
             for model in dict.fromkeys(row.model for row in metrics)
         },
         models,

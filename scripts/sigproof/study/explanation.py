@@ -61,6 +61,10 @@ def _by_size(task: Task, cohort: Cohort, predictions: Predictions) -> pd.DataFra
     """
     patients, values, by_size = Patients.of(cohort), {}, predictions.details["by_size"]
     fold = ["model", "repeat", "fold"]
+    # The first size that needs every feature stands for all those above it.
+    most = len(cohort.expression.columns if cohort.candidates is None else cohort.candidates)
+    last = by_size["genes"].where(by_size["genes"] >= most).min()
+    by_size = by_size[~(by_size["genes"] > last)].assign(genes=lambda rows: rows["genes"].clip(upper=most))
     own = predictions.scores[predictions.scores["model"].isin(by_size["model"])]
     own = own.assign(rank=own.groupby(fold)["raw_score"].rank(method="first"))[
         [*fold, "rank", "score", "class"]

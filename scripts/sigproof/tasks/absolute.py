@@ -7,10 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sigproof.arrays import Floats, Integers
+from sigproof.stats.hazard_ratio import Z_95
 from sigproof.stats.propensity import propensity
 from sigproof.tasks.calls import Calls, Patients
 from sigproof.tasks.endpoint import Endpoint
-from sigproof.tasks.estimate import EVERYONE, Estimate, Group, Measure, Statistic, jackknifed
+from sigproof.tasks.estimate import EVERYONE, Estimate, Group, Measure, Statistic, jackknifed, wilson_at_zero
 
 BENEFIT, NO_BENEFIT = Group("benefit", "class"), Group("no benefit", "class")
 _QUARTILES = 4
@@ -32,10 +33,10 @@ class AbsoluteEffects:
         self.treated = Measure("rate_treated", f"Chance of {endpoint.outcome}, treated", "share")
         self.control = Measure("rate_control", f"Chance of {endpoint.outcome}, controls", "share")
         self.difference = Measure(
-            "risk_difference", f"Difference in the chance of {endpoint.outcome}", "linear", 0, better
+            "risk_difference", f"Difference in the chance of {endpoint.outcome}", "linear", 0, better, limit=1
         )
         self.interaction = self.difference._replace(
-            key="interaction_risk_difference", label="That difference, between the classes"
+            key="interaction_risk_difference", label="That difference, between the classes", limit=2
         )
         self.predicted = self.difference._replace(
             key="predicted_risk_difference", label="That difference, as predicted"
@@ -73,26 +74,50 @@ class AbsoluteEffects:
             BENEFIT: np.flatnonzero(calls.high),
             NO_BENEFIT: np.flatnonzero(~calls.high),
         }
-        wanted: list[tuple[Measure, Group, Statistic, Integers]] = []
+        settled = self.endpoint.settled(patients, calls.times[-1])
+
+        def trials(arm: bool, rows: Integers) -> float:
+            """Kish's effective number."""
+            own = weight[rows[(treated[rows] == arm) & settled[rows]]]
+            return own.sum() ** 2 / (own @ own) if len(own) else 0
+
+        def unseen(rows: Integers) -> float:
+            """The standard error that the jackknife misses in an arm where all had the outcome, or none."""
+            alike = [arm for arm in (True, False) if round(in_arm(arm, rows), 12) in (0, 1)]
+            reaches = [wilson_at_zero(trials(arm, rows), Z_95) for arm in alike]
+            return float(np.linalg.norm(reaches) / Z_95)
+
+        def estimate(
+            measure: Measure, group: Group, statistic: Statistic, rows: Integers, missed: float = 0
+        ) -> Estimate:
+            found = jackknifed(measure, group, statistic, rows, "a compared group is empty")
+            return found._replace(se=np.hypot(found.se, missed))
+
+        found = []
         for group, rows in classes.items():
-            wanted += [
-                (self.treated, group, partial(in_arm, True), rows[treated[rows]]),
-                (self.control, group, partial(in_arm, False), rows[~treated[rows]]),
-                (self.difference, group, difference, rows),
-            ]
-        wanted += [(self.difference, group, difference, rows) for group, rows in quartiles(calls).items()]
-        of_everyone: dict[Measure, Statistic] = {
-            self.interaction: lambda rows: (
-                difference(rows[calls.high[rows]]) - difference(rows[~calls.high[rows]])
-            ),
-            self.over_all: lambda rows: 0 - gain_in(~calls.high, rows),
-            self.over_none: partial(gain_in, calls.high),
-        }
-        wanted += [
-            (measure, EVERYONE, statistic, calls.everyone) for measure, statistic in of_everyone.items()
+            for measure, arm in ((self.treated, True), (self.control, False)):
+                rate = estimate(measure, group, partial(in_arm, arm), rows[treated[rows] == arm])
+                found.append(rate._replace(value=round(rate.value, 12), trials=trials(arm, rows)))
+            found.append(estimate(self.difference, group, difference, rows, unseen(rows)))
+        found += [
+            estimate(self.difference, group, difference, rows, unseen(rows))
+            for group, rows in quartiles(calls).items()
         ]
-        found = [jackknifed(*each, "a compared group is empty") for each in wanted]
-        found[:3] = [estimate._replace(predicted=False) for estimate in found[:3]]
+        high, low, share = unseen(classes[BENEFIT]), unseen(classes[NO_BENEFIT]), calls.high.mean()
+        cost = calls.times[-1] / 2 or 1  # an event takes about half the time up to the horizon
+        of_everyone: dict[Measure, tuple[Statistic, float]] = {
+            self.interaction: (
+                lambda rows: difference(rows[calls.high[rows]]) - difference(rows[~calls.high[rows]]),
+                np.hypot(high, low),
+            ),
+            self.over_all: (lambda rows: 0 - gain_in(~calls.high, rows), cost * low * (1 - share)),
+            self.over_none: (partial(gain_in, calls.high), cost * high * share),
+        }
+        found += [
+            estimate(measure, EVERYONE, statistic, calls.everyone, missed)
+            for measure, (statistic, missed) in of_everyone.items()
+        ]
+        found[:3] = [each._replace(predicted=False) for each in found[:3]]
         if calls.risks:
             expected = (calls.risks["treated"] - calls.risks["control"])[:, -1]
             found += [

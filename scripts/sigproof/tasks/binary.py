@@ -8,7 +8,6 @@ from sigproof.arrays import Floats
 from sigproof.data.study import Study
 from sigproof.models.forecast import OddsForecast
 from sigproof.stats.classification import auc, balanced_threshold, operating_point, pr_auc
-from sigproof.stats.hazard_ratio import DIVERGED, independent_columns
 from sigproof.stats.percentiles import percentiles
 from sigproof.stats.ridge import logistic_ridge
 from sigproof.tasks.calls import Calls, Patients
@@ -67,25 +66,20 @@ class Binary(Endpoint):
     def in_words(self, patients: Patients, risk: float, time: float, unit: str | None) -> tuple[str, float]:
         return "a response rate", risk
 
-    def regression(self, patients: Patients, design: Floats, penalty: float = _WEAK_PENALTY) -> Effect:
+    def regression(self, patients: Patients, design: Floats) -> Effect:
         if not len(patients) or not np.ptp(design[:, 0]):
             return Effect(np.nan, np.nan, len(patients))
-        coefs, errors = logistic_ridge(patients["response"][None], design[None], patients.strata, penalty)
+        coefs, errors = logistic_ridge(
+            patients["response"][None], design[None], patients.strata, _WEAK_PENALTY
+        )
         return Effect(coefs[0, 0], errors[0, 0], len(patients))
 
     def coefficients(self, patients: Patients, design: Floats) -> tuple[Floats, Floats]:
         coefs, errors = logistic_ridge(patients["response"][None], design[None], patients.strata, 1e-8)
         return coefs[0], errors[0]
 
-    def effect(self, patients: Patients, design: Floats) -> Effect:
-        if not len(patients) or not (varying := independent_columns(design, patients.strata))[0]:
-            return Effect(
-                np.nan, np.nan, len(patients), "a compared group is empty" if len(patients) else "no patients"
-            )
-        fit = self.regression(patients, design[:, varying], 1e-8)
-        if fit.se * design[:, 0].std() < DIVERGED:
-            return fit
-        return Effect(np.nan, np.nan, len(patients), "a compared group has only responders, or none")
+    def unbounded(self, patients: Patients) -> str:
+        return "a compared group has only responders, or none"
 
     def difference_between(self, patients: Patients, groups: NDArray) -> float:
         from scipy.stats import chi2_contingency

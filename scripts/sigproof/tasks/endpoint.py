@@ -5,12 +5,14 @@ from collections.abc import Iterator
 from statistics import NormalDist
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from sigproof.arrays import Floats
 from sigproof.data.study import Study
 from sigproof.models.forecast import Forecast
+from sigproof.stats.hazard_ratio import DIVERGED, independent_columns
 from sigproof.tasks.calls import Calls, Patients
 from sigproof.tasks.estimate import Estimate, Measure, Statistic
 
@@ -93,9 +95,24 @@ class Endpoint(ABC):
     def coefficients(self, patients: Patients, design: Floats) -> tuple[Floats, Floats]:
         """The log ratios of all the columns, unpenalised, and their standard errors."""
 
+    @abstractmethod
+    def unbounded(self, patients: Patients) -> str:
+        """Why a ratio has no finite estimate."""
+
     def effect(self, patients: Patients, design: Floats) -> Effect:
-        """The same, as it is reported."""
-        return self.regression(patients, design)
+        """The first column's, as it is reported. Another column that separates the outcomes does not spoil it."""
+        if not (count := len(patients)):
+            return Effect(np.nan, np.nan, 0, "no patients")
+        if not (varying := independent_columns(design, patients.strata))[0]:
+            return Effect(np.nan, np.nan, count, "a compared group is empty")
+        values, errors = self.coefficients(patients, design[:, varying])
+        if errors[0] * design[:, 0].std() < DIVERGED:
+            return Effect(values[0], errors[0], count)
+        return Effect(np.nan, np.nan, count, self.unbounded(patients))
+
+    def settled(self, patients: Patients, time: float) -> NDArray[np.bool_]:
+        """Those whose outcome by this time is known."""
+        return self.status(patients, time)[1] > 0 if len(patients) else np.zeros(0, bool)
 
     @abstractmethod
     def difference_between(self, patients: Patients, groups: NDArray) -> float:

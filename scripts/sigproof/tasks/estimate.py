@@ -10,7 +10,7 @@ from sigproof.tasks.calls import Calls
 
 Statistic = Callable[[Integers], float]  # of some rows
 
-_MOST_REPLICATES = 60
+MOST_REPLICATES = 60
 
 
 class Measure(NamedTuple):
@@ -19,6 +19,7 @@ class Measure(NamedTuple):
     scale: Literal["linear", "log", "share"]  # "share" is for values between 0 and 1
     chance: float = 0  # its value where there is nothing to find
     better: int = 1  # -1 if a lower value is better
+    limit: float = np.inf  # how far from 0 it can lie
 
     def from_statistic(self, value: Any) -> Any:
         """A ratio's statistic is its log, turned so that higher is better."""
@@ -46,6 +47,12 @@ class Estimate(NamedTuple):
     n: int
     reason: str = ""  # why there is no value
     predicted: bool = True  # whether it rests on the predictions
+    trials: float = np.nan  # the patients behind a rate, which give its interval where it is 0 or 1
+
+
+def wilson_at_zero(trials: float, z: float) -> float:
+    """How far Wilson's interval reaches from a rate of 0 or 1, where the jackknife sees no spread."""
+    return z**2 / (trials + z**2) if trials > 0 else np.nan
 
 
 def within_folds(calls: Calls, statistic: Statistic, pairs: Statistic) -> Statistic:
@@ -68,7 +75,7 @@ def jackknifed(
     """`lacking` says why the statistic can be undefined."""
     if not len(rows) or np.isnan(value := statistic(rows)):
         return Estimate(measure, group, np.nan, np.nan, len(rows), lacking if len(rows) else "no patients")
-    count = min(len(rows), _MOST_REPLICATES)
+    count = min(len(rows), MOST_REPLICATES)
     left_out = np.arange(len(rows)) % count
     replicates = [statistic(rows[left_out != part]) for part in range(count)] if count > 2 else [np.nan]
     return Estimate(measure, group, value, np.sqrt(np.var(replicates) * (count - 1)), len(rows))

@@ -10,7 +10,8 @@ import pandas as pd
 from sigproof.stats.cox import two_sided_p
 from sigproof.stats.hazard_ratio import Z_95
 from sigproof.stats.intervals import wilson
-from sigproof.tasks.estimate import Estimate, Group, Measure
+from sigproof.tasks.estimate import Estimate, Group, Measure, wilson_at_zero
+from sigproof.tasks.shown.words import decimal, ratio
 
 COLUMNS = ["model", "group", "metric", "estimate", "lower", "upper", "p", "n", "cohort"]
 # Two patients in different folds each help to predict the other, so their pair enters a cross-validated metric
@@ -65,7 +66,7 @@ class Metric:
     def is_shown(self) -> bool:
         """By its permutation test. Cross-validation has a low bias, so beating the shuffles is not enough."""
         nothing = self.measure.chance if self.measure.scale == "share" else 0
-        return self.test is not None and self.test.p_adjusted <= LEVEL and self.test.statistic > nothing
+        return bool(self.test and self.test.p_adjusted <= LEVEL and self.test.statistic > nothing)
 
     @property
     def clearly_worse(self) -> bool:
@@ -77,7 +78,7 @@ class Metric:
         return self.strength > 0 and not np.isnan(self.lower) and not self.allows(self.measure.chance)
 
     def allows(self, value: float) -> bool:
-        return self.lower <= value <= self.upper
+        return bool(self.lower <= value <= self.upper)
 
     @property
     def group_label(self) -> str:
@@ -86,8 +87,10 @@ class Metric:
     def __str__(self) -> str:
         if self.reason:
             return f"not estimable ({self.reason})"
-        interval = "" if np.isnan(self.lower) else f" (95% interval {self.lower:.2f} to {self.upper:.2f})"
-        return f"{self.estimate:.2f}{interval}"
+        number = ratio if self.measure.scale == "log" else decimal
+        if np.isnan(self.lower):
+            return number(self.estimate)
+        return f"{number(self.estimate)} (95% interval {number(self.lower)} to {number(self.upper)})"
 
 
 class Metrics(list[Metric]):
@@ -132,14 +135,18 @@ def _summary(model: str, repeats: list[Estimate], independent: bool) -> Metric:
         np.sqrt(np.mean([repeat.se**2 for repeat in repeats])),
     )
     independent = independent or not first.predicted
-    margin = Z_95 * se * (1 if independent else CROSS_VALIDATION_INFLATION) if se > 0 else np.nan
-    bounds, p = value + np.array([0, -margin, margin]), np.nan
+    z = Z_95 * (1 if independent else CROSS_VALIDATION_INFLATION)
+    margin = z * se if se > 0 else np.nan
+    bounds, p = (value + np.array([0, -margin, margin])).clip(-row.measure.limit, row.measure.limit), np.nan
     if row.measure.scale == "log":
         if 2 * margin > np.log(_WIDEST_RATIOS):
             return replace(
                 row, reason="too few outcomes: its interval would span more than a factor of 10,000"
             )
         bounds, p = np.exp(bounds), float(two_sided_p(np.array(value / se))) if independent else np.nan
+    elif row.measure.scale == "share" and value in (0, 1):
+        reach = wilson_at_zero(sum(repeat.trials for repeat in repeats) / len(repeats), z)
+        bounds[1:] = np.clip([value - reach, value + reach], 0, 1)
     elif row.measure.scale == "share":
         bounds[1:] = wilson(value, margin)
     return replace(row, estimate=bounds[0], lower=bounds[1], upper=bounds[2], se=se, textbook_p=p)

@@ -70,9 +70,14 @@ def class_rates(endpoint: Endpoint, calls: Calls) -> list[Estimate]:
         "no patient is in the class of high scores",
         "no patient is in the class of low scores",
     )
+    happened, weights = endpoint.status(calls.patients, calls.times[-1])
     return [
-        jackknifed(measure, EVERYONE, partial(rate, measure), calls.everyone, reason)
-        for measure, reason in zip(RATES, lacking, strict=True)
+        jackknifed(measure, EVERYONE, partial(rate, measure), calls.everyone, reason)._replace(
+            trials=int(np.count_nonzero(weights[among]))
+        )
+        for measure, reason, among in zip(
+            RATES, lacking, (happened, ~happened, calls.high, ~calls.high), strict=True
+        )
     ]
 
 
@@ -101,10 +106,12 @@ def calibration(
 
         lacking = f"no patient had {endpoint.outcome}, or none was expected to"
         found.append(jackknifed(OBSERVED_TO_EXPECTED, EVERYONE, log_ratio, calls.everyone, lacking))
+        settled = endpoint.settled(calls.patients, calls.times[-1])
         for group, rows in ({EVERYONE: calls.everyone} | risk_quartiles(risk)).items():
             if len(rows):
                 expected = Estimate(EXPECTED, group, risk[rows].mean(), np.nan, len(rows))
-                found += [expected, jackknifed(OBSERVED, group, observed, rows, "")]
+                seen = jackknifed(OBSERVED, group, observed, rows, "")
+                found += [expected, seen._replace(trials=settled[rows].sum())]
     return [each._replace(measure=with_covariates(each.measure)) for each in found] if combined else found
 
 

@@ -20,7 +20,8 @@ def terms_of(covariates: pd.DataFrame) -> Iterator[Term]:
             values = covariates[name].dropna().astype(float)
             step = 10.0 ** np.round(np.log10(values.std(ddof=0) or 1))
             step = max(step, 1) if (values % 1 == 0).all() else step
-            yield Term(name, f"{name}, per {step:g}", step)
+            binary = set(values) == {0, 1}
+            yield Term(name, f"{name}: 1 against 0" if binary else f"{name}, per {step:g}", step)
         else:
             yield from (Term(name, f"{name}: {level} against {levels[0]}", 1) for level in levels[1:])
 

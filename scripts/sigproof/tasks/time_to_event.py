@@ -13,7 +13,6 @@ from sigproof.stats.brier import brier_score, running_crps
 from sigproof.stats.concordance import c_index
 from sigproof.stats.cox import cox_fit, schoenfeld_test
 from sigproof.stats.curves import log_rank, nelson_aalen
-from sigproof.stats.hazard_ratio import hazard_ratio
 from sigproof.stats.incidence import cumulative_incidence
 from sigproof.stats.probabilities import status_at
 from sigproof.stats.time_auc import integration_weights, time_auc
@@ -153,8 +152,10 @@ class TimeToEvent(Endpoint):
         fit = cox_fit(patients["time"], patients["event"], design, patients["stratum"])
         return fit.coef, fit.se
 
-    def effect(self, patients: Patients, design: Floats) -> Effect:
-        return Effect(*hazard_ratio(patients.table(), design[:, 0], design[:, 1:]))
+    def unbounded(self, patients: Patients) -> str:
+        if not patients["event"].any():
+            return "no events"
+        return "a compared group has no event while a like patient of the other is at risk"
 
     def mean_outcome(self, patients: Patients, weights: Floats, horizon: float) -> float:
         """The time without the event."""

@@ -116,9 +116,10 @@ class TwoArms(Task):
             return self.ratio.better * fit.value / (fit.se if per_se else 1)
 
         if scheme == "estimate":
-            return {
-                (self.primary, EVERYONE): np.nan_to_num(benefit(designs.interaction(tested), per_se=False))
-            }
+            design = designs.interaction(tested)
+            reported = self.endpoint.effect(calls.patients, design)
+            value = benefit(design, per_se=False) if reported.reason else self.ratio.better * reported.value
+            return {(self.primary, EVERYONE): np.nan_to_num(value)}
         found = {
             (self.by_score, EVERYONE): benefit(designs.interaction(designs.score)),
             (self.by_class, EVERYONE): benefit(designs.interaction(designs.picked)),

@@ -98,7 +98,7 @@ checklists:
       20a: [Flow of participants, flow, ""]
       20b–c: [Characteristics in each cohort, characteristics, "Dates, and demographics that are not covariates"]
       21: [Numbers in each analysis, performance regression effects, ""]
-      22: [The full model, formula signature calculator, Terms of reuse]
+      22: [The full model, formula expected signature calculator, Terms of reuse]
       23a: [Performance with intervals, performance classification calibration covariate_levels, ""]
       23b: [Differences between centres, cohorts, ""]
       24: [Results of updating, external, ""]

@@ -45,7 +45,7 @@ class BenefitExhibits:
         self.favours += " Ratios are adjusted for the covariates." * self.adjusted
         self.weighted = (
             " Rates are weighted to make the arms alike in their covariates and strata, so they differ from the raw "
-            "counts and curves."
+            f"counts{' and curves' * bool(view.horizon)}."
         ) * (self.adjusted or "stratum" in view.cohort.samples)
         self.quartiles = " Quartiles are those of the training scores." * view.study.trains
         self.repeats = " Counts and curves are of the first repeat, and estimates of all." * (
@@ -89,7 +89,7 @@ class BenefitExhibits:
 
     def _rates(self) -> Exhibit:
         arms = {self.task.absolute.treated: 1, self.task.absolute.control: 0}
-        points, remarks = [], {}
+        points, remarks, ratios = [], {}, []
         for setting, model, title in self.view.pairs():
             points += [
                 (title, setting.arms[arm], label, *_point(row))
@@ -97,7 +97,8 @@ class BenefitExhibits:
                 for group, label in _GROUPS.items()
                 if (row := setting.row(model, measure, group))
             ]
-            between = unbroken(self.shown.value(setting.row(model, self.task.by_class)))
+            ratios.append((title, "", ratio := setting.row(model, self.task.by_class)))
+            between = unbroken(self.shown.value(ratio))
             remarks[title, ""] = f"Interaction of class and arm: {self.task.ratio.name} {between}"
         table = pd.DataFrame(points, columns=["panel", "arm", "class", "rate", *_POINT])
         y = Axis("rate", "Response rate (%)", (0, 1), percent=True)
@@ -105,7 +106,7 @@ class BenefitExhibits:
             "response_rates",
             "main",
             "Response by arm and predicted class",
-            f"With 95% intervals.{self.view.unseen}{self.weighted}",
+            f"With 95% intervals.{self.view.unseen}{self.weighted}{self.shown.lacking(ratios)}",
             line_panels(table, Axis("class", ""), y, "arm", remarks),
             leading=True,
         )
@@ -124,7 +125,7 @@ class BenefitExhibits:
             "forest",
             "main",
             "The treatment's effect by class",
-            self.favours,
+            self.favours + self.shown.lacking(lines),
             self.shown.forest(lines, self.axis),
         )
         lines = [
@@ -132,7 +133,9 @@ class BenefitExhibits:
             for setting, model, title in view.pairs()
             for row in setting.rows(model, ratio, "quartile")
         ]
-        note = f"{self.favours} The fourth quartile should gain most.{self.quartiles}"
+        note = (
+            f"{self.favours} The fourth quartile should gain most.{self.quartiles}{self.shown.lacking(lines)}"
+        )
         title = "The treatment's effect by quartile of the score"
         yield Exhibit("score_quartiles", "supplement", title, note, self.shown.forest(lines, self.axis))
 
@@ -152,12 +155,11 @@ class BenefitExhibits:
         reach = table[["risk_difference", "lower", "upper"]].abs().max(axis=None)
         reach = 1.04 * np.clip(np.nan_to_num(reach), 0.05, 1)
         y = Axis("risk_difference", label, (-reach, reach), percent=True)
-        lacking = (
-            " A model without predictions in cross-validation has probabilities only once it is frozen."
-            * any(
-                self.view.study.trains and not self.view.inside.calls[model][0].risks
-                for model in self.view.models
-            )
+        lacking = "".join(
+            f" {capitalised(self.view.names[model])} gives probabilities only in its final fit, so they are not "
+            "cross-validated."
+            for model in self.view.models
+            if self.view.study.trains and not self.view.inside.calls[model][0].risks
         )
         return Exhibit(
             "benefit_by_score",
@@ -204,8 +206,9 @@ class BenefitExhibits:
         return self.shown.table(
             "effects",
             "use",
-            f"The {self.chance} by arm and class",
-            f"{self.favours}{self.weighted}{self.repeats}",
+            f"The {self.chance}, in each arm and class",
+            f"{self.favours}{self.weighted}{self.repeats}"
+            + " Events are counted over the whole follow-up." * bool(view.horizon),
             [
                 "",
                 counted,
@@ -240,7 +243,8 @@ class BenefitExhibits:
             alone, together = task.regressions.alone, task.regressions.together
             own = {
                 "Treatment × score, per SD": (task.unadjusted_by_score, task.by_score, EVERYONE),
-                **{capitalised(group.label): (alone, together, group) for group in (TREATMENT, SCORE)},
+                capitalised(TREATMENT.label): (alone, together, TREATMENT),
+                "Score, per SD, averaged over the arms": (alone, together, SCORE),
             }
             note = "The first three terms always enter together, and the multivariable model adds all the covariates."
             note += " Where strata have treatment terms of their own, the first one's is shown." * bool(

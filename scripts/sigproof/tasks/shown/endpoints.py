@@ -124,8 +124,9 @@ class Times(ShownEndpoint):
         if self.competing:
             yield (
                 "Other events could come first, so curves and absolute risks are cumulative incidences (Aalen and "
-                "Johansen 1978), while hazards are cause-specific. Sensitivity, specificity and calibration count a "
-                "patient with a competing event as spared, and the C-index and the AUC as censored."
+                "Johansen 1978), while hazards are cause-specific. A patient with a competing event counts as censored "
+                "in a hazard, and as spared the event in an absolute risk or a mean time. More competing events "
+                "therefore mean a lower incidence."
             )
         chosen = "" if view.study.horizon else ", about when a quarter of the patients were still at risk"
         yield (

@@ -63,6 +63,8 @@ class Prognosis(Shown):
                 "Schoenfeld residuals (Grambsch and Therneau 1994). "
             )
             * self.timed
+            + "A competing event censors a patient in the C-index, and leaves them out of the AUC if it comes first. "
+            * ("competing" in view.cohort.samples)
             + f"Ratios are by {self.endpoint.regression}"
             + f"{view.strata}."
         )
@@ -197,11 +199,12 @@ class Prognosis(Shown):
             wanted.append((f"Brier score{when}", at_horizon(BRIER, time, view.horizon), EVERYONE))
         wanted.append((f"{ratio.label}, high against low risk", ratio, HIGH_RISK))
         wanted += [(each.label, each, EVERYONE) for each in (PR_AUC, task.per_sd, task.both, task.added)]
-        note = "The score is a percentile, and SD its standard deviation. Ratios are without the covariates. "
-        note += "Gains are computed before rounding. " * bool(view.study.covariates) + self.on_p_values(view)
-        yield self.table("performance", "main", "Performance", note, *self.by_setting(view, wanted))._replace(
-            leading=True
-        )
+        note = "The score is a percentile, and SD its standard deviation. "
+        note += "Ratios are unadjusted. Gains are computed before rounding. " * bool(view.study.covariates)
+        table = self.by_setting(view, wanted, view.clinical)
+        yield self.table(
+            "performance", "main", "Performance", note + self.on_p_values(view), *table
+        )._replace(leading=True)
         if view.inside.row(view.models[0], task.adjusted_per_sd):
             own = {"Score, per SD": (task.per_sd, task.adjusted_per_sd, EVERYONE)}
             note = "The multivariable model has the score and all the covariates."
@@ -212,8 +215,9 @@ class Prognosis(Shown):
             "classification",
             "use",
             f"Classification and calibration{self._horizons(view)[view.horizon][0]}",
-            f"A patient in the class “{TASKS[view.study.task].classes[1]}” counts as positive. A rate of 0% or 100% "
-            "has no interval.",
+            f"A patient in the class “{TASKS[view.study.task].classes[1]}” counts as positive."
+            + " Cross-validated values are means over the repeats."
+            * (len(view.inside.calls[view.models[0]]) > 1),
             *self.by_setting(view, wanted),
         )
 
@@ -313,7 +317,7 @@ class Prognosis(Shown):
         yield from (("use", text) for text in self.on_calibration(view))
         when = self._horizons(view)[view.horizon][0]
         rates = [
-            f"{capitalised(setting.where)}, the classes of {view.names[last]} had{when} "
+            f"{capitalised(setting.where)}{when}, the classes of {view.names[last]} had "
             + listed(f"a {rate.name} of {self.phrase(setting.row(last, rate))}" for rate in RATES[:2])
             + f". Their predictive values were {self.phrase(setting.row(last, PPV))} positive and "
             + f"{self.phrase(setting.row(last, NPV))} negative."

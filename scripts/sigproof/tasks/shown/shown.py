@@ -82,8 +82,7 @@ class Shown(ABC):
     def _numbers(self, row: Metric) -> list[str]:
         """The estimate, and its bounds if it has any."""
         values = [value for value in (row.estimate, row.lower, row.upper) if not np.isnan(value)]
-        if row.measure.key == "risk_difference":
-            values = list(np.clip(values, -1, 1))
+        values = list(np.clip(values, -row.measure.limit, row.measure.limit))  # a pooled one may overshoot
         if row.measure in self.percents:
             return [words.decimal(100 * value, 0) + "%" * (row.measure.scale == "share") for value in values]
         return list(map(words.ratio if row.measure.scale == "log" else words.decimal, values))
@@ -95,23 +94,25 @@ class Shown(ABC):
         return estimate + f" ({' to '.join(bounds)})" * bool(bounds)
 
     def p(self, row: Metric) -> str:
-        """The same p as the answer's, which allows for other models."""
+        """The answer's, which allows for other models, and that of metrics.tsv where it differs."""
         if row.test:
             sides = "two" if row.measure in self.two_sided else "one"
-            return f"{sides}-sided {words.p_value(row.test.p_adjusted)}"
+            allowing, alone = map(words.p_value, (row.test.p_adjusted, row.test.p))
+            return f"{sides}-sided {allowing}" + f", by itself {alone}" * (alone != allowing)
         untested = np.isnan(row.textbook_p) or row.measure.key.endswith(OBSERVED_TO_EXPECTED.key)
         return "" if untested else f"two-sided Wald {words.p_value(row.textbook_p)}"
 
     def on_p_values(self, view: View) -> str:
         """For a table with tests."""
-        if not any(row.test for setting in view.summaries for row in setting.metrics):
+        shown = [row for setting in view.summaries for row in setting.metrics if row.model in view.models]
+        if not any(row.test for row in shown):
             return ""
         return (
             "P-values are by permutation unless marked Wald. A one-sided one looks only for a signature that works, so "
             "it is large where the estimate points the other way. Intervals come from another method, and err on the "
             "wide side in cross-validation, so they can disagree with the tests."
-            + " The panel's p is never smaller than that of the model before it."
-            * (len(view.models) > 1)
+            + " The first of two p-values allows for the other models, and the second is that of metrics.tsv."
+            * any(row.test and row.test.p_adjusted > row.test.p for row in shown)
         )
 
     def phrase(self, row: Metric | None, unit: str = "") -> str:
@@ -158,16 +159,18 @@ class Shown(ABC):
         grid, reasons = self.grid(header, rows)
         return Exhibit(name, place, title, f"In brackets, 95% confidence intervals. {note}{reasons}", grid)
 
-    def by_setting(self, view: View, wanted: Iterable[Wanted]) -> tuple[list[str], list[list[Cell]]]:
+    def by_setting(
+        self, view: View, wanted: Iterable[Wanted], also: str | None = None
+    ) -> tuple[list[str], list[list[Cell]]]:
         """A table's header and rows, with a column for each model."""
-        wanted, rows = list(wanted), list[list[Cell]]()
+        wanted, rows, models = list(wanted), list[list[Cell]](), [*view.models, *filter(None, [also])]
         for setting in view.summaries:
             rows.append([f"{setting.title}, {self.size(setting)}"])
             rows += [
-                [label, *(setting.row(model, measure, group) for model in view.models)]
+                [label, *(setting.row(model, measure, group) for model in models)]
                 for label, measure, group in wanted
             ]
-        return ["", *map(view.label, view.models)], rows
+        return ["", *map(view.label, models)], rows
 
     def size(self, setting: Setting) -> str:
         if not setting.calls:
@@ -188,6 +191,11 @@ class Shown(ABC):
         )
         measure = rows[0].measure
         return forest_plot(table, f"{axis_label} (95% CI)", measure.chance, measure.scale == "log")
+
+    def lacking(self, lines: Iterable[Line]) -> str:
+        """For a figure's legend: why some of its estimates are missing."""
+        reasons = dict.fromkeys(row.reason for _, _, row in lines if row and row.reason)
+        return f" Where a value is {NOT_ESTIMABLE}, {'; or '.join(reasons)}." * bool(reasons)
 
     def regression_table(
         self,
@@ -219,7 +227,7 @@ class Shown(ABC):
             "standard deviation."
             + " A cross-validated ratio that involves the score has a p-value only where permutations tested it."
             * (not view.inside.independent),
-            ["", "Univariable", "Multivariable"],
+            ["", "Univariable" if len(own) == 1 else "Without other covariates", "Multivariable"],
             rows,
         )
 

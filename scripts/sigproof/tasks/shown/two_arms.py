@@ -12,7 +12,7 @@ from sigproof.tasks.shown.benefit_exhibits import BenefitExhibits, gain_unit
 from sigproof.tasks.shown.endpoints import ShownEndpoint
 from sigproof.tasks.shown.shown import Shown
 from sigproof.tasks.shown.view import Exhibit, Place, Setting, View
-from sigproof.tasks.shown.words import capitalised, listed
+from sigproof.tasks.shown.words import capitalised, listed, moment
 from sigproof.tasks.two_arms import CONTROLS, TwoArms
 
 EVERYONE_LEVEL, SUBSET_LEVEL = 0.04, 0.01
@@ -28,6 +28,7 @@ class Benefit(Shown):
         super().__init__(task, endpoint)
         self.tested = "score" if task.primary == task.by_score else "class"
         self.scale = f"1 means that the treatment does the same whatever the {self.tested}"
+        self.scale += f", and {'less' if task.ratio.better < 0 else 'more'} favours the signature"
         self.trial_assumption, self.by_level = endpoint.two_arm_trial, task.by_class
         self.two_sided, absolute = {task.prognostic}, task.absolute
         self.percents |= {absolute.treated, absolute.control, absolute.difference, absolute.interaction}
@@ -159,11 +160,15 @@ class Benefit(Shown):
             self.phrase(setting.row(model, measure), unit)
             for measure in (absolute.over_all, absolute.over_none)
         )
-        mean = "mean time without the event" if view.horizon else "response rate"
+        horizon = moment(view.horizon, view.study.time_unit)
+        mean = f"mean time without the event, within {horizon}," if view.horizon else "response rate"
+        confounded = view.study.confounded if setting is view.inside else view.study.confounded_externally
+        treating = "If nothing unmeasured guided the choice of arm, treating" if confounded else "Treating"
+        control, treated = view.cohort.arms
         return (
-            f"{capitalised(setting.where)}, the treatment changed the {self.endpoint.chance(view)} by {picked} in the "
-            f"benefit class of {view.names[model]}, and by {others} in the others"
-            f"{view.see('effects', 'benefit_by_score')}. Treating only that class would change the {mean} by "
+            f"{capitalised(setting.where)}, the difference in the {self.endpoint.chance(view)} (“{treated}” less "
+            f"“{control}”) was {picked} in the benefit class of {view.names[model]}, and {others} in the others"
+            f"{view.see('effects', 'benefit_by_score')}. {treating} only that class would change the {mean} by "
             f"{over_all} against treating everyone, and by {over_none} against treating no one{view.see('gain')}."
         )
 
@@ -188,13 +193,14 @@ class Benefit(Shown):
                 )
             ]
             kinds = (
-                f"{kind} for {listed(name for own, name in marks if own == kind)}" for kind in dict(marks)
+                f"the score of {listed(name for own, name in marks if own == kind)} marks {kind}"
+                for kind in dict(marks)
             )
             yield (
                 "main",
                 f"Among the controls, {setting.where}, the {task.prognostic.name} was "
                 f"{self.for_each(view, setting, task.prognostic, CONTROLS)}."
-                + f" As far as the tests show, the score marks {'; and '.join(kinds)}."
+                + f" As far as the tests show, {'; and '.join(kinds)}."
                 * bool(marks),
             )
         yield from (("use", text) for text in self.on_calibration(view))
