@@ -3,7 +3,7 @@ CORES ?= 2
 BIN := .venv/bin
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: example test test-slow lint lock schema
+.PHONY: example test test-slow lint docs lock schema
 
 example: .venv/installed
 	$(BIN)/snakemake example --cores $(CORES)
@@ -18,6 +18,13 @@ lint: .venv/installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+docs: .venv/installed
+	rm -rf build/pages
+	mkdir -p build/pages/benchmarks
+	cp -R README.md CHANGELOG.md config docs build/pages
+	cp -R benchmarks/results build/pages/benchmarks
+	$(BIN)/mkdocs build --strict
 
 .venv/installed: envs/requirements.lock pyproject.toml
 	$(PYTHON) -m venv .venv

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 import yaml
 
+import sigproof
 from benchmarks.__main__ import with_current_tables
 from sigproof.config import Config, load_config
 from sigproof.data.study import PaperStudy
@@ -17,7 +18,8 @@ from support.studies import simulated_tables, write_study
 from support.system import SIGPROOF, call
 from support.workflow import PROJECT, copy_of_project, snakemake
 
-PAGES = sorted([*PROJECT.glob("*.md"), *PROJECT.glob("docs/**/*.md"), PROJECT / "config/README.md"])
+READMES = (PROJECT / "config/README.md", PROJECT / "results/README.md")
+PAGES = sorted([*PROJECT.glob("*.md"), *PROJECT.glob("docs/**/*.md"), *READMES])
 
 
 def blocks(page, language):
@@ -38,6 +40,11 @@ def test_links_lead_somewhere_and_tables_and_settings_are_current(page):
 def test_every_key_and_model_is_documented():
     words = set(re.findall(r"`(\w+)", (PROJECT / "config/README.md").read_text()))
     assert {*Config.model_fields, *PaperStudy.model_fields, *MODELS} <= words
+
+
+def test_the_reference_lists_every_public_name():
+    listed = re.findall(r"^::: sigproof\.(\w+)", (PROJECT / "docs/api.md").read_text(), re.MULTILINE)
+    assert sorted(listed) == sorted(sigproof.__all__)
 
 
 @pytest.mark.slow

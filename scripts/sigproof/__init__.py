@@ -1,6 +1,10 @@
 """Train gene-expression signatures for cancer and say how well they really predict.
 
-Start with `run_study`. The examples in the docstrings use these 200 simulated patients:
+Start with `run_study`.
+
+Examples
+--------
+The examples in the other docstrings use these 200 simulated patients.
 
 >>> from sigproof.data.simulate import simulate_trial
 >>> X, samples, gene_sets = simulate_trial(seed=0, patients=200, genes=100, sets=10)
