@@ -4,6 +4,7 @@ import argparse
 import re
 import subprocess
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 
 import pandas as pd
@@ -24,11 +25,20 @@ SPEED = (
     "accuracy_speed",
     "verdict",
 )
-LONG = ("papers", "calibration", "power", "accuracy")
-# Tables in the docs that join several results.
-JOINED = {
-    "methods": ("gesture", "survival", "forest", "flowps", "power_speed"),
-    "inputs": ("series_matrix", "readers", "mas5", "prepare"),
+LONG = ("papers", "calibration", "known", "power", "power_verdict", "accuracy", "trials")
+# The results that the table `peers` sums up, and what each is about.
+PEERS = {
+    "accuracy_speed": "A shuffled cross-validation of `profile`",
+    "power_speed": "`interaction`",
+    "gesture": "GESTURE",
+    "survival": "Survival screens and models",
+    "forest": "Forests",
+    "flowps": "FloWPS",
+    "sweep": "Models on other shapes of input",
+    "mas5": "MAS5",
+    "prepare": "Normalising",
+    "readers": "Reading",
+    "series_matrix": "Reading a series matrix",
 }
 DOCS = Path(__file__).parents[1] / "docs"
 _TABLE = re.compile(r"(<!-- table: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
@@ -40,8 +50,28 @@ def _figure(value: object) -> str:
     return str(value)
 
 
+def _read(name: str) -> pd.DataFrame:
+    return pd.read_csv(RESULTS / f"{name}.tsv", sep="\t")
+
+
+def _peers() -> Iterator[dict[str, str]]:
+    for name, work in PEERS.items():
+        table = _read(name).query("peer not in ['one core', 'the library call']")  # those are ours too
+        ratios, missed = table["ratio"].agg(["min", "max"]), table["ratio"] < table["target"]
+        yield {
+            "work": f"[{work}](../benchmarks/results/{name}.tsv)",
+            "peers": ", ".join(
+                table["peer"].str.extract(r"^(?:a |the )?(authors' R program|[\w-]+)")[0].unique()
+            ),
+            "times as fast": " to ".join(ratios.map(_figure).unique()),
+            "on target": f"{(~missed).sum()} of {len(table)}",
+        }
+
+
 def _results(name: str) -> pd.DataFrame:
-    table = pd.concat(pd.read_csv(RESULTS / f"{part}.tsv", sep="\t") for part in JOINED.get(name, [name]))
+    if name == "peers":
+        return pd.DataFrame(_peers())
+    table = _read(name)
     if "ratio" in table:
         missed = (table["ratio"] < table["target"]).map({True: " **missed**", False: ""})
         table["target"] = table["target"].map(_figure) + missed

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from benchmarks.trials import ispy2
 from sigproof import run_study
 from sigproof.commands.cli import main
 from sigproof.signature.file import save_signature
@@ -82,3 +83,12 @@ def test_a_signature_from_cel_files_scores_cel_files(shared, tmp_path, capsys):
     )
     classes = pd.read_csv(io.StringIO(capsys.readouterr().out), sep="\t", index_col="sample")["class"]
     assert classes[ids].tolist() == ["non-responder", "responder"] * 8
+
+
+@pytest.mark.slow
+def test_the_markers_of_ispy2_predict_who_benefits_from_veliparib_and_carboplatin(shared):
+    result = run_study(task="benefit", **ispy2("VC"))
+    assert result.verdict.headline == "Expression predicts who benefits from the treatment."
+    assert metric(result, "or")["n"] == 71 + 179
+    weights = result.signatures["panel"].estimator.formula().set_index("feature")["weight"]
+    assert weights["PARPi7_score"] > 0  # as in Wolf et al. 2017
