@@ -8,12 +8,13 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.stats import binomtest
+from scipy.stats import binom, binomtest
 
 from sigproof.stats.classification import auc
 from sigproof.stats.incidence import cumulative_incidence
 from sigproof.stats.intervals import incidence_errors
 from sigproof.stats.probabilities import status_at, weighted_roc
+from sigproof.tasks.absolute import AbsoluteEffects
 from sigproof.tasks.binary import Binary
 from sigproof.tasks.estimate import EVERYONE
 from sigproof.tasks.metrics import summarised
@@ -152,6 +153,23 @@ def test_a_few_treated_patients_without_a_response_do_not_prove_harm():
     assert rows["rate_control", "no benefit"].lower > 0.05
     assert rows["risk_difference", "no benefit"].allows(0)
     assert rows["response_gain_over_all", "all"].allows(0)
+
+
+@pytest.mark.slow
+def test_the_interval_of_a_difference_covers_where_responders_are_rare():
+    """Summed over the likely counts of responders among 20 treated patients and 80 controls."""
+    rng, arm, rows = np.random.default_rng(0), np.repeat([1, 0], [20, 80]), {}
+    table = patients(100).assign(arm=arm, age=60.0, stage=pd.Categorical(["I"] * 100), score=1.0)
+    for treated, controls in np.ndindex(9, 21):
+        response = np.r_[np.arange(20) < treated, np.arange(80) < controls].astype(int)
+        calls = calls_of(table.assign(response=response).iloc[rng.permutation(100)], ["response", "arm"])
+        rows[treated, controls] = summarised("model", AbsoluteEffects(Binary()).estimates(calls), "A")[2]
+    for rates in ((0.02, 0.1), (0.05, 0.05), (0.1, 0.1)):
+        covered = sum(
+            binom.pmf(counts, (20, 80), rates).prod() * row.allows(rates[0] - rates[1])
+            for counts, row in rows.items()
+        )
+        assert covered > 0.93
 
 
 def test_a_difference_of_rates_stays_within_one():

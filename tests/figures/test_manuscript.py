@@ -13,6 +13,7 @@ from lifelines import AalenJohansenFitter
 
 from sigproof.data.cells import counted
 from sigproof.errors import some
+from sigproof.figures.lines import Axis, line_panels
 from sigproof.report.anonymous import without_ids
 from sigproof.report.page import report_of
 from sigproof.tasks import metrics
@@ -249,6 +250,15 @@ def test_known_signatures_alone_are_not_said_to_be_trained(tmp_path):
         forest["markers"]
     )
     assert len(table_of(report, "figures/random_genes.tsv")) == 2 * 1000
+
+
+@pytest.mark.parametrize("count", [3, 6])
+def test_a_panels_title_keeps_its_cohorts_name(count):
+    titles = [f"External cohort GSE9106{number}: interaction model" for number in range(count)]
+    plot = line_panels(
+        pd.DataFrame({"panel": titles, "model": "a", "x": 0, "y": 0}), Axis("x", ""), Axis("y", "")
+    )
+    assert [" ".join(axes.get_title("left").split()) for axes in plot.figure.axes] == titles
 
 
 def test_median_follow_up_is_that_of_prodlim():

@@ -72,6 +72,8 @@ def line_panels(
     """
     panels = dict(list(table.groupby("panel", sort=False))) if "panel" in table else {"": table}
     columns, names = columns_for(len(panels)), list(dict.fromkeys(table[series]))
+    if all(": " in title for title in panels) and len(panels) % 2 == 0:  # a row for each cohort
+        columns = 2
     room = TWO_COLUMNS / (1 if wide else max(columns, 2)) - 0.55
     keys = {
         (title, name): wrapped(fitted(name, room) + (remarks or {}).get((title, name), ""), room)
@@ -82,7 +84,11 @@ def line_panels(
     lines = max(
         sum(len(key.splitlines()) for (own, _), key in keys.items() if own == title) for title in panels
     )
-    margins = Margins(0.62, 0.15, 0.27 if "panel" in table else 0.1, 0.47 + LINE * lines)
+    titles = {
+        title: wrapped(title, 0.8 * min(room, 2.6 if reference == "diagonal" else room)) for title in panels
+    }
+    above = 0.1 + 0.15 * max(len(title.splitlines()) for title in titles.values())
+    margins = Margins(0.62, 0.15, above, 0.47 + LINE * lines)
     height = 2.2 if reference == "diagonal" and columns < 3 else 1.65
     if reference == "diagonal" and columns < 3:
         margins = margins._replace(right=0.7)  # square
@@ -119,7 +125,7 @@ def line_panels(
         else:
             _set_up(axes.xaxis, x)
         _set_up(axes.yaxis, y)
-        label_axes(axes, x.label, y.label, str(title))
+        label_axes(axes, x.label, y.label, titles[title])
         inner = axes.get_position().width * figure.get_figwidth()
         axes.legend(loc="upper left", bbox_to_anchor=(-0.5 / inner, -0.36 / height), borderaxespad=0)
     return Plot(figure, table)

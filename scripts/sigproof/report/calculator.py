@@ -110,6 +110,8 @@ def calculator_of(panel: PanelReport, name: str, headline: str) -> str:
         f"The panel's {primary.name} {setting.where} was {shown.phrase(setting.row(panel.model, primary))}."
         for setting in view.summaries
     ]
+    if not view.inside.calls[panel.model][0].risks:
+        evidence.append("Its probabilities come from the final fit alone, and were not cross-validated.")
     checks = view.tables["checks"]
     evidence += map(without_ids, checks["finding"][checks["doubt"] & (checks["model"] == panel.model)])
     texts = {"name": name, "caveat": view.study.label(), "headline": headline, "takes": panel.takes()}

@@ -27,6 +27,19 @@ def gene_labels(view: View, features: list[str]) -> list[str]:
     return [name if symbols.get(name, name) == name else f"{symbols[name]} ({name})" for name in features]
 
 
+def _apart(sizes: pd.Series) -> list[float]:
+    """Ticks that do not collide on a logarithmic axis."""
+    ticks = [sizes.max()]
+    for size in sorted(sizes, reverse=True):
+        ticks += [size] if 1.4 * size <= ticks[-1] else []
+    return ticks[::-1]
+
+
+def _percent(risk: float) -> str:
+    """A prediction is never printed as certain."""
+    return "< 1%" if risk < 0.01 else "> 99%" if risk > 0.99 else f"{risk:.0%}"
+
+
 def _exact(value: float) -> str:
     return f"{value:.6g}".replace("-", "−")
 
@@ -107,7 +120,7 @@ class PanelReport:
             [
                 f"{100 * share:g}",
                 f"{score:.3g}".replace("-", "−"),
-                *(f"{each[row, 0]:.0%}" for each in risks.values()),
+                *(_percent(each[row, 0]) for each in risks.values()),
             ]
             for row, (share, score) in enumerate(zip(_PERCENTILES, scores, strict=True))
         ]
@@ -126,9 +139,7 @@ class PanelReport:
         note = f"{self.rule()} {self.takes()}"
         yield Exhibit("formula", "panel", "The panel's formula", note, grid, external=False)
         yield from self._expected()
-        x = Axis(
-            "genes", "Genes in the panel", None, [size for size in self.sizes["genes"] if size != 15], True
-        )
+        x = Axis("genes", "Genes in the panel", None, _apart(self.sizes["genes"]), True)
         table = self.sizes.assign(model=view.inside.title)
         y = Axis(primary.key, primary.label, log=primary.scale == "log")
         yield Exhibit(

@@ -205,9 +205,16 @@ class _Judge:
         if self.outside:
             row, pooled = self.primary(self.model, True), "pooled " * (len(self.study.external) > 1)
             yield f"In {self.externally} ({row.n:,} patients), its {pooled}{name} is {row}, {self._p(row)}."
+            if row.is_shown and row.allows(row.measure.chance):
+                yield "That test is one-sided. The interval, which is two-sided, still includes no prediction at all."
         yield from self._on_cohorts()
         yield from self._on_covariates()
-        yield from self.shown.sentences(self.inside.where(model=self.model))
+        for sentence in self.shown.sentences(self.inside.where(model=self.model)):
+            yield (
+                f"In the study's own patients, {sentence[0].lower()}{sentence[1:]}"
+                if self.outside
+                else sentence
+            )
         yield from self._on_other_models()
         for model in self.evaluation.provenance:
             yield from self.rivals.on_random_genes(model)

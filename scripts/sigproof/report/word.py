@@ -37,7 +37,9 @@ class _Writer:
         self.styles = {style.name: style.style_id for style in file.styles}
 
     def _fill(self, paragraph: Any, text: str, style: str) -> None:
-        paragraph.add_run(printable(text))
+        paragraph.add_run(
+            printable(text).replace("\u00a0", " ")
+        )  # or a narrow cell would break within a number
         paragraph._p.style = self.styles[style]  # by name, every paragraph would search all the styles
 
     def text(self, text: str, style: str = "Normal") -> None:
@@ -52,7 +54,7 @@ class _Writer:
             for _, *cells in columns
         ]
         needs = [
-            max(need, *(len(word) + 4 for word in title.split() or [""]))
+            max(need, *(len(word) + 6 for word in title.split() or [""]))
             for need, title in zip(needs, grid.header, strict=True)
         ]
         table.autofit = False

@@ -141,7 +141,8 @@ class Shown(ABC):
                 return cell or ""
             if cell.reason:
                 return f"{NOT_ESTIMABLE} [{reasons.setdefault(cell.reason, len(reasons) + 1)}]"
-            return f"{unbroken(self.value(cell))}\n{self.p(cell)}".strip()
+            estimate, _, interval = self.value(cell).partition(" ")  # a narrow column may break between them
+            return f"{f'{estimate} {unbroken(interval)}'.strip()}\n{self.p(cell)}".strip()
 
         reasons: dict[str, int] = {}
         grid = Grid(header, [list(map(text, row)) for row in kept])

@@ -28,7 +28,7 @@ class Benefit(Shown):
         super().__init__(task, endpoint)
         self.tested = "score" if task.primary == task.by_score else "class"
         self.scale = f"1 means that the treatment does the same whatever the {self.tested}"
-        self.scale += f", and {'less' if task.ratio.better < 0 else 'more'} favours the signature"
+        self.scale += f", and a {'lower' if task.ratio.better < 0 else 'higher'} one favours the signature"
         self.trial_assumption, self.by_level = endpoint.two_arm_trial, task.by_class
         self.two_sided, absolute = {task.prognostic}, task.absolute
         self.percents |= {absolute.treated, absolute.control, absolute.difference, absolute.interaction}
