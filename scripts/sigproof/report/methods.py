@@ -214,7 +214,7 @@ class Methods:
                     yield (
                         f"{capitalised(names[family.models[0]])} was tested after {names[family.after]}, "
                         "so it is given "
-                        "the larger of their two p-values."
+                        "the larger of their two p-values. Its own follows, marked “by itself”, where that is smaller."
                     )
 
     def intervals(self) -> Iterator[str]:

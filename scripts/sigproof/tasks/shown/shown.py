@@ -21,6 +21,7 @@ from sigproof.tasks.task import Task
 Cell = Metric | str | None
 Line = tuple[str, str, Metric | None]  # of a forest plot: heading, label and estimate
 Wanted = tuple[str, Measure, Group]  # a table's line
+_ALONE = ", by itself"
 
 
 def unbroken(text: str) -> str:
@@ -98,21 +99,18 @@ class Shown(ABC):
         if row.test:
             sides = "two" if row.measure in self.two_sided else "one"
             allowing, alone = map(words.p_value, (row.test.p_adjusted, row.test.p))
-            return f"{sides}-sided {allowing}" + f", by itself {alone}" * (alone != allowing)
+            return f"{sides}-sided {allowing}" + f"{_ALONE} {alone}" * (alone != allowing)
         untested = np.isnan(row.textbook_p) or row.measure.key.endswith(OBSERVED_TO_EXPECTED.key)
         return "" if untested else f"two-sided Wald {words.p_value(row.textbook_p)}"
 
     def on_p_values(self, view: View) -> str:
         """For a table with tests."""
-        shown = [row for setting in view.summaries for row in setting.metrics if row.model in view.models]
-        if not any(row.test for row in shown):
+        if not any(row.test for setting in view.summaries for row in setting.metrics):
             return ""
         return (
             "P-values are by permutation unless marked Wald. A one-sided one looks only for a signature that works, so "
             "it is large where the estimate points the other way. Intervals come from another method, and err on the "
             "wide side in cross-validation, so they can disagree with the tests."
-            + " The first of two p-values allows for the other models, and the second is that of metrics.tsv."
-            * any(row.test and row.test.p_adjusted > row.test.p for row in shown)
         )
 
     def phrase(self, row: Metric | None, unit: str = "") -> str:
@@ -158,6 +156,8 @@ class Shown(ABC):
         rows: Sequence[Sequence[Cell]],
     ) -> Exhibit:
         grid, reasons = self.grid(header, rows)
+        if any(_ALONE in cell for row in grid.rows for cell in row):
+            note += " The first of two p-values allows for the other models, and the second is that of metrics.tsv."
         return Exhibit(name, place, title, f"In brackets, 95% confidence intervals. {note}{reasons}", grid)
 
     def by_setting(
