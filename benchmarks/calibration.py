@@ -29,7 +29,6 @@ from sigproof.study.training import fit_on_everyone
 from sigproof.tasks.estimate import EVERYONE
 from sigproof.tasks.lookup import task_of
 from sigproof.tasks.metrics import LEVEL, Metrics
-from sigproof.tasks.time_to_event import TimeToEvent
 
 FRESH_PER_PATIENT = 20  # the truth is the same models' result on this many times as many new patients
 
@@ -154,10 +153,8 @@ def update(name: str, scenario: str, rows: list[dict], outcome: str, count: str)
 
 
 def main(*wanted: str) -> None:
-    # Our Cox kernel gives lifelines' hazard ratios, as the tests show, in a hundredth of the time.
-    quick_ratios = patch.object(TimeToEvent, "effect", TimeToEvent.regression)
     # With 19 permutations the first exceedance settles the test at 5%.
-    with threadpool_limits(1), quick_ratios, patch("sigproof.study.statistics.ENOUGH_EXCEEDANCES", 1):
+    with threadpool_limits(1), patch("sigproof.study.statistics.ENOUGH_EXCEEDANCES", 1):
         for name, scenario in SCENARIOS.items():
             if not wanted or any(part in name for part in wanted):
                 results = [one_data_set(scenario, seed) for seed in range(scenario.data_sets)]

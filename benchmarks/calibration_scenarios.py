@@ -69,10 +69,10 @@ def _one_arm(endpoint: str, patients: int, strength: float, older: tuple[str, ..
             "signal": {"genes": strength, "covariate": 0.7, "coverage": True},
             "genes mark the stratum": {"groups": "stratum"},
             "genes mark the batch": {"groups": "batch"},
-            "two biopsies each": {"biopsies": 2},
+            "two biopsies each": {"biopsies": 2, "data_sets": 600},
             "genes echo a covariate": {"covariate": 1},
             "the same, after five idle covariates": {"covariate": 1, "idle_covariates": 5},
-            "three training cohorts": {"cohorts": 3, "patients": patients // 2},
+            "three training cohorts": {"cohorts": 3, "patients": patients // 2, "data_sets": 600},
             "one external cohort, genes mark the stratum": {"external": 1, "groups": "stratum"},
             "three external cohorts": {"external": 3, "patients": patients // 2},
             "three external cohorts, signal": {

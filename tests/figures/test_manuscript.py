@@ -287,3 +287,20 @@ def test_numbers_and_times_read_well():
     assert words.decimal(-0.001) == "0.00"
     moments = [words.moment(*each) for each in ((1826, "days"), (1.0, "years"), (30, "days"), (5, None))]
     assert moments == ["1,826 days (5 years)", "1 year", "30 days", "time 5"]
+
+
+def test_age_and_sex_are_described_without_being_covariates_and_cannot_stop_a_study(tmp_path):
+    expression, samples, sets = simulated_tables(patients=60)
+    other, theirs, _ = (
+        each if isinstance(each, dict) else each.rename("other {}".format) for each in simulated_tables(1, 60)
+    )
+    theirs = theirs.rename(columns={"sex": "Gender"}).assign(age=["old", *theirs["age"][1:]])
+    external = files_of(tmp_path / "other", (other, theirs, sets))
+    result = result_of(
+        tmp_path, "survival", (expression, samples, sets), models=["profile"], external=external
+    )
+    rows = table_of(report_for(result), "tables/characteristics.tsv").set_index("characteristic")
+    assert rows.loc["age, median (quartiles)"].iloc[0].startswith(f"{samples['age'].median():g}")
+    assert list(rows.loc["age: missing, n (%)"]) == ["0 (0%)", "60 (100%)"]
+    counts = [int(cell.split()[0]) for cell in rows.loc["sex: male, n (%)"]]
+    assert counts == [(samples["sex"] == "male").sum(), (theirs["Gender"] == "male").sum()]

@@ -82,3 +82,12 @@ def test_balanced_folds_share_their_hazard_ratio_and_a_tiny_cohort_still_gets_fo
     assert np.ptp([fit(part)[0] for _, part in outcome.groupby(folds)]) <= 0.05
     assert np.ptp(np.bincount(folds[outcome["arm"]])) <= 1
     assert list(np.bincount(balanced_folds(outcome[:6], np.zeros(6, int), 3, rng))) == [2, 2, 2]
+
+
+def test_a_covariate_level_without_events_leaves_the_hazard_ratio_of_the_others():
+    outcome, spared = trial(3, 60), np.arange(60) < 6
+    outcome.loc[spared, "event"] = False
+    others = CoxPHFitter().fit(outcome[~spared].drop(columns="stratum"), "time", "event")
+    assert hazard_ratio(outcome, outcome["arm"], spared).log_hr == pytest.approx(
+        others.params_["arm"], abs=1e-4
+    )

@@ -39,6 +39,7 @@ class Cohort:
         default_factory=list
     )  # for each cohort that it joins, in the order of the rows
     splits: pd.DataFrame = field(default_factory=pd.DataFrame)
+    demographics: pd.DataFrame = field(default_factory=pd.DataFrame)  # by sample, for the report alone
     patient_names: pd.Series | None = None  # by sample, where the samples table has them
     duplicates: list[tuple[str, str]] = field(default_factory=list)
     rows_of: pd.Series | None = None  # each sample's row, where some patients' samples were averaged

@@ -1,6 +1,7 @@
 """From a study's two tables to a cohort."""
 
 from collections.abc import Collection
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import NoReturn
@@ -117,6 +118,18 @@ def _covariates(outcomes: Outcomes, study: Study, kept: pd.Index, notes: list[st
     return covariates
 
 
+def _demographics(sheet: SampleSheet, covariates: Collection[str]) -> pd.DataFrame:
+    """Age and sex, which a paper describes whether or not they are covariates. Neither can stop a study."""
+    found, described = pd.DataFrame(index=sheet.ids), set(map(sheet.spelling, covariates))
+    for label, name in (("age", "age"), ("sex", "sex"), ("sex", "gender")):
+        with suppress(InputError):
+            if label not in found and sheet.spelling(name) not in described:
+                column = sheet.covariate(name)
+                if label == "sex" or column.dtype != "category":
+                    found[label] = column
+    return found
+
+
 def _measured(
     samples: pd.DataFrame,
     labels: dict[str, str],
@@ -190,6 +203,7 @@ def read_cohort(
 
     notes += [*feature_notes, f"Analysed: {len(samples):,} samples and {expression.shape[1]:,} features."]
     cohort = Cohort(expression, samples, covariates, read_as, patient_names=patient.dropna(), notes=notes)
+    cohort.demographics = _demographics(sheet, study.covariates)
     if "arm" in samples:
         control, treated = (
             " or ".join(outcomes.labels("arm", side, samples.index).index) for side in ("control", "treated")

@@ -19,7 +19,7 @@ from sigproof.tasks.shown.view import View
 from sigproof.tasks.shown.words import capitalised, count, listed
 
 _SHARE = re.compile(r"Features (matched to genes|that all cohorts share).*\((\d+%)\)\.")
-_NOT_IN_RESULTS = ("lifelines", "snakemake")  # recorded in a signature, though no estimate comes from them
+_NOT_IN_RESULTS = ("snakemake",)  # recorded in a signature, though no estimate comes from it
 _SOURCES = {
     "DESeq2": "DESeq2 size factors follow Anders and Huber (2010).",
     "ComBat": "ComBat is by Johnson (2007).",

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from sigproof.data.cohort import Cohort
 from sigproof.data.study import TASKS, UNNAMED
 from sigproof.figures.diagrams import flow_diagram
 from sigproof.report.anonymous import without_ids
@@ -41,6 +42,11 @@ def training_title(view: View) -> str:
     )
 
 
+def _clinical(cohort: Cohort) -> pd.DataFrame:
+    others = cohort.demographics.drop(columns=cohort.covariates.columns, errors="ignore")
+    return others.reindex(cohort.samples.index).join(cohort.covariates)
+
+
 def sources_of(view: View) -> list[Source]:
     """Each training cohort, then each external one."""
     cohort, found = view.cohort, []
@@ -48,13 +54,13 @@ def sources_of(view: View) -> list[Source]:
         own = cohort.samples["cohort"] == name
         notes = [note.removeprefix(f"{name}. ") for note in cohort.notes if note.startswith(f"{name}. ")]
         found.append(
-            Source(f"Cohort {name}", cohort.samples[own], cohort.covariates[own], cohort.arms, notes)
+            Source(f"Cohort {name}", cohort.samples[own], _clinical(cohort)[own], cohort.arms, notes)
         )
     others = {
         "External cohort" + f" {name}" * (name != UNNAMED): each for name, each in cohort.external.items()
     }
     for title, each in (others if found else {training_title(view): cohort} | others).items():
-        found.append(Source(title, each.samples, each.covariates, each.arms, [*each.notes, each.outcome]))
+        found.append(Source(title, each.samples, _clinical(each), each.arms, [*each.notes, each.outcome]))
     return found
 
 
@@ -92,7 +98,7 @@ def _flow(view: View, shown: Shown) -> Exhibit:
 def _described(name: str, columns: list[pd.Series]) -> Iterator[list[str]]:
     """One covariate's rows. Each of `columns` holds its values in one group of patients."""
     whole = pd.concat([column.astype(object) for column in columns]).dropna()
-    if columns[0].dtype != "category" and whole.nunique() > _MOST_VALUES:
+    if all(column.dtype == float for column in columns) and whole.nunique() > _MOST_VALUES:
         quartiles = (column.quantile([0.5, 0.25, 0.75]) for column in columns)
         cells = (
             "{} ({} to {})".format(*map(three_digits, each)) if each.notna().all() else ""
@@ -119,8 +125,10 @@ def _side_by_side(view: View, shown: Shown, groups: dict[str, tuple[pd.DataFrame
     outcomes = [shown.endpoint.characteristics(view, samples) for samples, _ in groups.values()]
     rows = [["Patients", *(f"{len(samples):,}" for samples, _ in groups.values())]]
     rows += [[label, *(each[label] for each in outcomes)] for label in outcomes[0]]
-    for name in view.cohort.covariates:
-        rows += _described(str(name), [covariates[name] for _, covariates in groups.values()])
+    names = list(dict.fromkeys(name for _, clinical in groups.values() for name in clinical))
+    for name in names:
+        columns = [clinical.reindex(columns=names)[name] for _, clinical in groups.values()]
+        rows += _described(str(name), columns)
     return Grid(["", *groups], rows)
 
 
@@ -139,7 +147,7 @@ def _by_class(view: View, shown: Shown) -> Exhibit:
         high = setting.calls[model][0].high
         if len(high) == len(cohort.samples):  # given folds may leave some patients without a class
             for name, rows in zip(TASKS[view.study.task].classes, (~high, high), strict=True):
-                groups[f"{setting.title}, class “{name}”"] = cohort.samples[rows], cohort.covariates[rows]
+                groups[f"{setting.title}, class “{name}”"] = cohort.samples[rows], _clinical(cohort)[rows]
     note = "Classes are those of the first repeat." * (len(view.inside.calls[model]) > 1)
     grid = _side_by_side(view, shown, groups) if groups else Grid([], [])
     return Exhibit("by_class", "covariates", f"The patients in each class of {view.names[model]}", note, grid)
@@ -147,7 +155,7 @@ def _by_class(view: View, shown: Shown) -> Exhibit:
 
 def patient_exhibits(view: View, shown: Shown) -> Iterator[Exhibit]:
     yield _flow(view, shown)
-    note = "Only the study's covariates are described."
+    note = "The covariates are described, and the columns named age and sex."
     yield Exhibit(
         "characteristics", "patients", "The patients", note, characteristics(view, shown), external=False
     )

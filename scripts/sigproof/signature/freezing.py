@@ -25,7 +25,6 @@ _RECORDED_PACKAGES = (
     "scipy",
     "scikit-learn",
     "numba",
-    "lifelines",
     "snakemake",
 )
 

@@ -1,7 +1,5 @@
-"""Hazard ratios for tables, through lifelines."""
+"""Hazard ratios for tables."""
 
-import warnings
-from contextlib import suppress
 from statistics import NormalDist
 from typing import NamedTuple
 
@@ -9,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from sigproof.stats.cox import two_sided_p
+from sigproof.stats.cox import cox_fit, two_sided_p
 
 Z_95 = NormalDist().inv_cdf(0.975)
 DIVERGED = 10  # the standard error of a log ratio per standard deviation
@@ -55,8 +53,6 @@ def _strata(outcome: pd.DataFrame) -> NDArray[np.intp]:
 
 def hazard_ratio(outcome: pd.DataFrame, term: ArrayLike, adjust: ArrayLike | None = None) -> HazardRatio:
     """The HR of `term`, with Efron ties, given the columns of `adjust`. `outcome` has time, event and maybe stratum."""
-    from lifelines import CoxPHFitter
-    from lifelines.exceptions import ConvergenceError
 
     def not_estimable(reason: str) -> HazardRatio:
         return HazardRatio(np.nan, np.nan, len(outcome), reason)
@@ -67,13 +63,9 @@ def hazard_ratio(outcome: pd.DataFrame, term: ArrayLike, adjust: ArrayLike | Non
     varying = independent_columns(design, strata)
     if not varying[0]:
         return not_estimable("a compared group is empty")
-    table = pd.DataFrame(design[:, varying]).add_prefix("x")
-    table = table.assign(time=outcome["time"].to_numpy(), event=outcome["event"].to_numpy(), stratum=strata)
-    # lifelines answers a likelihood without a maximum with warnings and a huge standard error, or with an error.
-    with warnings.catch_warnings(action="ignore"), suppress(ConvergenceError):
-        fit = CoxPHFitter().fit(table, "time", "event", strata="stratum", fit_options={"precision": 1e-9})
-        if fit.standard_errors_["x0"] * design[:, 0].std() < DIVERGED:
-            return HazardRatio(fit.params_["x0"], fit.standard_errors_["x0"], len(outcome))
+    fit = cox_fit(outcome["time"], outcome["event"], design[:, varying], strata)
+    if fit.se[0] * design[:, 0].std() < DIVERGED:
+        return HazardRatio(fit.coef[0], fit.se[0], len(outcome))
     return not_estimable("a compared group has no event while the other is at risk")
 
 

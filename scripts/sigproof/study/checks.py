@@ -44,7 +44,7 @@ def _tested(name: str, p: float, worry: str, detail: str = "") -> Check:
     if np.isnan(p):
         return Check(name, False, "It could not be tested.")
     shown = "p < 0.001" if p < 0.001 else f"p = {p:.2g}"
-    finding = worry if p < _DOUBT_LEVEL else "A weak sign of it" if p < 0.05 else "No sign of it"
+    finding = worry if p < _DOUBT_LEVEL else "A weak sign of it" if p < 0.1 else "No sign of it"
     return Check(name, bool(p < _DOUBT_LEVEL), f"{finding} ({detail}{shown}).")
 
 

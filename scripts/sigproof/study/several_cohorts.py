@@ -79,6 +79,9 @@ def joined(study: Study, cohorts: Mapping[str, Cohort]) -> Cohort:
         samples,
         covariates,
         arms=arms,
+        demographics=pd.concat(
+            cohort.demographics.rename(index=renamed[name]) for name, cohort in cohorts.items()
+        ),
         duplicates=duplicates,
         rows_of=rows_of,
         averaged=pd.concat(cohort.profiles.rename(index=renamed[name]) for name, cohort in cohorts.items()),
