@@ -32,10 +32,12 @@ nav:
   - Start:
       - docs/install.md
       - docs/tutorial.md
+      - docs/ispy2.md
       - docs/your-cohort.md
   - Use:
       - docs/input-files.md
       - config/README.md
+      - docs/report.md
       - docs/validation.md
       - docs/several-cohorts.md
       - docs/signatures.md
