@@ -5,8 +5,10 @@ from numpy.testing import assert_allclose
 
 from sigproof.errors import InputError
 from sigproof.stats.curves import (
+    baseline_grid,
     breslow_baseline,
     censoring_curve,
+    efron_baseline,
     kaplan_meier,
     log_rank,
     nelson_aalen,
@@ -77,3 +79,24 @@ def test_log_rank_needs_two_groups_at_risk():
 def test_bad_weights_are_refused(weights):
     with pytest.raises(InputError, match="weight"):
         kaplan_meier([1, 2], [1, 1], weights)
+
+
+@given(tied_patients())
+def test_efrons_baseline_is_breslows_without_ties(patients):
+    time, event, risk = patients
+    time = time + np.arange(len(time)) / 1e4
+    assert_allclose(efron_baseline(time, event, risk).at(time), breslow_baseline(time, event, risk).at(time))
+
+
+def test_tied_patients_leave_efrons_risk_set_one_by_one():
+    time, event, risk = [1, 1, 1, 2], np.array([1, 1, 0, 1]), np.log([1, 3, 2, 4])
+    assert_allclose(efron_baseline(time, event, risk).at([1, 2]), np.cumsum([1 / 10 + 1 / 8, 1 / 4]))
+    assert efron_baseline(time, event, risk, 1 - event).at(1) == pytest.approx(
+        2 / 3 * (1 / 10 + 1 / 8 + 1 / 6)
+    )
+
+
+def test_a_baselines_grid_holds_only_the_times_that_events_share():
+    grid = baseline_grid(10, 5, [1.5, 1.5, 3, 3, 3, 7.1])
+    assert_allclose(grid, [0, 0.625, 2.5, 3, 3, 5.625, 10])
+    assert grid[3] < grid[4] == 3

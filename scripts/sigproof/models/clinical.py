@@ -71,7 +71,7 @@ class ClinicalModel(RiskModel):
         if not np.ptp(values, axis=0).any():
             self.no_signature_ = "no covariate varies"
         self._calibrate(time, event, self._combine(values))
-        grid = time_steps(time)
+        grid = time_steps(time, event)
         self.baseline_hazard_ = StepFunction(self.baseline_times_, self.baseline_hazard_, 0.0).at(grid)
         self.baseline_times_ = grid
         return self

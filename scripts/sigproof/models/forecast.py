@@ -8,16 +8,15 @@ from numpy.typing import NDArray
 from scipy.special import expit
 
 from sigproof.arrays import Floats, Integers
-from sigproof.stats.curves import breslow_baseline
+from sigproof.stats.curves import baseline_grid, efron_baseline
 from sigproof.stats.ridge import cox_ridge, logistic_ridge
 
 Columns = Mapping[str, NDArray]  # the outcome's roles
 _STEPS = 200
 
 
-def time_steps(time: Floats) -> Floats:
-    """Finest where most patients are at risk. A baseline at the event times themselves would give those away."""
-    return time.max() * np.linspace(0, 1, _STEPS) ** 2
+def time_steps(time: Floats, ended: NDArray | None = None) -> Floats:
+    return baseline_grid(time.max(), _STEPS, () if ended is None else time[ended > 0])
 
 
 class Forecast:
@@ -86,10 +85,13 @@ class HazardForecast(Forecast):
         super().fit(outcome, design, strata, sign)
         time, competing = outcome["time"], outcome.get("competing", np.zeros(len(design), int))
         self.competing_coefs = cox_ridge(time[None], competing[None], design[None], strata)[0]
-        self.grid = time_steps(time)
+        self.grid = time_steps(time, outcome["event"] + competing)
         self.hazard, self.competing_hazard = (
-            breslow_baseline(time, event, self.linear(design, coefs)).at(self.grid)
-            for event, coefs in ((outcome["event"], self.coefs), (competing, self.competing_coefs))
+            efron_baseline(time, event, self.linear(design, coefs), other).at(self.grid)
+            for event, other, coefs in (
+                (outcome["event"], competing, self.coefs),
+                (competing, outcome["event"], self.competing_coefs),
+            )
         )
         return self
 

@@ -12,7 +12,7 @@ from sigproof.models.base import Estimator
 from sigproof.models.forecast import time_steps
 from sigproof.stats.concordance import c_index
 from sigproof.stats.cox import cox_fit
-from sigproof.stats.curves import StepFunction, breslow_baseline
+from sigproof.stats.curves import StepFunction, efron_baseline
 from sigproof.stats.guanrank import guan_rank
 
 _MAX_LOG_HAZARD = 300
@@ -47,7 +47,7 @@ class RiskModel(Estimator):
     def event_times(self) -> Floats:
         """Those of the training patients that the baseline gives away."""
         times = self.baseline_times_
-        return times[:0] if len(times) and np.array_equal(times, time_steps(times)) else times
+        return times[:0] if len(times) and np.isin(time_steps(times), times).all() else times
 
     def _log_hazard(self, scores: Floats) -> Floats:
         return np.clip(
@@ -62,7 +62,7 @@ class RiskModel(Estimator):
             float(np.fmax(cox_fit(time, event, scores).coef[0], 0)) if slope is None else slope
         )
         self.mean_score_ = float(scores.mean())
-        baseline = breslow_baseline(time, event, self._log_hazard(scores))
+        baseline = efron_baseline(time, event, self._log_hazard(scores))
         self.baseline_times_, self.baseline_hazard_ = baseline.times, baseline.values
 
     def _outcome(self, y: Any) -> tuple[Floats, NDArray[np.bool_]]:

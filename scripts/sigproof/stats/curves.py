@@ -12,6 +12,8 @@ from sigproof.data.outcomes import check_survival
 from sigproof.errors import InputError
 from sigproof.kernels.compiled import kernel
 
+_FEWEST_SHARING, _MOST_SHARED = 3, 200
+
 
 @dataclass(frozen=True, eq=False)
 class StepFunction:
@@ -107,6 +109,35 @@ def breslow_baseline(time: ArrayLike, event: ArrayLike, linear_predictor: ArrayL
     times, events, _ = risk_table(time, event)
     at_risk = risk_table(time, event, np.exp(np.asarray(linear_predictor, dtype=np.float64)))[2]
     return StepFunction(times, (events / at_risk).cumsum(), 0.0)
+
+
+def efron_baseline(
+    time: ArrayLike, event: ArrayLike, linear_predictor: ArrayLike, competing: ArrayLike = False
+) -> StepFunction:
+    """Breslow's, but patients who end at one time leave the risk set one by one, whatever their cause.
+
+    Where times are rounded to visits or years, Breslow's own is too low.
+    """
+    time, event = check_survival(time, event)
+    ended, risk = event | np.asarray(competing, bool), np.exp(np.asarray(linear_predictor, dtype=np.float64))
+    times, step, tied = np.unique(time[ended], return_inverse=True, return_counts=True)
+    order = time.argsort()
+    at_risk = risk[order][::-1].cumsum()[::-1][time[order].searchsorted(times)]
+    leaving, own = (np.bincount(step, each[ended], len(times)) for each in (risk, event))
+    step = np.sort(step)
+    gone = (np.arange(len(step)) - step.searchsorted(step)) / tied[step]
+    hazard = np.bincount(step, 1 / (at_risk[step] - gone * leaving[step]), len(times)) * own / tied
+    return StepFunction(times[own > 0], hazard[own > 0].cumsum(), 0.0)
+
+
+def baseline_grid(end: float, points: int, event_times: ArrayLike = ()) -> Floats:
+    """Times at which a baseline can be kept without giving a patient's away, finest at the start.
+
+    A time that many events share is nobody's own. The grid has it and the instant before, so that its step stays one.
+    """
+    times, counts = np.unique(np.asarray(event_times, np.float64), return_counts=True)
+    shared = times[counts >= max(_FEWEST_SHARING, counts.sum() / _MOST_SHARED)]
+    return np.union1d(end * np.linspace(0, 1, points) ** 2, [shared, np.nextafter(shared, 0)])
 
 
 def restricted_mean(

@@ -11,7 +11,7 @@ from scipy.optimize import brentq, minimize_scalar
 from scipy.special import expit
 
 from sigproof.arrays import Floats, Integers
-from sigproof.stats.curves import breslow_baseline, time_grid
+from sigproof.stats.curves import baseline_grid, efron_baseline, time_grid
 
 _SLOPE_SD, _STEEPEST = 4.0, 12.0  # per standard deviation of the score; they matter only under separation
 _EVEN_CHI_SQUARE = 4.0  # the evidence at which a slope is halved
@@ -52,11 +52,10 @@ class HazardCalibration:
         self.slope = _slope(scores, loglik)
         longest = time.max() or 1.0
         unit = 10 ** np.floor(np.log10(longest))
-        # Finer at the start, where most events are.
-        self.times = (longest // unit + 1) * unit * np.linspace(0, 1, _GRID_STEPS + 1) ** 2
+        self.times = baseline_grid((longest // unit + 1) * unit, _GRID_STEPS + 1, time[event])
         predictor = self._predictor(scores)
         self.baselines = np.array(
-            [breslow_baseline(time[rows], event[rows], predictor[rows]).at(self.times) for rows in groups]
+            [efron_baseline(time[rows], event[rows], predictor[rows]).at(self.times) for rows in groups]
         )
 
     def _predictor(self, scores: Floats) -> Floats:
