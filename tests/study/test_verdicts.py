@@ -213,3 +213,75 @@ def test_arms_that_follow_a_declared_covariate_raise_no_doubt():
     for covariates in ([], ["trial"]):
         verdict = run_study(**trial, **BENEFIT | {"permutations": 0}, covariates=covariates).verdict
         assert any("tells the arms apart" in doubt for doubt in verdict.doubts) != bool(covariates)
+
+
+def quick_look(cohort, task, **keys):
+    arms = {"treatment": "new", "randomised": True} if task == "benefit" else {}
+    return run_study(**cohort, task=task, permutations=0, progress=False, **arms, **keys)
+
+
+@pytest.mark.parametrize(
+    ("task", "model"), [("survival", "profile"), ("survival", "clinical"), ("benefit", "interaction")]
+)
+def test_survival_is_predicted_rightly_when_times_are_whole_years(task, model):
+    cohort, years = patients(1, 400), np.ceil(np.random.default_rng(1).exponential(2, 400))
+    cohort["samples"] = cohort["samples"].assign(time=years.clip(max=5), event=(years <= 5) * 1)
+    signature = quick_look(cohort, task, models=[model], covariates=["trial"]).signatures[model]
+    for time in (0.9, 1, 2, 3):
+        predicted = signature.predict(**cohort, times=[time]).filter(regex="survival_(?!.*benefit)")
+        assert predicted.mean(axis=None) == pytest.approx((years > time).mean(), abs=0.01)
+    assert not signature.patient_values
+
+
+def test_incidence_is_predicted_rightly_when_times_are_whole_years():
+    cohort, rng = patients(1, 400), np.random.default_rng(1)
+    years, cause = np.ceil(rng.exponential(1, 400)), rng.integers(1, 3, 400)
+    cohort["samples"] = cohort["samples"].assign(time=years, event=cause)
+    result = quick_look(cohort, "survival", models=["profile"], event_value=1, competing_value=2)
+    predicted = (
+        result.signatures["profile"].predict(cohort["expression"], times=[1, 2]).mean(numeric_only=True)
+    )
+    for time in (1, 2):
+        assert predicted[f"incidence_at_{time}"] == pytest.approx(
+            np.mean((years <= time) & (cause == 1)), abs=0.01
+        )
+
+
+def followed_until(cohort, end):
+    time, event = cohort["samples"]["time"], cohort["samples"]["event"]
+    return cohort | {
+        "samples": cohort["samples"].assign(time=np.minimum(time, end), event=event * (time < end))
+    }
+
+
+def test_no_rate_is_given_for_a_time_that_an_arm_was_not_followed_to():
+    other = patients(2, 120)
+    other = followed_until(other, np.where(other["samples"]["arm"] == "new", 0.3, 4))
+    result = quick_look(patients(1, 150), "benefit", models=["interaction"], horizon=1, external=other)
+    rows = result.metrics[result.metrics["metric"].str.match("rate_|rmst_|(interaction_)?risk_difference")]
+    outside = rows["cohort"] != ""
+    assert rows["estimate"].notna().equals(~outside | (rows["metric"] == "rate_control"))
+    reasons = result.tables["not_estimable"].query("metric == 'rate_treated'")["reason"]
+    assert set(reasons) == {"in one arm, no patient is followed to the horizon"}
+
+
+@pytest.mark.parametrize("task", ["survival", "benefit"])
+def test_a_horizon_beyond_all_follow_up_gives_no_chance_of_an_event(task, tmp_path):
+    result = quick_look(followed_until(patients(1, 120), 1), task, horizon=5)
+    rows = result.metrics[result.metrics["metric"].str.contains("rate_|rmst_|risk|brier")]
+    assert len(rows) and rows["estimate"].isna().all()
+    assert not len(result.tables.get("calibration", ()))
+    result.save(tmp_path)
+    assert "no patient is followed to the horizon" in (tmp_path / "report.html").read_text()
+
+
+def test_a_training_cohort_in_another_unit_of_time_raises_a_doubt():
+    cohorts = {name: patients(seed, 100) for seed, name in enumerate("abc")}
+
+    def doubts():
+        result = quick_look({"cohorts": cohorts}, "survival", models=["profile"])
+        return [doubt for doubt in result.verdict.doubts if "probabilities do not hold" in doubt]
+
+    assert not doubts()
+    cohorts["c"]["samples"]["time"] *= 30
+    assert any(doubt.startswith("In the left-out cohort c,") for doubt in doubts())

@@ -177,6 +177,14 @@ def _calibration(task: Task, study: Study, where: str, model: str, calls: Calls)
     )
 
 
+def _left_out_calibration(task: Task, study: Study, calls: Mapping[str, list[Calls]]) -> Iterator[Check]:
+    """Pooled over the cohorts, too high a risk in one hides too low a risk in another."""
+    for name, (model, (first, *_)) in product(study.cohorts, calls.items()):
+        yield from _calibration(
+            task, study, f"the left-out cohort {name}", model, first.take(first.fold == name)
+        )
+
+
 def _across_cohorts(
     task: Task, study: Study, cohort: Cohort, external: Mapping[str, External], metrics: Metrics
 ) -> Iterator[Check]:
@@ -210,6 +218,7 @@ def run_checks(
     study: Study,
     cohort: Cohort,
     predictions: Predictions,
+    calls: Mapping[str, list[Calls]],
     preparation: Preparation,
     seeds: list[Run],
     external: Mapping[str, External],
@@ -233,5 +242,6 @@ def run_checks(
         *checks,
         *_fits(predictions),
         *(_seeds(task.primary, seeds) if study.trains else ()),
+        *_left_out_calibration(task, study, calls),
         *_across_cohorts(task, study, cohort, external, metrics),
     ]

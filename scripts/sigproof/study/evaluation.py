@@ -241,7 +241,7 @@ def evaluate(
             theirs = other.predictions.calls(study, other.cohort, times, strongest)
             other.calls.update((name, only) for name, (only,) in theirs.items())
         metrics += _in_full(own, in_full, external, found)
-    checks = run_checks(study, cohort, predictions, preparation, seeds, external, metrics)
+    checks = run_checks(study, cohort, predictions, calls, preparation, seeds, external, metrics)
 
     tables |= explanation_tables(
         task, cohort, predictions, calls, metrics.overall(external=False), preparation

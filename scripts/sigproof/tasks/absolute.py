@@ -12,6 +12,7 @@ from sigproof.stats.propensity import propensity
 from sigproof.tasks.calls import Calls, Patients
 from sigproof.tasks.endpoint import Endpoint
 from sigproof.tasks.estimate import EVERYONE, Estimate, Group, Measure, Statistic, jackknifed, wilson_at_zero
+from sigproof.tasks.probabilities import TOO_SHORT, reaches_horizon
 
 BENEFIT, NO_BENEFIT = Group("benefit", "class"), Group("no benefit", "class")
 _QUARTILES = 4
@@ -74,6 +75,11 @@ class AbsoluteEffects:
             BENEFIT: np.flatnonzero(calls.high),
             NO_BENEFIT: np.flatnonzero(~calls.high),
         }
+        compared = {
+            self.interaction: [classes[BENEFIT], classes[NO_BENEFIT]],
+            self.over_all: [classes[NO_BENEFIT]],
+            self.over_none: [classes[BENEFIT]],
+        }
         settled = self.endpoint.settled(patients, calls.times[-1])
 
         def trials(arm: bool, rows: Integers) -> float:
@@ -90,6 +96,12 @@ class AbsoluteEffects:
         def estimate(
             measure: Measure, group: Group, statistic: Statistic, rows: Integers, missed: float = 0
         ) -> Estimate:
+            if not all(
+                reaches_horizon(self.endpoint, calls, each[treated[each] == arm])
+                for each in compared.get(measure, [rows])
+                for arm in (True, False)
+            ):
+                return Estimate(measure, group, np.nan, np.nan, len(rows), f"in one arm, {TOO_SHORT}")
             found = jackknifed(measure, group, statistic, rows, "a compared group is empty")
             return found._replace(se=np.hypot(found.se, missed))
 
@@ -118,7 +130,7 @@ class AbsoluteEffects:
             for measure, (statistic, missed) in of_everyone.items()
         ]
         found[:3] = [each._replace(predicted=False) for each in found[:3]]
-        if calls.risks:
+        if calls.risks and reaches_horizon(self.endpoint, calls):
             expected = (calls.risks["treated"] - calls.risks["control"])[:, -1]
             found += [
                 Estimate(self.predicted, group, expected[rows].mean(), np.nan, len(rows))

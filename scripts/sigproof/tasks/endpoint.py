@@ -114,6 +114,10 @@ class Endpoint(ABC):
         """Those whose outcome by this time is known."""
         return self.status(patients, time)[1] > 0 if len(patients) else np.zeros(0, bool)
 
+    def reaches(self, patients: Patients, time: float) -> bool:
+        """Whether those whose outcome by this time is known can stand in for the rest. If not, a curve ends earlier."""
+        return not len(patients) or bool(np.isclose(self.status(patients, time)[1].mean(), 1))
+
     @abstractmethod
     def difference_between(self, patients: Patients, groups: NDArray) -> float:
         """The p-value of a test that the groups share one outcome."""

@@ -3,6 +3,7 @@
 from functools import partial
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sigproof.arrays import Floats, Integers
 from sigproof.stats.probabilities import calibration_slope
@@ -22,7 +23,7 @@ OBSERVED = Measure("observed_risk", "Observed chance of the outcome", "share")
 EXPECTED = Measure("expected_risk", "Predicted chance of the outcome", "share")
 _QUARTILES = 4
 _VAGUEST_SLOPE = 2.5  # a standard error
-_TOO_SHORT = "no patient is followed to the horizon"
+TOO_SHORT = "no patient is followed to the horizon"
 
 
 def with_covariates(measure: Measure) -> Measure:
@@ -39,9 +40,9 @@ def risk_quartiles(risk: Floats) -> dict[Group, Integers]:
     return {Group(f"risk quartile {number}", "quartile"): rows for number, rows in enumerate(parts, 1)}
 
 
-def reaches_horizon(endpoint: Endpoint, calls: Calls) -> bool:
-    """Whether those whose fate is known can stand in for everyone."""
-    return bool(np.isclose(endpoint.status(calls.patients, calls.times[-1])[1].mean(), 1))
+def reaches_horizon(endpoint: Endpoint, calls: Calls, rows: NDArray | None = None) -> bool:
+    """Whether the chance of the outcome by then can be estimated, in everyone or in these rows."""
+    return endpoint.reaches(calls.patients if rows is None else calls.patients.take(rows), calls.times[-1])
 
 
 def _absent(measures: tuple[Measure, ...], calls: Calls, reason: str) -> list[Estimate]:
@@ -51,7 +52,9 @@ def _absent(measures: tuple[Measure, ...], calls: Calls, reason: str) -> list[Es
 def class_rates(endpoint: Endpoint, calls: Calls) -> list[Estimate]:
     """From each class's own curve, so that they agree with it (Heagerty 2000)."""
     if not reaches_horizon(endpoint, calls):
-        return _absent(RATES, calls, _TOO_SHORT)
+        return _absent(RATES, calls, TOO_SHORT)
+    if not all(reaches_horizon(endpoint, calls, rows) for rows in (calls.high, ~calls.high)):
+        return _absent(RATES, calls, f"in one class, {TOO_SHORT}")
     tables: dict[bytes, Floats] = {}
 
     def rate(measure: Measure, rows: Integers) -> float:
@@ -89,7 +92,7 @@ def calibration(
         return []
     risk, observed = risks[:, -1], partial(risk_in, endpoint, calls)
     if not reaches_horizon(endpoint, calls):
-        found = _absent((SLOPE, OBSERVED_TO_EXPECTED), calls, _TOO_SHORT)
+        found = _absent((SLOPE, OBSERVED_TO_EXPECTED), calls, TOO_SHORT)
     else:
         slope, se = calibration_slope(*endpoint.status(calls.patients, calls.times[-1]), risk)
         if se < _VAGUEST_SLOPE:
@@ -110,7 +113,8 @@ def calibration(
         for group, rows in ({EVERYONE: calls.everyone} | risk_quartiles(risk)).items():
             if len(rows):
                 expected = Estimate(EXPECTED, group, risk[rows].mean(), np.nan, len(rows))
-                seen = jackknifed(OBSERVED, group, observed, rows, "")
+                known = observed if reaches_horizon(endpoint, calls, rows) else lambda rows: np.nan
+                seen = jackknifed(OBSERVED, group, known, rows, TOO_SHORT)
                 found += [expected, seen._replace(trials=settled[rows].sum())]
     return [each._replace(measure=with_covariates(each.measure)) for each in found] if combined else found
 

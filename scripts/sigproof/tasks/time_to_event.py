@@ -19,7 +19,7 @@ from sigproof.stats.time_auc import integration_weights, time_auc
 from sigproof.tasks.calls import Calls, Patients
 from sigproof.tasks.endpoint import PLANNING_Z, Concern, Effect, Endpoint, Tables
 from sigproof.tasks.estimate import EVERYONE, Estimate, Group, Measure, Statistic, jackknifed, within_folds
-from sigproof.tasks.probabilities import risk_in, risk_quartiles
+from sigproof.tasks.probabilities import reaches_horizon, risk_in, risk_quartiles
 
 IAUC = Measure("iauc", "AUC integrated over the event times", "share", 0.5)
 TIME_AUC = Measure("time_auc", "AUC at the horizon", "share", 0.5)
@@ -205,6 +205,7 @@ class TimeToEvent(Endpoint):
                 [
                     (1 - risk[rows].mean(), 1 - risk_in(self, calls, rows), len(rows))
                     for rows in reversed(risk_quartiles(risk).values())
+                    if reaches_horizon(self, calls, rows)
                 ],
                 columns=["predicted", "observed", "n"],
             )
