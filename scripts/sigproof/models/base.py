@@ -9,10 +9,21 @@ from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import check_array
 
+from sigproof.arrays import Integers
 from sigproof.errors import InputError, some
 
 # "levels" are logs that keep each gene's mean and spread. A "formula" learns from those, and scores plain logs.
 Form = Literal["scaled", "levels", "formula"]
+
+
+def strata_of(y: Any) -> tuple[Integers, list[Any]]:
+    """Each patient's stratum as a number from 0, and the strata's names if `y` has any."""
+    if not (isinstance(y, pd.DataFrame) and "stratum" in y):
+        return np.zeros(len(y), np.intp), []
+    codes, names = pd.factorize(y["stratum"], sort=True)
+    if (codes < 0).any():
+        raise InputError("Some patients have no stratum. Give them one, or remove them.")
+    return codes, names.tolist()
 
 
 def seed_from(random_state: Any) -> int:

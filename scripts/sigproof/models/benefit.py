@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from sigproof.data.outcomes import benefit_outcome
 from sigproof.errors import InputError, some
 from sigproof.stats.cox import cox_fit
-from sigproof.stats.propensity import ridge_logistic
+from sigproof.stats.ridge import ridge_logistic
 
 _WEAK_PRIOR = 0.01  # keeps log odds finite where a group's responses are all alike
 

@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 
 from sigproof.arrays import Floats, Integers
 from sigproof.errors import check_choice
+from sigproof.models.base import strata_of
 from sigproof.models.covariates import CovariateEncoder, covariate_names
 from sigproof.models.forecast import time_steps
-from sigproof.models.reruns import Rerunner, linear_scores, strata_of
+from sigproof.models.reruns import Rerunner, linear_scores
 from sigproof.models.risk import RiskModel
 from sigproof.stats.curves import StepFunction
 from sigproof.stats.ridge import cox_ridge
@@ -51,7 +52,7 @@ class ClinicalModel(RiskModel):
         return np.array(slopes)
 
     def rerunner(self, X: pd.DataFrame, y: Any, X_new: pd.DataFrame, shared: dict[Any, Any]) -> Rerunner:
-        strata = strata_of(y)
+        strata = strata_of(y)[0]
         return lambda runs: linear_scores(
             runs, self._slopes(runs.columns["time"], runs.columns["event"], runs.covariates, strata)
         )
@@ -65,7 +66,7 @@ class ClinicalModel(RiskModel):
         clinical = self._scoring_table(table, self.used_features_)
         self.encoder_ = CovariateEncoder().fit(clinical)
         values = self.encoder_.transform(clinical)
-        self.coef_ = self._slopes(time[None], event[None], values[None], strata_of(y))[0]
+        self.coef_ = self._slopes(time[None], event[None], values[None], strata_of(y)[0])[0]
         level = 0 if self.regression == "cox" else self._target(time, event).mean()
         self.intercept_ = float(level - values.mean(axis=0) @ self.coef_)
         if not np.ptp(values, axis=0).any():

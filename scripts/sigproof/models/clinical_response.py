@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from sigproof.models.base import strata_of
 from sigproof.models.covariates import CovariateEncoder, covariate_names
 from sigproof.models.forecast import OddsForecast
-from sigproof.models.reruns import Rerunner, linear_scores, strata_of
+from sigproof.models.reruns import Rerunner, linear_scores
 from sigproof.models.response import ResponseClassifier
 
 
@@ -39,14 +40,14 @@ class ClinicalResponse(ResponseClassifier):
         self.used_features_ = covariate_names(self.covariates)
         self.encoder_ = CovariateEncoder().fit(self._scoring_table(table, self.used_features_))
         values = self.encoder_.transform(table)
-        forecast = OddsForecast().fit({"response": labels}, values, strata_of(y))
+        forecast = OddsForecast().fit({"response": labels}, values, strata_of(y)[0])
         self.means_, self.coef_, self.intercept_ = forecast.centre, forecast.coefs, forecast.intercept
         if not np.ptp(values, axis=0).any():
             self.no_signature_ = "no covariate varies"
         return self
 
     def rerunner(self, X: pd.DataFrame, y: Any, X_new: pd.DataFrame, shared: dict[Any, Any]) -> Rerunner:
-        strata = strata_of(y)
+        strata = strata_of(y)[0]
         return lambda runs: linear_scores(
             runs, OddsForecast.coefficients(runs.columns, runs.covariates, strata)
         )

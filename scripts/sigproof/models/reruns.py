@@ -5,11 +5,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol, runtime_checkable
 
-import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from sigproof.arrays import Floats, Integers
+from sigproof.arrays import Floats
 
 
 @dataclass(frozen=True)
@@ -41,11 +40,6 @@ class Reruns(Protocol):
         X holds no covariates. Models that get the same X may keep common work in `shared`, where
         "lead" is the rerunner of the model that leads.
         """
-
-
-def strata_of(y: Any) -> Integers:
-    given = isinstance(y, pd.DataFrame) and "stratum" in y
-    return pd.factorize(y["stratum"])[0] if given else np.zeros(len(y), np.intp)
 
 
 def linear_scores(runs: Outcomes, slopes: Floats) -> Scores:

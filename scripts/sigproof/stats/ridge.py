@@ -18,7 +18,7 @@ Derivatives = Callable[[Floats], tuple[Floats, Floats]]
 
 
 def _newton(design: Floats, derivatives: Derivatives, penalty: Floats) -> tuple[Floats, Floats]:
-    """Runs × columns coefficients, and their covariances. A run stops moving once it has converged."""
+    """Runs × columns coefficients, and their information. A run stops moving once it has converged."""
     coefs, moving = np.zeros((len(design), design.shape[2], 1)), np.ones(len(design), bool)
     for _ in range(_MOST_STEPS):
         gradient, information = derivatives((design @ coefs)[..., 0])
@@ -28,7 +28,7 @@ def _newton(design: Floats, derivatives: Derivatives, penalty: Floats) -> tuple[
         coefs[moving] += (step / np.maximum(size / _LARGEST_STEP, 1)[:, None, None])[moving]
         if not (moving := moving & (size > _TOLERANCE)).any():
             break
-    return coefs[..., 0], np.asarray(np.linalg.inv(information), np.float64)
+    return coefs[..., 0], information
 
 
 def _standardised(design: Floats) -> tuple[Floats, Floats]:
@@ -38,6 +38,22 @@ def _standardised(design: Floats) -> tuple[Floats, Floats]:
     return (design - mean) * scale, scale[:, 0]
 
 
+def _logistic(response: NDArray, design: Floats, penalty: Floats) -> tuple[Floats, Floats]:
+    def derivatives(predictor: Floats) -> tuple[Floats, Floats]:
+        chance = expit(predictor)
+        return design.mT @ (response - chance)[..., None], (
+            design.mT * (chance * (1 - chance))[:, None]
+        ) @ design
+
+    return _newton(design, derivatives, penalty)
+
+
+def ridge_logistic(design: Floats, labels: Floats, penalty: Floats) -> tuple[Floats, Floats]:
+    """One run's coefficients and their information, for the columns as they are, each with its own `penalty`."""
+    coefs, information = _logistic(labels[None], design[None], penalty)
+    return coefs[0], information[0]
+
+
 def logistic_ridge(
     response: NDArray, design: Floats, strata: Integers, penalty: float = 1
 ) -> tuple[Floats, Floats]:
@@ -45,14 +61,10 @@ def logistic_ridge(
     z, scale = _standardised(design)
     intercepts = np.eye(strata.max() + 1)[strata]
     z = np.concatenate([z, np.broadcast_to(intercepts, (len(z), *intercepts.shape))], axis=2)
-
-    def derivatives(predictor: Floats) -> tuple[Floats, Floats]:
-        chance = expit(predictor)
-        return z.mT @ (response - chance)[..., None], (z.mT * (chance * (1 - chance))[:, None]) @ z
-
     columns = design.shape[2]
-    coefs, covariance = _newton(z, derivatives, np.repeat([penalty, 1e-8], [columns, intercepts.shape[1]]))
-    return coefs[:, :columns] * scale, np.sqrt(covariance.diagonal(axis1=1, axis2=2))[:, :columns] * scale
+    coefs, information = _logistic(response, z, np.repeat([penalty, 1e-8], [columns, intercepts.shape[1]]))
+    errors = np.sqrt(np.linalg.inv(information).diagonal(axis1=1, axis2=2))
+    return coefs[:, :columns] * scale, errors[:, :columns] * scale
 
 
 def cox_ridge(time: Floats, event: NDArray, design: Floats, strata: Integers, penalty: float = 1) -> Floats:

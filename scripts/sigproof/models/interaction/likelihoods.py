@@ -7,9 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sigproof.arrays import Floats, Integers
-from sigproof.stats.propensity import logistic
 
 _LARGEST_RISK = 6
+
+
+def _logistic(log_odds: Floats) -> Floats:
+    return 0.5 + 0.5 * np.tanh(log_odds / 2)
 
 
 class CoxLikelihood:
@@ -52,7 +55,7 @@ class LogisticLikelihood:
         self.level = np.log((failed.sum() + 0.5) / (responded.sum() + 0.5))
 
     def expand(self, risk: Floats) -> tuple[Floats, Floats]:
-        chance = logistic(self.level + risk.clip(-_LARGEST_RISK, _LARGEST_RISK))
+        chance = _logistic(self.level + risk.clip(-_LARGEST_RISK, _LARGEST_RISK))
         return self.event - chance, chance * (1 - chance)
 
 

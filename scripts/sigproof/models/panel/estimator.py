@@ -8,13 +8,13 @@ from sklearn.utils.validation import check_is_fitted
 
 from sigproof.arrays import Floats, Integers
 from sigproof.errors import whole_number
-from sigproof.models.base import finite_matrix
+from sigproof.models.base import finite_matrix, strata_of
 from sigproof.models.benefit import benefit_gradient
 from sigproof.models.gene_sets import GivenSets
 from sigproof.models.interaction.estimator import Interaction, class_threshold
 from sigproof.models.panel.benefit import BenefitImitator
 from sigproof.models.panel.imitation import Imitator
-from sigproof.models.profile.one_arm import OneArmModel, strata_of
+from sigproof.models.profile.one_arm import OneArmModel
 from sigproof.models.profile.posterior import shared_posterior
 from sigproof.models.reruns import Outcomes, Rerunner, Scores
 from sigproof.models.risk import importance_table

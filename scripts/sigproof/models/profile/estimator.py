@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 
 from sigproof.arrays import Floats, Integers
+from sigproof.models.base import strata_of
 from sigproof.models.profile.features import FLAT, OUTLIER, TrainingGenes, finite_blocks
-from sigproof.models.profile.one_arm import OneArmModel, strata_of
+from sigproof.models.profile.one_arm import OneArmModel
 from sigproof.models.profile.posterior import Effects, shared_posterior
 from sigproof.models.reruns import Outcomes, Rerunner, Scores
 from sigproof.models.risk import importance_table

@@ -11,20 +11,10 @@ from sklearn.utils.metaestimators import available_if
 from sigproof.arrays import Floats, Integers
 from sigproof.data.outcomes import survival_outcome
 from sigproof.errors import InputError, some, suggest
-from sigproof.models.base import Estimator, Form
+from sigproof.models.base import Estimator, Form, strata_of
 from sigproof.stats.concordance import c_index
 from sigproof.stats.score_calibration import HazardCalibration, OddsCalibration
 from sigproof.stats.working_response import working_response
-
-
-def strata_of(y: Any) -> tuple[Integers, list[Any]]:
-    """Each patient's stratum as a number from 0, and the strata's names if `y` has any."""
-    if not (isinstance(y, pd.DataFrame) and "stratum" in y):
-        return np.zeros(len(y), np.intp), []
-    codes, names = pd.factorize(y["stratum"], sort=True)
-    if (codes < 0).any():
-        raise InputError("Some patients have no stratum. Give them one, or remove them.")
-    return codes, names.tolist()
 
 
 def _is_survival(y: Any) -> bool:
