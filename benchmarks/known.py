@@ -22,6 +22,7 @@ from sigproof.data.cohort import Cohort
 from sigproof.data.study import NO_MODELS, Study
 from sigproof.datasets.download import Downloads
 from sigproof.models.plan import rival_of
+from sigproof.signature.other_cohort import by_batch
 from sigproof.study.cross_validation import cross_validate
 from sigproof.study.evaluation import known_metrics
 from sigproof.study.external import External, score_external
@@ -40,22 +41,20 @@ Findings = Iterator[tuple[str, bool]]
 
 @dataclass(frozen=True)
 class Case:
-    test: str
     scenario: Scenario
+    tests: tuple[str, ...]
     drawn: bool = False  # the signatures are random genes, and not each a group of co-expressed ones
 
 
 def _cases(task: str, three: Scenario, model: str, signal: dict) -> dict[str, Case]:
-    trained, elsewhere = replace(three, models=(model,)), {"cohorts": 0, "external": 3}
+    trained = replace(three, models=(model,))
     return {
         f"{task}: {label}": case
         for label, case in {
-            "three cohorts": Case("shuffles", three),
-            "three cohorts, genes echo a covariate": Case("shuffles", replace(three, covariate=1)),
-            "three cohorts, a model": Case("paired", trained),
-            "three external cohorts, a model": Case("paired", replace(trained, **elsewhere)),
-            "three cohorts, signal, random lists": Case("random", replace(three, **signal), drawn=True),
-            "three cohorts, co-expressed lists": Case("random", three),
+            "no signal": Case(trained, ("shuffles", "paired", "random")),
+            "genes echo a covariate": Case(replace(three, covariate=1), ("shuffles",)),
+            "external cohorts": Case(replace(trained, cohorts=0, external=3), ("paired",)),
+            "signal, random lists": Case(replace(three, **signal), ("random",), drawn=True),
         }.items()
     }
 
@@ -64,14 +63,14 @@ _SURVIVAL, _RESPONSE = (Scenario(endpoint, (), 60, cohorts=3) for endpoint in ("
 _BENEFIT = replace(_SURVIVAL, patients=80, arms=(0.5, 0.5), genes=0.7, treatment=(-0.5, -0.5))
 CASES = (
     _cases("survival", _SURVIVAL, "profile", {"genes": 0.7})
+    | {
+        "survival: external cohorts, signal": Case(
+            Scenario("survival", ("profile",), 60, genes=0.7, external=3), ("true difference",)
+        ),
+        "survival: no signal, the panel": Case(replace(_SURVIVAL, models=("panel",)), ("panel",)),
+    }
     | _cases("response", _RESPONSE, "profile", {"genes": 1.5})
     | _cases("benefit", _BENEFIT, "interaction", {"interaction": -0.8})
-    | {
-        "survival: three external cohorts, signal, a model": Case(
-            "true difference", Scenario("survival", ("profile",), 60, genes=0.7, external=3)
-        ),
-        "survival: three cohorts, the panel": Case("panel", replace(_SURVIVAL, models=("panel",))),
-    }
 )
 
 
@@ -99,6 +98,13 @@ def _measured(study: Study, cohort: Cohort, frozen: dict) -> tuple[KnownScores, 
     return own, known_metrics(own, others, inside, external)
 
 
+def _difference(own: KnownScores, other: Cohort, frozen: dict, signature: int) -> float:
+    known = KnownScores(own.study, other, own.signs())
+    (part,) = by_batch(frozen[rival_of(own.study)], other, [])
+    scores = np.vstack([part.signature.score_prepared(part.values)["raw_score"], known.raw[signature]])
+    return np.diff(known.measures.values(scores, known.measures.everyone))[0]
+
+
 def _table(own: KnownScores, metrics: Metrics, comparisons: dict) -> pd.DataFrame:
     factor = pd.DataFrame(columns=["model", "correlation"])
     return known_table(own, metrics, comparisons, factor, rival_of(own.study))
@@ -107,7 +113,7 @@ def _table(own: KnownScores, metrics: Metrics, comparisons: dict) -> pd.DataFram
 def findings(case: Case, seed: int) -> Findings:
     """Each test, and whether it found something. There is nothing to find."""
     scenario, rng = case.scenario, np.random.default_rng([seed, *repr(case.scenario).encode()])
-    changes = {"known": signatures(case.drawn, rng), "permutations": SHUFFLES * (case.test == "shuffles")}
+    changes = {"known": signatures(case.drawn, rng), "permutations": 0}
     changes |= {} if scenario.models else {"models": {NO_MODELS: {}}}
     study = scenario.study(seed).model_copy(update=changes)
 
@@ -119,26 +125,26 @@ def findings(case: Case, seed: int) -> Findings:
         )
 
     cohort = cohorts(scenario.patients)
-    own = KnownScores(study, cohort)
-    if case.test == "shuffles":
+    own = KnownScores(study.model_copy(update={"permutations": SHUFFLES}), cohort)
+    if "shuffles" in case.tests:
         measure = own.task.added if study.covariates else own.task.primary
         tests = [test for key, test in own_tests(own).items() if key.measure == measure]
         yield "any signature", min(test.p_adjusted for test in tests) <= LEVEL
-    elif case.test == "random":
+    if "random" in case.tests:
         table = _table(own, Metrics(), dict(own.against_random_genes()))
         yield "random genes, any signature", table["random_p_adjusted"].min() <= LEVEL
         yield "random genes, one signature", table["random_p"][seed % SIGNATURES] <= LEVEL
-    elif case.test == "panel":
+    if "panel" in case.tests:
         for _, comparison in of_panels(own.task, cohort, cross_validate(study, cohort)):
             yield "random genes", comparison.p() <= LEVEL
-    else:
+    if {"paired", "true difference"} & set(case.tests):
         frozen = fit_on_everyone(study, cohort) if study.external else {}
         own, metrics = _measured(study, cohort, frozen)
         one = {"model": own.names[seed % SIGNATURES], "measure": own.measures.difference}
         (paired,), truth = metrics.overall(bool(frozen)).where(**one), own.measures.difference.chance
-        if case.test == "true difference":
-            cohort.external = cohorts(scenario.patients * FRESH_PER_PATIENT).external
-            truth = _measured(study, cohort, frozen)[1].overall(True).where(**one)[0].estimate
+        if "true difference" in case.tests:
+            fresh = cohorts(scenario.patients * FRESH_PER_PATIENT).external.values()
+            truth = np.mean([_difference(own, other, frozen, seed % SIGNATURES) for other in fresh])
         else:
             table = _table(own, metrics, {})
             yield "paired, any signature", table["comparison"].isin(["better", "worse"]).any()
@@ -201,4 +207,5 @@ if __name__ == "__main__":
     wanted = tuple(sys.argv[1:])
     if wanted in ((), ("speed",)):
         speed()
-    error_rates(wanted)
+    if wanted != ("speed",):
+        error_rates(wanted)

@@ -19,6 +19,7 @@ from sigproof.study.known import KnownScores, own_tests
 from sigproof.study.random_genes import random_signatures
 from sigproof.study.splits import fold_numbers
 from sigproof.study.training import fit_on_everyone
+from sigproof.tasks.many import _c_indices
 from support.cohorts import DOWN, ENTREZ, GENES, NOISE, UP, cohort, entrez_map, renamed, written
 from support.studies import OFFLINE, metric, ready, result_of, study_of, write_study
 
@@ -185,6 +186,15 @@ def test_measures_of_many_scores_are_those_of_slow_libraries(tmp_path, task, key
         return CoxPHFitter().fit(design.join(Y[["time", "event"]]), "time", "event").params_["both"]
 
     assert measures.values(scores, measures.everyone) == pytest.approx(list(map(slowly, scores)), abs=1e-4)
+
+
+@pytest.mark.parametrize("patients", [60, 450])
+def test_small_and_large_cohorts_get_the_same_c_index_with_ties(patients):
+    rng = np.random.default_rng(0)
+    time, event = rng.integers(1, 9, patients).astype(float), rng.random(patients) < 0.7
+    scores = rng.normal(size=(5, patients)).round()
+    expected = [concordance_index(time, -score, event) for score in scores]
+    assert _c_indices(time, event, scores) == pytest.approx(expected)
 
 
 def test_stand_ins_are_distinct_genes_of_like_expression():

@@ -3,7 +3,9 @@
 import numpy as np
 import pandas as pd
 import pytest
+from lifelines import CoxPHFitter
 from lifelines.utils import concordance_index
+from scipy.stats import zscore
 
 from sigproof import run_study
 from support.studies import metric
@@ -42,12 +44,16 @@ def test_aurka_in_six_breast_cohorts(files):
     found = np.column_stack(
         [by_cohort(result, "AURKA", name)[list(AURKA)] for name in ("c_index", "hr_per_sd")]
     )
-    # NKI's six patients without a value get the mean here, and are left out there.
-    assert found == pytest.approx(np.array(list(AURKA.values())), abs=0.01)
+    expected = pd.DataFrame(AURKA).T
+    # There, NKI's six patients without a value are left out. Here they get the mean.
+    x, y = (pd.read_table(path, index_col=0) for path in cohorts["NKI"].values())
+    y = y[["time", "event"]].assign(z=zscore(x.loc["AURKA"].fillna(x.loc["AURKA"].mean())))
+    fit = CoxPHFitter().fit(y, "time", "event")
+    expected.loc["NKI"] = fit.concordance_index_, fit.hazard_ratios_["z"]
+    assert found == pytest.approx(expected.to_numpy(), abs=0.006)  # which has two decimals
     assert result.verdict.headline == "The known signature AURKA predicts survival."
 
 
-@pytest.mark.slow
 def test_four_glioma_cohorts_beside_two_known_genes(files):
     cohorts = {name: files(f"glioma/{name}") for name in ("Phillips", "Freije", "Nutt", "Vital")}
     result = run_study(task="survival", cohorts=cohorts, known={"two": ["IGFBP2", "CHI3L1"]}, permutations=19)
@@ -59,7 +65,6 @@ def test_four_glioma_cohorts_beside_two_known_genes(files):
     assert result.verdict.headline.endswith("profile was not shown to beat the known signature two.")
 
 
-@pytest.mark.slow
 def test_melanoma_from_symbols_to_entrez_ids_beside_interferon_genes(files):
     external = files("GSE91061")
     external["feature_map"] = external["samples"].with_name("features.tsv.gz")

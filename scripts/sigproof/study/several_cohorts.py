@@ -59,8 +59,8 @@ def joined(study: Study, cohorts: Mapping[str, Cohort]) -> Cohort:
     notes.append(f"Together: {len(samples):,} patients and {expression.shape[1]:,} features.")
     if expression.shape[1] < FEWEST_FEATURES:
         notes.append(
-            "So few features cannot reveal a patient who was measured again for another cohort. Give such patients "
-            "one id, in the column `patient`, or leave them out."
+            "So few features cannot reveal a patient who was measured again for another cohort. Leave any such "
+            "patients out with `subset`."
         )
     rows_of = pd.concat(
         (cohort.samples.index.to_series() if cohort.rows_of is None else cohort.rows_of)

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sigproof.arrays import Floats, Integers
+from sigproof.kernels.compiled import kernel
 from sigproof.kernels.parallel import blocks
 from sigproof.models.reruns import Outcomes, Scores
 from sigproof.stats.concordance import c_indices
@@ -29,7 +30,7 @@ from sigproof.tasks.two_arms import Designs, TwoArms
 Estimates = tuple[Floats, Floats]  # by run: the value and its textbook standard error
 Design = Callable[[Floats], Floats]  # from one score to a regression's columns, linear in the score
 
-_MOST_REPLICATES, _RUNS_AT_ONCE = 60, 64
+_MOST_REPLICATES, _RUNS_AT_ONCE, _FEW_PATIENTS = 60, 64, 400
 _WEAK_PENALTY, _NO_PENALTY = 0.1, 1e-8
 
 
@@ -54,6 +55,25 @@ def _regressions(
             )
             found[:, block] = np.where(fit[1][:, 0] > 0, np.array(fit)[..., 0], np.nan)
     return found[0], found[1]
+
+
+@kernel
+def _pair_by_pair(time: Floats, event: NDArray[np.bool_], scores: Floats) -> Floats:
+    """The C-index of each column. Few patients need no sorting, and the runs then share vector instructions."""
+    half_points, pairs = np.zeros(scores.shape[1]), 0
+    for first in np.flatnonzero(event):
+        for later in range(len(time)):
+            if time[later] > time[first] or (time[later] == time[first] and not event[later]):
+                pairs += 1
+                for run in range(len(half_points)):
+                    half_points[run] += np.sign(scores[first, run] - scores[later, run]) + 1
+    return half_points / (2 * pairs)
+
+
+def _c_indices(time: Floats, event: NDArray[np.bool_], scores: Floats) -> Floats:
+    if len(time) > _FEW_PATIENTS:
+        return c_indices(time, event, scores, False)
+    return _pair_by_pair(time, event, np.ascontiguousarray(scores.T))
 
 
 def difference_of(task: Task) -> Measure:
@@ -133,7 +153,7 @@ class _OneArm(Many):
         total, pairs = np.zeros(len(scores)), 0.0
         for group in range(self.groups.max() + 1):
             if count := self._pairs(own := rows[self.groups[rows] == group]):
-                total += count * c_indices(self._time[own], self._event[own], scores.take(own, axis=1), False)
+                total += count * _c_indices(self._time[own], self._event[own], scores.take(own, axis=1))
                 pairs += count
         return total / (pairs or np.nan)
 
