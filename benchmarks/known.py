@@ -36,6 +36,7 @@ from sigproof.tasks.metrics import LEVEL, Metrics
 
 DATA_SETS, SIGNATURES, SIZE, SHUFFLES = 200, 6, 8, 99
 FRESH_PER_PATIENT = 10  # the true difference is that in this many times as many new patients
+TESTS = ("shuffles_any", "paired_one", "paired_any", "random_one", "random_any")
 Findings = Iterator[tuple[str, bool]]
 
 
@@ -129,14 +130,14 @@ def findings(case: Case, seed: int) -> Findings:
     if "shuffles" in case.tests:
         measure = own.task.added if study.covariates else own.task.primary
         tests = [test for key, test in own_tests(own).items() if key.measure == measure]
-        yield "any signature", min(test.p_adjusted for test in tests) <= LEVEL
+        yield "shuffles_any", min(test.p_adjusted for test in tests) <= LEVEL
     if "random" in case.tests:
         table = _table(own, Metrics(), dict(own.against_random_genes()))
-        yield "random genes, any signature", table["random_p_adjusted"].min() <= LEVEL
-        yield "random genes, one signature", table["random_p"][seed % SIGNATURES] <= LEVEL
+        yield "random_any", table["random_p_adjusted"].min() <= LEVEL
+        yield "random_one", table["random_p"][seed % SIGNATURES] <= LEVEL
     if "panel" in case.tests:
         for _, comparison in of_panels(own.task, cohort, cross_validate(study, cohort)):
-            yield "random genes", comparison.p() <= LEVEL
+            yield "random_one", comparison.p() <= LEVEL
     if {"paired", "true difference"} & set(case.tests):
         frozen = fit_on_everyone(study, cohort) if study.external else {}
         own, metrics = _measured(study, cohort, frozen)
@@ -147,21 +148,20 @@ def findings(case: Case, seed: int) -> Findings:
             truth = np.mean([_difference(own, other, frozen, seed % SIGNATURES) for other in fresh])
         else:
             table = _table(own, metrics, {})
-            yield "paired, any signature", table["comparison"].isin(["better", "worse"]).any()
-            yield from [("any signature", table["external_p_adjusted"].min() <= LEVEL)] if frozen else ()
-        yield "paired, one signature", not paired.reason and not paired.allows(truth)
+            yield "paired_any", table["comparison"].isin(["better", "worse"]).any()
+            yield from [("shuffles_any", table["external_p_adjusted"].min() <= LEVEL)] if frozen else ()
+        yield "paired_one", not paired.reason and not paired.allows(truth)
 
 
 def error_rates(wanted: tuple[str, ...]) -> None:
     path = RESULTS / "known.tsv"
-    tables = dict(list(pd.read_csv(path, sep="\t").groupby("scenario"))) if path.exists() else {}
+    rates = pd.read_csv(path, sep="\t", index_col=0).to_dict("index") if path.exists() else {}
     for name, case in CASES.items():
         if not wanted or any(part in name for part in wanted):
             with threadpool_limits(1), patch("sigproof.study.known.MANY_PERMUTATIONS", SHUFFLES):
-                rows = [(name, *each) for seed in range(DATA_SETS) for each in findings(case, seed)]
-            found = pd.DataFrame(rows, columns=["scenario", "test", "rejected"]).groupby(["scenario", "test"])
-            tables[name] = found["rejected"].agg(data_sets="size", rejected="mean").reset_index()
-            record("known", pd.concat(tables[each] for each in CASES if each in tables))
+                rates[name] = pd.DataFrame(dict(findings(case, seed)) for seed in range(DATA_SETS)).mean()
+            rows = [{"scenario": each, **rates[each]} for each in CASES if each in rates]
+            record("known", pd.DataFrame(rows, columns=["scenario", *TESTS]))
 
 
 def _seconds(folder: Path, **keys: object) -> float:
