@@ -150,6 +150,10 @@ def test_calibrations_match_lifelines_and_scikit_learn_where_the_evidence_is_str
     cox = CoxPHFitter().fit(table, "time", "event", strata="stratum")
     hazards = HazardCalibration(scores, time, event, strata)
     assert hazards.slope == pytest.approx(cox.params_["score"], rel=2e-3)
+    yearly = CoxPHFitter().fit(table.assign(time=np.ceil(time)), "time", "event", strata="stratum")
+    assert HazardCalibration(scores, np.ceil(time), event, strata).slope == pytest.approx(
+        yearly.params_["score"], rel=5e-3
+    )
     expected = cox.predict_survival_function(table[strata == 1][:5], [0.1, 0.5, 1]).T
     assert_allclose(
         hazards.survival(scores[strata == 1][:5], [0.1, 0.5, 1], 2), expected, atol=0.025

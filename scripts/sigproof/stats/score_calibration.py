@@ -35,21 +35,28 @@ def _slope(scores: Floats, loglik: Callable[[Floats], float]) -> float:
     return float(best.x / sd * chi_square**2 / (chi_square**2 + _EVEN_CHI_SQUARE**2))
 
 
+def _partial_loglik(rows: Integers, time: Floats, event: NDArray[np.bool_]) -> Callable[[Floats], float]:
+    """Cox's for one stratum, with Efron's rule for ties."""
+    order = rows[np.argsort(-time[rows])]
+    ended = order[event[order]]
+    last_tied = np.searchsorted(-time[order], -time[ended], "right") - 1
+    gone = (np.arange(len(ended)) - last_tied.searchsorted(last_tied)) / np.bincount(last_tied)[last_tied]
+
+    def loglik(predictor: Floats) -> float:
+        log_shares = predictor[ended] - np.logaddexp.accumulate(predictor[order])[last_tied]
+        tied_share = np.bincount(last_tied, np.exp(log_shares))[last_tied]
+        return float((log_shares - np.log1p(-gone * tied_share)).sum())
+
+    return loglik
+
+
 class HazardCalibration:
     """Keeps the baseline hazard on a grid of round length, so that it holds nobody's time."""
 
     def __init__(self, scores: Floats, time: Floats, event: NDArray[np.bool_], strata: Integers) -> None:
         groups = _groups(strata)
-
-        def loglik(predictor: Floats) -> float:
-            total = predictor[event].sum()
-            for members in groups[1:]:
-                order = np.flatnonzero(members)[np.argsort(-time[members])]
-                last_tied = np.searchsorted(-time[order], -time[members & event], "right") - 1
-                total -= np.logaddexp.accumulate(predictor[order])[last_tied].sum()
-            return total
-
-        self.slope = _slope(scores, loglik)
+        parts = [_partial_loglik(np.flatnonzero(members), time, event) for members in groups[1:]]
+        self.slope = _slope(scores, lambda predictor: sum(part(predictor) for part in parts))
         longest = time.max() or 1.0
         unit = 10 ** np.floor(np.log10(longest))
         self.times = baseline_grid((longest // unit + 1) * unit, _GRID_STEPS + 1, time[event])
