@@ -285,3 +285,13 @@ def test_a_training_cohort_in_another_unit_of_time_raises_a_doubt():
     assert not doubts()
     cohorts["c"]["samples"]["time"] *= 30
     assert any(doubt.startswith("In the left-out cohort c,") for doubt in doubts())
+
+
+def test_the_auc_at_a_horizon_counts_the_events_that_fall_on_it():
+    cohort = patients(1, 150, lambda factor, arm, group: factor)
+    other = patients(2, 100, lambda factor, arm, group: factor)
+    other["samples"]["time"] = np.ceil(other["samples"]["time"])
+    result = quick_look(cohort, "survival", models=["profile"], horizon=1, external=other)
+    scored = result.tables["external_predictions"]  # nobody is censored in the first year
+    (found,) = result.metrics.query("group == 'external' and metric == 'time_auc'")["estimate"]
+    assert found == pytest.approx(auc(scored["time"] == 1, scored["score"]))

@@ -127,5 +127,6 @@ def line_panels(
         _set_up(axes.yaxis, y)
         label_axes(axes, x.label, y.label, titles[title])
         inner = axes.get_position().width * figure.get_figwidth()
-        axes.legend(loc="upper left", bbox_to_anchor=(-0.5 / inner, -0.36 / height), borderaxespad=0)
+        if axes.get_legend_handles_labels()[0]:
+            axes.legend(loc="upper left", bbox_to_anchor=(-0.5 / inner, -0.36 / height), borderaxespad=0)
     return Plot(figure, table)

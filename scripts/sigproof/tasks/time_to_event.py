@@ -66,6 +66,11 @@ def _auc_at(calls: Calls, horizon: float) -> Statistic:
     )
 
 
+def _auc_by(calls: Calls, horizon: float) -> Statistic:
+    """An event at the horizon itself counts, as in the Brier score. With rounded times, many fall on it."""
+    return _auc_at(calls, np.nextafter(horizon, np.inf))
+
+
 def _integrated_auc(calls: Calls) -> Statistic:
     time, event, horizon = calls.patients["time"], calls.patients["event"] == 1, calls.times[-1]
     early = time[event & (time < horizon)]
@@ -179,7 +184,7 @@ class TimeToEvent(Endpoint):
     def accuracy(self, calls: Calls) -> list[Estimate]:
         measures = {IAUC: _integrated_auc(calls)}
         for horizon in (*calls.earlier_horizons, calls.times[-1]):
-            measures[at_horizon(TIME_AUC, horizon, calls.times[-1])] = _auc_at(calls, horizon)
+            measures[at_horizon(TIME_AUC, horizon, calls.times[-1])] = _auc_by(calls, horizon)
             if "alone" in calls.risks:
                 brier, at = at_horizon(BRIER, horizon, calls.times[-1]), _brier(calls, calls.times == horizon)
                 measures[brier] = lambda rows, scores=at: scores(rows)[0]  # type: ignore[misc]
@@ -197,7 +202,7 @@ class TimeToEvent(Endpoint):
 
     def explanation(self, repeats: list[Calls]) -> Tables:
         calls = repeats[0]
-        areas = [_auc_at(calls, moment)(calls.everyone) for moment in calls.times]
+        areas = [_auc_by(calls, moment)(calls.everyone) for moment in calls.times]
         tables = {"auc_by_time": pd.DataFrame({"time": calls.times, "auc": areas})}
         if "alone" in calls.risks:
             risk = calls.risks["alone"][:, -1]

@@ -136,7 +136,7 @@ class Times(ShownEndpoint):
 
     def cases_and_controls(self, patients: Patients, time: float) -> tuple[Floats, Floats]:
         cases, controls = super().cases_and_controls(patients, time)
-        return cases * (patients["time"] < time), controls * (patients["time"] > time)
+        return cases, controls * (patients["time"] > time)
 
     def curves(self, view: View, panels: list[Curves]) -> Plot:
         unit, size = axis_unit(view.cohort.samples["time"].max(), view.study.time_unit)
