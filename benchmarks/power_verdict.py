@@ -18,7 +18,7 @@ from sigproof.models.reruns import Outcomes
 from sigproof.stats.cox import cox_fit
 from sigproof.stats.folds import stratified_folds
 from sigproof.stats.percentiles import percentiles
-from sigproof.stats.propensity import ridge_logistic
+from sigproof.stats.ridge import ridge_logistic
 
 FOLDS, SHUFFLES = 3, 19  # a statistic that beats every shuffle has p = 0.05
 STATISTICS = [f"{term} {form}" for term in ("class", "percentile", "raw") for form in ("coefficient", "z")]

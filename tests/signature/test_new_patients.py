@@ -276,3 +276,20 @@ def test_real_held_out_patients_pass_alone_and_together(shared, name):
     assert together["filled_in"].max() < 0.15
     assert not together["training_patient"].any()
     pd.testing.assert_frame_equal(pd.concat(signature.predict(new.loc[[one]]) for one in new.index), together)
+
+
+@pytest.mark.parametrize("genes", [5, 19])
+def test_a_new_batch_is_seen_in_few_genes(genes):
+    signature = linear_signature(TRAINING.iloc[:, :genes], pd.Series(1.0, TRAINING.columns[:genes]))
+    new = NEW.iloc[:, :genes]
+    assert len(signature.predict(new)) == len(new)
+    with pytest.raises(InputError, match="new batch"):
+        signature.predict(new + np.resize([1.2, -1.2], genes) * new.std())
+
+
+def test_a_code_of_0_and_1_does_not_take_1_and_2():
+    sex = (AGES.median() < AGES) * 1.0
+    signature = linear_signature(TRAINING, WEIGHTS, covariates=sex)
+    assert len(signature.predict(NEW[:2], pd.DataFrame({"age": [0, 1]}, NEW.index[:2]))) == 2
+    with pytest.raises(InputError, match="unit and coding"):
+        signature.predict(NEW[:2], pd.DataFrame({"age": [1, 2]}, NEW.index[:2]))

@@ -190,3 +190,25 @@ def test_other_patients_with_the_same_ids_all_count(tmp_path):
     _, found = from_keys(together(tmp_path, a=A, b=(*(table.set_axis(A[1].index) for table in B[:2]), {})))
     assert found.samples["patient"].nunique() == 120
     assert found.samples.index[[0, 60]].tolist() == ["a:simulated0-0", "b:simulated0-0"]
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "refused"),
+    [
+        ([50, 70], [600, 840], True),
+        ([0, 1], [1, 2], True),
+        ([8, 15], [50, 70], False),
+        ([0, 1], [0, 1], False),
+    ],
+)
+def test_cohorts_give_a_covariate_in_one_unit_and_coding(tmp_path, first, second, refused):
+    a, b = (
+        (expression, samples.assign(marker=np.resize(values, len(samples))), *rest)
+        for (expression, samples, *rest), values in ((A, first), (B, second))
+    )
+    keys = together(tmp_path, keys={"covariates": ["marker"]}, a=a, b=b)
+    if refused:
+        with pytest.raises(InputError, match=r"'marker' runs from .* in the cohort a, .* in b"):
+            from_keys(keys)
+    else:
+        assert set(from_keys(keys)[1].covariates["marker"]) == {*first, *second}

@@ -8,6 +8,7 @@ from sigproof.errors import InputError, some, suggest
 
 Levels = Mapping[str, list[str] | None]  # None for numbers
 Limits = dict[str, tuple[float, float]]
+CODES = ({0, 1}, {1, 2})
 
 
 def coded(samples: pd.DataFrame, covariates: Levels) -> pd.DataFrame:
@@ -29,11 +30,16 @@ def coded(samples: pd.DataFrame, covariates: Levels) -> pd.DataFrame:
 
 
 def limits_of(training: pd.DataFrame) -> Limits:
-    """Twice the range beyond each end. Large values in a larger unit, as years for days, stay within that."""
+    """Twice the range beyond each end. Large values in a larger unit, as years for days, stay within that.
+
+    A column of 0/1 or 1/2 is a code, and another value would be another coding.
+    """
     limits = {}
     for name, column in training.select_dtypes("number").items():
         low, high = float(column.min()), float(column.max())
-        if margin := 2 * (high - low):
+        if set(column.dropna()) in CODES:
+            limits[str(name)] = (low, high)
+        elif margin := 2 * (high - low):
             limits[str(name)] = (max(low - margin, low / 3) if low >= 10 else low - margin, high + margin)
     return limits
 
@@ -44,7 +50,7 @@ def check_limits(covariates: pd.DataFrame, limits: Limits) -> None:
         if len(far := column[(column < low) | (column > high)]):
             raise InputError(
                 f"The samples {some(far.index, 3)} have {name} far outside the range of training, such as "
-                f"{far.iloc[0]:g}; it must lie between {low:.3g} and {high:.3g}. Give it in training's unit."
+                f"{far.iloc[0]:g}; it must lie between {low:.3g} and {high:.3g}. Give it in training's unit and coding."
             )
 
 

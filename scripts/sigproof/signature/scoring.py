@@ -27,7 +27,7 @@ from sigproof.stats.percentiles import percentiles
 # Samples are from another batch when their typical feature is further from its training mean than this, in
 # standard deviations: a margin for a different mix of patients, plus one for sampling.
 _SHIFT_MARGIN, _SHIFT_PER_SAMPLE = 0.35, 1.5
-_FEWEST_FEATURES_TO_JUDGE = 20
+_STEADY_FEATURES = 20  # the median of fewer varies more, so the limit widens
 
 
 def raw_scores(estimator: Any, X: pd.DataFrame) -> NDArray[np.float64]:
@@ -309,13 +309,14 @@ class Signature:
             raise InputError(f"Training never saw the batch {some(unseen)}. Run `sigproof calibrate` on it.")
         measured = expression.columns[expression.notna().any()]
         known = preparation.features_out_.isin(measured) & (preparation.output_sd_ > 0)
-        if known.sum() < _FEWEST_FEATURES_TO_JUDGE:
+        if not known.any():
             return
         means = preparation.transform(expression, batch, preparation.features_out_[known]).mean().to_numpy()
         shifts = means - preparation.output_mean_[known]
         shifts -= np.median(shifts) if self.ignores_level else 0
         shift = np.median(np.abs(shifts) / preparation.output_sd_[known])
-        if shift > _SHIFT_MARGIN + _SHIFT_PER_SAMPLE / np.sqrt(len(expression)):
+        widening = max(1, _STEADY_FEATURES / known.sum()) ** 0.25
+        if shift > widening * (_SHIFT_MARGIN + _SHIFT_PER_SAMPLE / np.sqrt(len(expression))):
             raise InputError(
                 f"The samples {some(expression.index, 3)} look like a new batch: their typical feature is {shift:.1f} "
                 "standard deviations from its training mean. Run `sigproof calibrate` on the batch first."

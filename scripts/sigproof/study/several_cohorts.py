@@ -1,6 +1,7 @@
 """Training on several cohorts. Each is prepared by itself, blind to outcomes, and is a stratum of its own."""
 
 from collections.abc import Mapping
+from itertools import permutations
 
 import numpy as np
 import pandas as pd
@@ -10,7 +11,21 @@ from sigproof.data.cohort import Cohort
 from sigproof.data.study import Study
 from sigproof.errors import InputError
 from sigproof.prepare.pipeline import Preparation
+from sigproof.signature.covariates import CODES
 from sigproof.stats.duplicates import FEWEST_FEATURES
+
+_UNIT_RATIO = 10  # below years to months, and above adults to children
+
+
+def _check_units(name: str, cohorts: Mapping[str, Cohort]) -> None:
+    columns = {label: cohort.covariates[name].dropna() for label, cohort in cohorts.items()}
+    for (one, low), (other, high) in permutations(columns.items(), 2):
+        other_unit = low.max() < high.min() and 0 < _UNIT_RATIO * low.median() < high.median()
+        if other_unit or (set(low), set(high)) == CODES:
+            raise InputError(
+                f"The covariate {name!r} runs from {low.min():g} to {low.max():g} in the cohort {one}, and from "
+                f"{high.min():g} to {high.max():g} in {other}. Give it in one unit and coding."
+            )
 
 
 def _covariates(cohorts: Mapping[str, Cohort]) -> pd.DataFrame:
@@ -21,6 +36,8 @@ def _covariates(cohorts: Mapping[str, Cohort]) -> pd.DataFrame:
             raise InputError(
                 f"The covariate {name!r} is text in the cohort {as_text[0]} and numbers in another. Code it alike."
             )
+        if not as_text:
+            _check_units(str(name), cohorts)
         table[name] = (
             column.groupby(column.str.casefold()).transform("min").astype("category")
             if as_text

@@ -86,7 +86,7 @@ function prepared(typed, batch, sameBatch) {
   for (const i of gaps) x[i] = batch.fill[i] + (panel.ignores_level ? mean(given.map(off)) : 0);
   const level = panel.ignores_level ? median(judged.map(off)) : 0;
   const shift = median(judged.map(i => Math.abs(off(i) - level) / scale.prepared_sd[i]));
-  if (!sameBatch && judged.length >= 20 && shift > 0.35 + 1.5) {
+  if (!sameBatch && shift > Math.max(1, 20 / judged.length) ** 0.25 * (0.35 + 1.5)) {
     refuse(`The values look like a new batch: their typical feature is ${shift.toFixed(1)} standard deviations from its `
       + "training mean. Run sigproof calibrate on the batch first.");
   }
