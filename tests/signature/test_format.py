@@ -39,9 +39,7 @@ def rewritten(path, copy, member, *replacements):
 
 
 def test_every_model_has_a_stored_file_of_the_current_format():
-    if not (folder := FROZEN / f"format{FORMAT}").exists():
-        pytest.skip(f"format {FORMAT} is not released yet; tests/support/frozen.py writes its files")
-    assert {path.stem for path in folder.glob("*.zip")} == set(MODELS)
+    assert {path.stem for path in (FROZEN / f"format{FORMAT}").glob("*.zip")} == set(MODELS)
 
 
 @pytest.mark.parametrize(
