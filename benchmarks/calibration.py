@@ -104,7 +104,7 @@ def covered(scenario: Scenario, study: Study, cohort: Cohort, rng: np.random.Gen
             ours = external_metrics(study, scored_externally(study, cohort, cohort.external))
         else:
             ours = measured(cohort, cross_validate(study, cohort))
-        with patch("sigproof.tasks.estimate._MOST_REPLICATES", 3):  # the truth needs no interval
+        with patch("sigproof.tasks.estimate.MOST_REPLICATES", 3):  # the truth needs no interval
             if study.external:
                 others = {name: fresh(int(source.dataset)) for name, source in study.external.items()}
                 truth = external_metrics(study, scored_externally(study, cohort, others))

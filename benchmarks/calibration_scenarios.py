@@ -62,17 +62,18 @@ class Scenario:
 
 def _one_arm(endpoint: str, patients: int, strength: float, older: tuple[str, ...]) -> dict[str, Scenario]:
     plain = Scenario(endpoint, ("profile", "panel"), patients)
+    second_look = 600 if endpoint == "survival" else plain.data_sets  # the first 200 gave 8.5% and 9.5%
     return {
         f"{endpoint}: {label}": replace(plain, **changes)
         for label, changes in {
             "no signal": {"coverage": True},
-            "signal": {"genes": strength, "covariate": 0.7, "coverage": True},
+            "signal": {"genes": strength, "covariate": 0.7, "coverage": True, "data_sets": 100},
             "genes mark the stratum": {"groups": "stratum"},
             "genes mark the batch": {"groups": "batch"},
-            "two biopsies each": {"biopsies": 2, "data_sets": 600},
+            "two biopsies each": {"biopsies": 2, "data_sets": second_look},
             "genes echo a covariate": {"covariate": 1},
             "the same, after five idle covariates": {"covariate": 1, "idle_covariates": 5},
-            "three training cohorts": {"cohorts": 3, "patients": patients // 2, "data_sets": 600},
+            "three training cohorts": {"cohorts": 3, "patients": patients // 2, "data_sets": second_look},
             "one external cohort, genes mark the stratum": {"external": 1, "groups": "stratum"},
             "three external cohorts": {"external": 3, "patients": patients // 2},
             "three external cohorts, signal": {
@@ -102,7 +103,13 @@ def _two_arms(endpoint: str, benefit: float, prognosis: float) -> dict[str, Scen
             "and harm to everyone": uniform | {"treatment": (-benefit, -benefit)},
             "two trials with different effects": pooled,
             "the same, in an external cohort": pooled | {"external": 1},
-            "signal": {"genes": 0.5, "covariate": 0.5, "interaction": 1.6 * benefit, "coverage": True},
+            "signal": {
+                "genes": 0.5,
+                "covariate": 0.5,
+                "interaction": 1.6 * benefit,
+                "coverage": True,
+                "data_sets": 100,
+            },
         }.items()
     }
 

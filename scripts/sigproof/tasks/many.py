@@ -21,7 +21,7 @@ from sigproof.stats.hazard_ratio import Z_95
 from sigproof.stats.ridge import logistic_ridge
 from sigproof.stats.working_response import within_strata
 from sigproof.tasks.calls import Calls, Patients
-from sigproof.tasks.estimate import Measure
+from sigproof.tasks.estimate import MOST_REPLICATES, Measure
 from sigproof.tasks.metrics import Metric
 from sigproof.tasks.one_arm import OneArm
 from sigproof.tasks.task import Task
@@ -30,7 +30,7 @@ from sigproof.tasks.two_arms import Designs, TwoArms
 Estimates = tuple[Floats, Floats]  # by run: the value and its textbook standard error
 Design = Callable[[Floats], Floats]  # from one score to a regression's columns, linear in the score
 
-_MOST_REPLICATES, _RUNS_AT_ONCE, _FEW_PATIENTS = 60, 64, 400
+_RUNS_AT_ONCE, _FEW_PATIENTS = 64, 400
 _WEAK_PENALTY, _NO_PENALTY = 0.1, 1e-8
 
 
@@ -127,7 +127,7 @@ class Many(ABC):
         }
 
     def jackknifed(self, values: Callable[[Integers], Floats]) -> Estimates:
-        count = min(len(self.everyone), _MOST_REPLICATES)
+        count = min(len(self.everyone), MOST_REPLICATES)
         replicates = [values(np.flatnonzero(self.everyone % count != part)) for part in range(count)]
         return values(self.everyone), np.sqrt(np.var(replicates, axis=0) * (count - 1))
 
