@@ -12,8 +12,10 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.harness import SHARED
+from sigproof.data.cohort import Cohort
 from sigproof.datasets.bundled import survset_cohort
 from sigproof.stats.folds import stratified_folds
+from sigproof.study.several_cohorts import on_one_scale
 
 GROUPS_BY_SIZE = (
     ("dataOvarian1",), ("bortezomib",), ("DBCD", "vdv"), ("DLBCL", "CHOP"), ("R-CHOP",), ("gse3143",),
@@ -79,10 +81,12 @@ def folds_of(X: pd.DataFrame, y: pd.DataFrame, repeats: int) -> Iterator[Fold]:
 
 
 def glioma_folds() -> Iterator[Fold]:
-    """Each cohort is standardised by itself on the genes that all share, and left out in turn."""
+    """Each cohort is left out in turn. The genes that all share are put on one scale, as `cohorts` does."""
     cohorts = {name: _from_files(f"glioma/{name}") for name in GLIOMA}
-    X = pd.concat([(X - X.mean()) / X.std() for X, _ in cohorts.values()], join="inner").dropna(axis=1)
+    varying = pd.concat([X.std() > 0 for X, _ in cohorts.values()], axis=1, join="inner").all(axis=1)
+    pooled = pd.concat([X for X, _ in cohorts.values()], join="inner")[varying.index[varying]].dropna(axis=1)
     y = pd.concat([y[["time", "event"]].assign(stratum=name) for name, (_, y) in cohorts.items()])
     for name in GLIOMA:
         new = (y["stratum"] == name).to_numpy()
+        X = on_one_scale(Cohort(pooled, y.assign(cohort=y["stratum"]), y[[]]), ~new)
         yield Fold(name, X[~new], y[~new], X[new], y[new])

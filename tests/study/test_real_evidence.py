@@ -52,6 +52,12 @@ def test_aurka_in_six_breast_cohorts(files):
     expected.loc["NKI"] = fit.concordance_index_, fit.hazard_ratios_["z"]
     assert found == pytest.approx(expected.to_numpy(), abs=0.006)  # which has two decimals
     assert result.verdict.headline == "The known signature AURKA predicts survival."
+    shared = [doubt for doubt in result.verdict.doubts if "count twice" in doubt]
+    assert [doubt.split(" seem")[0] for doubt in shared] == [
+        "The cohorts TRANSBIG and UNT",
+        "The cohorts TRANSBIG and UPP",
+        "The cohorts UNT and UPP",
+    ]
 
 
 def test_four_glioma_cohorts_beside_two_known_genes(files):

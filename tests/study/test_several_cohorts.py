@@ -11,6 +11,7 @@ from sigproof.datasets.download import Downloads
 from sigproof.pipeline import run
 from sigproof.signature.file import load_signature, save_signature
 from sigproof.study.cross_validation import cross_validate
+from sigproof.study.repeated_patients import measured_again
 from sigproof.study.setup import set_up
 from sigproof.study.training import fit_on_everyone
 from support import geo_files
@@ -212,3 +213,14 @@ def test_cohorts_give_a_covariate_in_one_unit_and_coding(tmp_path, first, second
             from_keys(keys)
     else:
         assert set(from_keys(keys)[1].covariates["marker"]) == {*first, *second}
+
+
+def test_ids_that_end_alike_are_one_patient_s_only_if_the_genes_agree():
+    first, other, noise = (
+        pd.DataFrame(np.random.default_rng(seed).normal(size=(30, 7))) for seed in range(3)
+    )
+    named = [
+        table.rename(f"{prefix}_{{}}".format)
+        for prefix, table in zip("abc", (first, other, 2 * first[:20] + noise[:20]), strict=True)
+    ]
+    assert [measured_again(named[0], table) for table in named[1:]] == [0, 20]

@@ -1,7 +1,7 @@
 """Things that can make a result mislead, looked for in every study."""
 
 from collections.abc import Iterator, Mapping
-from itertools import product
+from itertools import combinations, product
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +17,7 @@ from sigproof.stats.duplicates import FEWEST_FEATURES
 from sigproof.study.external import External
 from sigproof.study.patients import differences
 from sigproof.study.predictions import Predictions
+from sigproof.study.repeated_patients import measured_again
 from sigproof.study.shuffle import covariate_levels, exchanges
 from sigproof.study.splits import folds_of
 from sigproof.study.statistics import Run
@@ -185,6 +186,22 @@ def _left_out_calibration(task: Task, study: Study, calls: Mapping[str, list[Cal
         )
 
 
+def _shared_patients(study: Study, cohort: Cohort) -> Iterator[Check]:
+    """Those that set-up could not be sure enough of, one by one, to leave out."""
+    parts = dict(iter(cohort.expression.groupby(cohort.samples["cohort"]))) if study.cohorts else {}
+    tables = list((parts or {"training": cohort.expression}).items())
+    tables += [(name, other.expression) for name, other in cohort.external.items()]
+    for (one, ours), (other, theirs) in combinations(tables, 2):
+        if count := measured_again(ours, theirs):
+            finding = (
+                f"The cohorts {one} and {other} seem to share {count:,} patients, who then count twice: "
+            )
+            finding += (
+                "their ids end alike, and their expression agrees. Leave them out of one with `subset`."
+            )
+            yield Check(f"Patients in both {one} and {other}", True, finding)
+
+
 def _across_cohorts(
     task: Task, study: Study, cohort: Cohort, external: Mapping[str, External], metrics: Metrics
 ) -> Iterator[Check]:
@@ -243,5 +260,6 @@ def run_checks(
         *_fits(predictions),
         *(_seeds(task.primary, seeds) if study.trains else ()),
         *_left_out_calibration(task, study, calls),
+        *_shared_patients(study, cohort),
         *_across_cohorts(task, study, cohort, external, metrics),
     ]

@@ -9,9 +9,10 @@ from scipy.special import gammainc
 
 from sigproof.data.cohort import Cohort
 from sigproof.errors import some
-from sigproof.stats.duplicates import closest_samples, duplicate_pairs
+from sigproof.stats.duplicates import MOST_FEATURES, closest_samples, duplicate_pairs
 
 _AGREEING_SHARE, _LEVEL = 0.9, 0.01
+_FEWEST_PAIRS, _ALIKE = 10, 0.5  # a correlation that other patients' genes do not reach on average
 
 
 def _namesakes(external: Cohort, cohort: Cohort) -> Iterator[pd.Series]:
@@ -38,6 +39,22 @@ def _look_alike(twin: pd.Series, external: Cohort, cohort: Cohort) -> bool:
     matched = np.sum(patient[closest].to_numpy() == patient[twin].to_numpy())
     by_chance = (1 / patient.groupby(cohort.samples["response"]).transform("nunique")[twin]).sum()
     return bool(matched == len(twin) or gammainc(matched, by_chance) < _LEVEL)  # a Poisson tail
+
+
+def _by_ending(expression: pd.DataFrame) -> pd.DataFrame:
+    endings = expression.index.str.casefold().str.extract(r"([^\W_]+)\W*$")[0]
+    telling = (endings.notna() & ~endings.duplicated(keep=False)).to_numpy()
+    return expression[telling].set_axis(endings[telling])
+
+
+def measured_again(first: pd.DataFrame, second: pd.DataFrame) -> int:
+    """How many ids end alike, as A_101 and B_101 do, if those samples' genes also rise and fall together."""
+    genes = first.columns.intersection(second.columns)[:MOST_FEATURES]
+    ours, theirs = _by_ending(first[genes]).align(_by_ending(second[genes]), "inner")
+    if len(ours) < _FEWEST_PAIRS:
+        return 0
+    with np.errstate(invalid="ignore", divide="ignore"):  # a constant gene says nothing
+        return len(ours) * bool(ours.rank().corrwith(theirs.rank()).mean() > _ALIKE)
 
 
 def without_patients_of(cohort: Cohort, external: Cohort) -> Cohort:
