@@ -8,7 +8,6 @@ example:
     gene_sets: random
     time_unit: years
     caveat: CHOP and R-CHOP patients come from different eras and batches (GSE10846).
-    permutations: 19
 
   example_simulated_benefit:
     task: benefit
@@ -19,7 +18,6 @@ example:
     randomised: true
     time_unit: months
     simulated: true
-    permutations: 19
 
   example_lymphoma_survival:
     task: survival

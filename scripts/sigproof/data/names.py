@@ -7,6 +7,7 @@ stray spaces; with any punctuation for any other, as after R's `make.names`; wit
 import re
 from collections import Counter
 from collections.abc import Iterable
+from functools import lru_cache
 
 from sigproof.data.cells import folded
 
@@ -23,7 +24,8 @@ def _unspaced(name: str) -> str:
     return _SPACING.sub("", folded(name))
 
 
-_FORMS = (folded, _as_in_r, _unspaced)
+# Each of a study's cohorts brings the same genes again.
+_FORMS = tuple(map(lru_cache(2**16), (folded, _as_in_r, _unspaced)))
 
 
 def _opposites(one: str, other: str) -> bool:

@@ -218,12 +218,9 @@ def _across_cohorts(
         )
         for model, calls in other.calls.items():
             yield from _calibration(task, study, where, model, calls)
-    for outside, model in product((False, True), dict.fromkeys(row.model for row in metrics)):
-        rows = Metrics(
-            row
-            for row in metrics.where(model=model, measure=task.primary, group=EVERYONE, external=outside)
-            if row.cohort
-        )
+    by_cohort = Metrics(row for row in metrics.where(measure=task.primary, group=EVERYONE) if row.cohort)
+    for outside, model in product((False, True), dict.fromkeys(row.model for row in by_cohort)):
+        rows = by_cohort.where(model=model, external=outside)
         if len(rows) > 1 and (fit := pooled_row(rows)[1]):
             worry = f"The {task.primary.name} of {model} differs between the cohorts"
             yield _tested(f"Cohorts disagree about {model}", fit.q_p, worry, f"I² = {fit.i2:.0%}, ")._replace(
