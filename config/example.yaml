@@ -4,8 +4,6 @@ example:
     task: benefit
     dataset: survset_chop
     treatment: R-CHOP
-    models: [interaction, gesture]
-    gene_sets: random
     time_unit: years
     caveat: CHOP and R-CHOP patients come from different eras and batches (GSE10846).
 
@@ -13,7 +11,7 @@ example:
     task: benefit
     dataset: simulated_trial
     treatment: treated
-    models: [interaction, panel, gesture]
+    models: {interaction: {}, panel: {}, gesture: {repeats: 3}}  # the paper has 12 repeats
     gene_sets: resources/datasets/simulated_trial/sets.gmt
     randomised: true
     time_unit: months

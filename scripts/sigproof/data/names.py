@@ -6,7 +6,7 @@ stray spaces; with any punctuation for any other, as after R's `make.names`; wit
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import lru_cache
 
 from sigproof.data.cells import folded
@@ -25,7 +25,7 @@ def _unspaced(name: str) -> str:
 
 
 # Each of a study's cohorts brings the same genes again.
-_FORMS = tuple(map(lru_cache(2**16), (folded, _as_in_r, _unspaced)))
+_FORMS: tuple[Callable[[str], str], ...] = tuple(map(lru_cache(2**16), (folded, _as_in_r, _unspaced)))
 
 
 def _opposites(one: str, other: str) -> bool:
