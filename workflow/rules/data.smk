@@ -12,7 +12,7 @@ rule cohort:
         code=code("cohort", without=REGISTRY),
     log:
         "logs/{study}/cohort.log",
-    threads: shared_threads(1)
+    threads: lambda wildcards, input: (small_study_threads if is_small(wildcards.study) else shared_threads(1))(wildcards, input)
     priority: 10
     resources:
         mem_mb=memory(15),

@@ -14,6 +14,7 @@ rule permute:
     log:
         "logs/{study}/permute-{part}.log",
     threads: lambda wildcards, input: (small_study_threads if wildcards.part == "all" else shared_threads(2))(wildcards, input)
+    priority: 2  # the longest jobs, so short ones fill the cores beside them
     resources:
         mem_mb=memory(10),
         runtime=minutes(240, 4800),
