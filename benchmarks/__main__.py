@@ -68,9 +68,33 @@ def _peers() -> Iterator[dict[str, str]]:
         }
 
 
+def _by_task(table: pd.DataFrame) -> pd.DataFrame:
+    return table.assign(**table["scenario"].str.extract(r"(?P<task>.*?): (?P<scenario>.*)"))
+
+
+def _false_positives() -> pd.DataFrame:
+    """Of the main test, or with covariates of the test that allows for them."""
+    table = _by_task(_read("calibration")).drop_duplicates(["task", "scenario", "models"], keep="last")
+    table = table.assign(
+        endpoint=table["task"].str.removeprefix("benefit in "),
+        scenario=table["task"].str.startswith("benefit").map({True: "Benefit: ", False: ""})
+        + table["scenario"],
+        rate=table["rejected"].map("{:.1%}".format),
+    )
+    cells = table.pivot_table("rate", "scenario", "endpoint", " / ".join, "", sort=False)
+    return cells.reset_index()
+
+
+def _coverage() -> pd.DataFrame:
+    table = _by_task(_read("coverage")).query("intervals >= 100")
+    shares = table.groupby("task", sort=False)["covered"]
+    return shares.agg(figures="size", lowest="min", median="median").reset_index()
+
+
 def _results(name: str) -> pd.DataFrame:
-    if name == "peers":
-        return pd.DataFrame(_peers())
+    summaries = {"peers": _peers, "false_positives": _false_positives, "coverage": _coverage}
+    if name in summaries:
+        return pd.DataFrame(summaries[name]())
     table = _read(name)
     if "ratio" in table:
         missed = (table["ratio"] < table["target"]).map({True: " **missed**", False: ""})

@@ -52,7 +52,7 @@ def test_the_form_of_the_input_changes_no_score_and_compiles_nothing(name):
     def scores(form):
         X = pd.DataFrame(form(values), columns=expression.columns, copy=False)
         y = pd.DataFrame(form(outcome), columns=["time", "event", "arm", "response"], copy=False)
-        model.fit(X, y["response"] if entry.task == "response" else y)
+        model.fit(X, y["response"] if entry.task == "response" else y.drop(columns="response"))
         score = model.predict if entry.task == "survival" else model.decision_function
         return np.concatenate([score(X[:1]), score(X)])
 

@@ -124,10 +124,10 @@ def with_room(tmp_path):
 
 def test_disk_fills_at_several_points(unbroken, tmp_path, with_room):
     write_study(tmp_path)
-    cohort, page = (
-        (unbroken / "results/tiny" / name).stat().st_size for name in ("work/cohort.pickle", "report.html")
+    cohort, word = (
+        (unbroken / "results/tiny" / name).stat().st_size for name in ("work/cohort.pickle", "report.docx")
     )
-    for room in (0, 12_000, cohort // 2, page - 10_000):
+    for room in (0, 12_000, cohort // 2, word - 10_000):
         assert "the disk is full" in the_one_error(with_room(room))
     assert (tmp_path / "results/tiny/work/cohort.pickle").exists()
     run(tmp_path, *RUN)
