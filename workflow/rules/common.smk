@@ -188,6 +188,14 @@ def default_targets(wildcards):
     return finished(SETTINGS.studies) or "results/claims.tsv"
 
 
+def dataset_settings(wildcards):
+    return SETTINGS.datasets[wildcards.dataset].model_dump(mode="json")
+
+
+def symbols_record(platform):
+    return f"{RECORDS}/symbols/{platform}.tsv"
+
+
 def shared_threads(jobs):
     """Threads for each of a few jobs that can run at once. Separate jobs use cores better than threads do."""
 

@@ -1,11 +1,3 @@
-def dataset_settings(wildcards):
-    return SETTINGS.datasets[wildcards.dataset].model_dump(mode="json")
-
-
-def symbols_record(platform):
-    return f"{RECORDS}/symbols/{platform}.tsv"
-
-
 rule download:
     """Fetch a dataset's files. It stays on the submitting machine, since compute nodes are often offline."""
     localrule: True
