@@ -86,12 +86,12 @@ class Installed:
 def write_small_example(folder):
     example = yaml.safe_load((PROJECT / "config/example.yaml").read_text())["example"]
     small = {"folds": 2, "repeats": 1, "permutations": 0}
-    models = {
-        "benefit": {"gesture": {"repeats": 2, "max_sets": 5}},
-        "survival": ["lasso_cox"],
-        "response": ["dlda"],
+    keys = {
+        "benefit": {"models": {"gesture": {"repeats": 2, "max_sets": 5}}, "gene_sets": "random"},
+        "survival": {"models": ["lasso_cox"]},
+        "response": {"models": ["dlda"]},
     }
-    example = {name: small | {"models": models[study["task"]]} for name, study in example.items()}
+    example = {name: small | keys[study["task"]] for name, study in example.items()}
     (folder / "small.yaml").write_text(yaml.safe_dump({"example": example} | NO_NETWORK))
     return list(example)
 
