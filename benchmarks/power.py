@@ -93,7 +93,7 @@ def draw(table: pd.DataFrame) -> None:
         for row in range(0, len(names), 2):
             axis.axhspan(row - 0.5, row + 0.5, color="0.95", zorder=0)
         truth = "log hazard ratio" if endpoint == "survival" else "log odds ratio"
-        axis.set(title=endpoint.capitalize(), xlabel=f"Correlation with the true {truth}", xlim=(-0.1, 1))
+        axis.set(title=endpoint.capitalize(), xlabel=f"Correlation with the true {truth}", xlim=(-0.15, 0.9))
     axes[0].set_yticks(range(len(names)), names)
     axes[0].set_ylim(len(names) - 0.5, -0.5)
     figure.legend(*axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=len(LABELS))
