@@ -66,7 +66,7 @@ def _timings(study: dict[str, Any], cache: Path) -> dict[str, float]:
         "`run_study`": clock_seconds("-c", IN_PYTHON, repeats=1),
         "`check`": clock_seconds("-m", "sigproof", "check", "study.yaml", repeats=1),
     }
-    signature = min(Path("results/timed/signatures").iterdir())
+    signature = min(Path("results/timed/signatures").glob("*.zip"))
     row["`predict`"] = clock_seconds("-m", "sigproof", "predict", signature, study["expression"], repeats=1)
     return row | {
         "compiled again": sum(compiled.get(path) != path.stat().st_mtime_ns for path in cache.rglob("*.nbc"))

@@ -53,6 +53,6 @@ def load_signature(path: Path | str) -> Signature:
     except Exception as error:  # damage shows as any of a dozen errors from zipfile, json and numpy
         raise InputError(
             f"{path} is damaged or is not a signature ({error}). "
-            "Copy it again, and name it before the expression file."
+            "Give the model's .zip file before the expression file, or copy it again."
         ) from error
     return signature
