@@ -215,6 +215,11 @@ def small_study_threads(wildcards, input):
     return shared_threads(len(SETTINGS.studies or SETTINGS.example))(wildcards, input)
 
 
+def threads_unless_small(jobs):
+    """`shared_threads`, for a rule that runs in small studies too."""
+    return lambda wildcards, input: (small_study_threads if is_small(wildcards.study) else shared_threads(jobs))(wildcards, input)
+
+
 def fold_threads(wildcards, input):
     """Folds run in rounds, and those of a short last round share all the cores."""
     folds = STUDIES[wildcards.study].fold_count

@@ -12,7 +12,7 @@ rule cohort:
         code=code("cohort", without=REGISTRY),
     log:
         "logs/{study}/cohort.log",
-    threads: lambda wildcards, input: (small_study_threads if is_small(wildcards.study) else shared_threads(1))(wildcards, input)
+    threads: threads_unless_small(1)
     priority: 10
     resources:
         mem_mb=memory(15),

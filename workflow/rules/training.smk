@@ -59,7 +59,7 @@ rule predictions:
         code=training_code("predictions"),
     log:
         "logs/{study}/predictions.log",
-    threads: lambda wildcards, input: small_study_threads(wildcards, input) if is_small(wildcards.study) else shared_threads(CORES)(wildcards, input)
+    threads: threads_unless_small(CORES)
     priority: 10
     resources:
         mem_mb=memory(8),

@@ -86,7 +86,9 @@ def _duplicates(cohort: Cohort) -> Iterator[Check]:
         )
 
 
-def _expression_predicts_arm(study: Study, cohort: Cohort, preparation: Preparation) -> Check:
+def _expression_predicts_arm(
+    task: Task, study: Study, cohort: Cohort, patients: Patients, preparation: Preparation
+) -> Check:
     """By leave-one-out ridge regression of the arm, centred within strata, on the prepared expression.
 
     Arms are shuffled among like covariates, since an allocation that follows those is allowed for.
@@ -101,8 +103,7 @@ def _expression_predicts_arm(study: Study, cohort: Cohort, preparation: Preparat
     from_others = np.eye(len(X)) - inverse / inverse.diagonal()[:, None]
     arm = samples["arm"].to_numpy()
     centred = arm - pd.Series(arm).groupby(strata).transform("mean").to_numpy()
-    patients = Patients.of(cohort).take(rows)
-    cells = covariate_levels(task_of(study, cohort), patients, strata) if study.covariates else strata
+    cells = covariate_levels(task, patients.take(rows), strata) if study.covariates else strata
     orders = [np.arange(len(X)), *exchanges(cells, rng, _SHUFFLES)]
     areas = np.array([auc(arm[order], from_others @ centred[order]) for order in orders])
     worry = "Expression tells the arms apart, so they differ in more than their treatment"
@@ -241,7 +242,7 @@ def run_checks(
     task, samples, patients = task_of(study, cohort), cohort.samples, Patients.of(cohort)
     checks = list(_duplicates(cohort))
     if task.design_roles:
-        checks.append(_expression_predicts_arm(study, cohort, preparation))
+        checks.append(_expression_predicts_arm(task, study, cohort, patients, preparation))
     if cohort.cells("batch").any() and not study.cohorts:
         checks += [_batch_predicts_arm(samples)] if task.design_roles else []
         p = task.endpoint.difference_between(patients, cohort.cells("batch"))
