@@ -12,11 +12,13 @@ import pytest
 import yaml
 from pandas.testing import assert_frame_equal
 
-from sigproof import run_study
+from sigproof import InputError, run_study
 from sigproof.data.cohort_files import read_cohort
+from sigproof.data.folders import files_read
+from sigproof.data.samples import read_samples
 from sigproof.data.study import Study
 from sigproof.signature.file import save_signature
-from support.downloads import COUNTS, DEAD, SAMPLES, WRITERS, cbioportal, gdc, plain, write
+from support.downloads import COUNTS, DEAD, PATIENTS, SAMPLES, WRITERS, cbioportal, gdc, plain, write
 from support.workflow import snakemake
 
 
@@ -39,6 +41,38 @@ def test_each_format_gives_the_cohort_of_two_plain_tables(cohort_of, tmp_path, s
     assert cohort.samples["time"].tolist() == SAMPLES["time"].tolist()
     assert cohort.samples["event"].tolist() == DEAD.tolist()
     assert cohort.samples["patient"].is_unique
+
+
+@pytest.mark.parametrize("stated", ["'--", "1"], ids=["absent", "outdated"])
+def test_gdc_cases_are_followed_until_their_last_visit(cohort_of, tmp_path, stated):
+    gdc(tmp_path)
+    (clinical,) = tmp_path.glob("*/clinical.tsv")
+    cases = pd.read_table(clinical, dtype=str)
+    moved = PATIENTS[~DEAD].iloc[::3]
+    cases.loc[cases["cases.submitter_id"].isin(moved), "diagnoses.days_to_last_follow_up"] = stated
+    write(clinical, cases, index=False)
+    last = SAMPLES["time"].where(PATIENTS.isin(moved), 0)
+    visits = pd.concat(
+        pd.DataFrame({"cases.case_id": "uuid" + PATIENTS, "follow_ups.days_to_follow_up": days})
+        for days in (last / 2, last, last * np.nan, last / 4)
+    )
+    path = write(clinical.with_name("follow_up.tsv"), visits, index=False, na_rep="'--")
+    cohort = cohort_of(tmp_path)
+    assert cohort.samples["time"].tolist() == SAMPLES["time"].tolist()
+    assert "clinical.tsv with follow_up.tsv" in cohort.notes[0]
+    assert path in files_read(clinical)
+
+
+def test_gdc_visits_may_be_none_but_not_unreadable(cohort_of, tmp_path):
+    gdc(tmp_path)
+    (clinical,) = tmp_path.glob("*/clinical.tsv")
+    visits, header = clinical.with_name("follow_up.tsv"), "case_id\tdays_to_follow_up\n"
+    visits.write_text(header)
+    assert cohort_of(tmp_path).samples["time"].tolist() == SAMPLES["time"].tolist()
+    for text, problem in ((header + "a\t5\nb\tsoon\n", "line 3: 'soon'"), ("a\tb\n1\t2\n", "GDC's columns")):
+        visits.write_text(text)
+        with pytest.raises(InputError, match=problem):
+            read_samples(clinical)
 
 
 def predictions(**keys):

@@ -88,7 +88,7 @@ def test_gdc_files_ask_for_their_sheet(tmp_path):
 
 
 def test_gdc_files_without_barcodes_go_by_case(tmp_path):
-    kinds = {"a": "Solid Tissue Normal", "b": "Recurrent Tumor", "c": "Primary Tumor"}
+    kinds = {"a": "Solid Tissue Normal", "b": "Additional - New Primary", "c": "Primary Tumor"}
     for value, name in enumerate(kinds):
         write(tmp_path / f"{name}.star_gene_counts.tsv", pd.DataFrame({"unstranded": value}, ["G1", "G2"]))
     sheet = {"File Name": [f"{name}.star_gene_counts.tsv" for name in kinds], "Case ID": "C3L-1, C3L-1"}

@@ -67,8 +67,16 @@ def cbioportal_patients(samples: Path) -> Path | None:
     return samples.with_name(name) if name != samples.name and samples.with_name(name).is_file() else None
 
 
+def gdc_follow_up(clinical: Path) -> Path | None:
+    """The table of visits that goes with GDC's clinical table."""
+    name = re.sub(r"clinical(?=\.tsv(\.gz)?$)", "follow_up", clinical.name)
+    return clinical.with_name(name) if name != clinical.name and clinical.with_name(name).is_file() else None
+
+
 def files_read(path: Path) -> list[Path]:
     """Every file whose change can change what is read from this path."""
     if path.is_dir():
         return sorted(path.glob("*.[cC][eE][lL]*")) or [*sample_files(path), *gdc_sheets(path)]
-    return [file for file in (path, cbioportal_patients(path)) if file and file.is_file()]
+    return [
+        file for file in (path, cbioportal_patients(path), gdc_follow_up(path)) if file and file.is_file()
+    ]

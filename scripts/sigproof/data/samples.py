@@ -25,7 +25,7 @@ from sigproof.data.cells import (
 from sigproof.data.characteristics import FIELDS
 from sigproof.data.coding import EVENT, MISSING, NO, RESPONSE, YES, Coding, Unclear, sides_of
 from sigproof.data.expression import OBJECTS
-from sigproof.data.folders import cbioportal_patients
+from sigproof.data.folders import cbioportal_patients, gdc_follow_up
 from sigproof.data.names import named
 from sigproof.data.series_matrix import is_series_matrix, read_series_matrix
 from sigproof.data.soft import is_family, read_family
@@ -241,7 +241,11 @@ def read_sample_cells(path: Path | str, layer: str | None = None) -> SampleCells
         cells, separator = cbioportal.with_patients(path, patients)
         return SampleCells(cells, f"{path} with {patients.name}", separator)
     cells, separator = read_cells(path)
-    return SampleCells(gdc.one_row_per_case(cells), path, separator, has_lines=True)
+    if not gdc.is_clinical(cells):
+        return SampleCells(cells, path, separator, has_lines=True)
+    visits = gdc_follow_up(path)
+    cells = gdc.one_row_per_case(gdc.with_last_follow_up(cells, path, visits))
+    return SampleCells(cells, f"{path} with {visits.name}" if visits else path, separator, not visits)
 
 
 def read_samples(path: Path | str, sample_column: str = "sample", layer: str | None = None) -> SampleSheet:
