@@ -2,6 +2,7 @@ import gzip
 import io
 import subprocess
 import sys
+from decimal import Decimal
 from functools import partial
 
 import numpy as np
@@ -21,7 +22,7 @@ CLEAN = "gene\t007\tP2\tP3\nTP53\t5.25\t1204.5\t0\nNA\t1.5\tNA\t-2.75\nMARCH1\t8
 EXPECTED = pd.DataFrame(
     [[5.25, 1.5, 8], [1204.5, np.nan, 9.25], [0, -2.75, 10.5]],
     pd.Index(["007", "P2", "P3"], name="sample"),
-    pd.Index(["TP53", "NA", "MARCH1"], name="feature"),
+    pd.Index(["TP53", "NA", "MARCH1"], object, name="feature"),
 )
 CSV = CLEAN.replace("\t", ",")
 FORMS = {
@@ -51,6 +52,11 @@ FORMS = {
     "names last": "007,P2,P3,gene\n5.25,1204.5,0,TP53\n1.5,,-2.75,NA\n8,9.25,10.5,MARCH1\n",
     "row numbers": ",gene,007,P2,P3\n1,TP53,5.25,1204.5,0\n2,NA,1.5,,-2.75\n3,MARCH1,8,9.25,10.5\n",
     "samples in rows": EXPECTED.to_csv(),
+    "GCT 1.2 with numbers as descriptions": "#1.2\n3\t3\nName\tDescription\t007\tP2\tP3\n"
+    "TP53\t7157\t5.25\t1204.5\t0\nNA\t1\t1.5\t\t-2.75\nMARCH1\t55016\t8\t9.25\t10.5\n",
+    "GCT 1.3": "#1.3\n3\t3\t2\t51\nid\tgc\ttitle\t007\tP2\tP3\nshrinkage\tna\tna\t0.5\t0.25\t1\n"
+    + "site\tna\tna\ta\tb\tc\n" * 50
+    + "TP53\t0.4\ta\t5.25\t1204.5\t0\nNA\t0.5\tb\t1.5\tNaN\t-2.75\nMARCH1\t0.6\tc\t8\t9.25\t10.5\n",
 }
 
 
@@ -95,6 +101,38 @@ def test_parquet_with_numbers_as_names_and_one_missing(saved):
     assert read_expression(saved(table.to_parquet())).columns.tolist() == ["7157", "4609"]
 
 
+def test_parquet_as_other_programs_lay_it_out(saved):
+    genes = EXPECTED.T.reset_index()
+    for table in (
+        genes[[*EXPECTED.index, "feature"]],
+        genes.assign(symbol="x").set_index(["feature", "symbol"]),
+        genes.assign(P3=genes["P3"].map(Decimal)),
+    ):
+        assert_frame_equal(read_expression(saved(table.to_parquet())), EXPECTED)
+
+
+def test_counts_in_parquet_are_not_taken_for_names(saved):
+    counts = pd.DataFrame({"A": [5, 6], "B": [7, 8]})
+    numbered = counts.set_axis(pd.RangeIndex(101, 103, name="patient")).to_parquet()
+    assert read_expression(saved(numbered))["A"].to_dict() == {"101": 5, "102": 6}
+    named_last = counts.assign(gene=["G1", "G2"]).to_parquet()
+    assert read_expression(saved(named_last))["G1"].to_dict() == {"A": 5, "B": 7}
+
+
+@pytest.mark.parametrize(
+    ("text", "problem"),
+    [
+        ('gene\tnote\tA\nG1\t"5 prime\t1\nG2\tx\t2\nG3\t3"\t3\n', "line 2: a cell never ends"),
+        ('gene,A,note\nG1,1,x\nG2,2,"see below\nG3,3,y\n', "line 3: a cell never ends"),
+        ("gene\tA\tB\nG1\t1.5\t-Inf\nG2\t2\t-Inf\nG3\t1\t2\n", "line 2, column 'B': '-Inf' is not a finite"),
+        ("A1BG\t4\t7\nA2M\t0\t9\n__no_feature\t80\t90\n", "starts with values"),
+    ],
+)
+def test_rows_and_samples_are_not_lost_without_a_word(saved, text, problem):
+    with pytest.raises(InputError, match=problem):
+        read_expression(saved(text))
+
+
 def test_old_and_packed_workbooks(saved):
     book, old, new = xlwt.Workbook(), io.BytesIO(), io.BytesIO()
     sheet = book.add_sheet("values")
@@ -116,7 +154,13 @@ def test_written_values_come_back_exactly(tmp_path_factory, values, marks, trans
     table = pd.DataFrame(values).rename(index="s{}".format, columns="g{}".format)
     path = tmp_path_factory.mktemp("round") / "values"
     (table.T if transposed else table).to_csv(path, sep=marks[0], decimal=marks[1], float_format="%.17e")
-    assert_frame_equal(read_expression(path, table.index), table, check_names=False, check_exact=True)
+    assert_frame_equal(
+        read_expression(path, table.index),
+        table,
+        check_names=False,
+        check_exact=True,
+        check_column_type=False,
+    )
 
 
 def test_orientation(saved):
@@ -202,7 +246,7 @@ def test_series_matrix_of_one_probe_and_one_sample(saved):
         (CLEAN.encode("utf-16")[:-1], "damaged"),
         (gzip.compress(CLEAN.encode(), mtime=0)[:-20], "cut short"),
         (b"PK\x03\x04 broken", "cannot be read as an Excel file"),
-        (b"PAR1 broken", "damaged"),
+        (b"PAR1\x15 broken", "damaged"),
     ],
 )
 def test_refusals_name_the_file_and_the_place(saved, content, message):

@@ -15,6 +15,7 @@ from hypothesis import strategies as st
 
 from sigproof.data import r_objects
 from sigproof.data.expression import read_expression, read_expression_noted
+from sigproof.data.gene_lists import read_gene_list
 from sigproof.data.samples import read_samples
 from sigproof.data.tables import read_table
 from sigproof.errors import InputError
@@ -143,3 +144,16 @@ def test_other_kinds_of_file_are_named(tmp_path, content, message):
     for read in (read_expression, read_samples):
         with pytest.raises(InputError, match=message):
             read(tmp_path / "file")
+
+
+def test_a_gene_is_not_taken_for_parquets_mark(tmp_path):
+    (tmp_path / "genes.txt").write_text("PAR1\nTP53\n")
+    assert list(read_gene_list(tmp_path / "genes.txt").weights.index) == ["PAR1", "TP53"]
+
+
+@pytest.mark.parametrize(
+    "codes", [("0:Not Recurred", "1:Recurred"), ("0:ALIVE OR DEAD TUMOR FREE", "1:DEAD WITH TUMOR")]
+)
+def test_cbioportals_other_endpoints_are_plain(tmp_path, codes):
+    (tmp_path / "patients.txt").write_text("PATIENT_ID\tX_STATUS\na\t{}\nb\t{}\n".format(*codes))
+    assert read_samples(tmp_path / "patients.txt").events("X_STATUS").tolist() == [0, 1]

@@ -114,3 +114,11 @@ def test_a_map_that_cannot_serve_is_refused(tmp_path, text, message):
     (path := tmp_path / "map.tsv").write_text(text)
     with pytest.raises(InputError, match=f"map.tsv.*{message}"):
         read_feature_map(path, IDS)
+
+
+def test_the_empty_copy_on_y_does_not_halve_a_gene():
+    values = pd.DataFrame({"ENSG00000002586.20": [9.0], "ENSG00000002586.20_PAR_Y": [1.0]})
+    gene = pd.Index(["ENSG00000002586"])
+    assert as_features(values, gene, summed=False).to_numpy().tolist() == [[9]]
+    assert as_features(values, gene, summed=True).to_numpy().tolist() == [[10]]
+    assert as_features(values.iloc[:, 1:], gene, summed=False).to_numpy().tolist() == [[1]]

@@ -15,10 +15,10 @@ YES, NO = frozenset({"1", "true", "yes", "t", "y"}), frozenset({"0", "false", "n
 
 _DEATH = "dead|died|death|deceased"
 _PROGRESSION = "progress(ed|ion)|relapsed?|recurr(ed|ence)"
-_EVENT = re.compile(f"(1: ?)?({_DEATH}|event|{_PROGRESSION}|recurred/progressed)")
+_EVENT = re.compile(f"(1: ?)?({_DEATH}|event|{_PROGRESSION}|recurred/progressed)|1:dead with tumor")
 _CENSORED = re.compile(
-    rf"(0: ?)?(alive|living|censor(ed)?|lost to follow.?up|no.?(event|{_PROGRESSION})"
-    rf"|(disease|event|{_PROGRESSION}).?free)"
+    rf"(0: ?)?(alive|living|censor(ed)?|lost to follow.?up|not?.?(event|{_PROGRESSION})"
+    rf"|(disease|event|{_PROGRESSION}).?free)|0:alive or dead tumor free"
 )
 # A bare "R" is left out: it stands for both "responder" and "resistant".
 _RESPONDER = re.compile("responder|response|sensitive")

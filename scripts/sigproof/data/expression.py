@@ -80,7 +80,8 @@ def _check_header(path: Path, matrix: Matrix) -> None:
     corner = matrix.corner
     if all(map(is_number, matrix.columns)) and not names_labels(corner):
         fractions = not all(map(str.isdigit, matrix.columns))
-        if fractions or _SUMMARY.fullmatch(corner) or _FEATURE_ID.fullmatch(corner):
+        from_htseq = "__no_feature" in matrix.rows[-5:]  # which names no samples unless it is asked to
+        if fractions or from_htseq or _SUMMARY.fullmatch(corner) or _FEATURE_ID.fullmatch(corner):
             raise InputError(f"{path} starts with values ({corner!r}). Add a header that names the columns.")
 
 

@@ -9,7 +9,7 @@ START = 512  # bytes that are enough to tell
 
 _READ = {
     "excel": rb"PK\x03\x04|\xd0\xcf\x11\xe0",
-    "parquet": rb"PAR1",
+    "parquet": rb"PAR1(?![ -~\t\r\n])",  # and not the gene
     "h5ad": rb"\x89HDF",
     "r": rb"RD[ABX][23]\n|[BX]\n[\0\2\3]{4}|A\r?\n[23]\r?\n\d+\r?\n",
 }

@@ -77,6 +77,10 @@ def matched(
 def merged(expression: pd.DataFrame, genes: pd.Series, summed: bool) -> pd.DataFrame:
     """A column for each of `genes`, which are by feature. A patient who lacks one of its features lacks the gene."""
     codes, names = pd.factorize(genes)
+    if not summed:  # GENCODE's second copy of a gene, on Y, gets no reads, and would halve the mean
+        on_y = genes.index.astype(str).str.endswith("_PAR_Y")
+        kept = ~on_y | ~np.isin(codes, codes[~on_y])
+        genes, codes = genes[kept], codes[kept]
     counts, order = np.bincount(codes), codes.argsort(kind="stable")
     values = expression.reindex(columns=genes.index[order]).to_numpy(np.float64)
     if len(names) < len(genes):

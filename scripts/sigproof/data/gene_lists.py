@@ -102,7 +102,10 @@ def _table(path: Path) -> tuple[pd.DataFrame, list[str], str]:
             rows = rows[1:]
     if not rows:
         raise InputError(f"{path} lists no genes. Give one on each line.")
-    table = pd.DataFrame([cells for _, cells in rows], [line for line, _ in rows]).fillna("")
+    width = max(len(cells) for _, cells in rows)
+    table = pd.DataFrame(
+        [cells + [""] * (width - len(cells)) for _, cells in rows], [line for line, _ in rows]
+    )
     if (
         header and table.shape[1] == len(header) + 1 and (table.iloc[:, -1] != "").mean() > 0.5
     ):  # R's row names

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from sigproof.data.cells import NO_VALUE, NUMBER, is_number, matching
@@ -27,6 +28,7 @@ _ANNOTATION = re.compile(
     rf"{_POSITION.pattern}|(gene.?|effective.?)?length|width|total|entrez.?(gene)?.?(id)?|gene.?id",
     re.IGNORECASE,
 )
+_NO_TEXT = NO_VALUE | {"inf", "-inf"}  # a sample with many logs of 0 is no annotation
 
 
 @dataclass(frozen=True)
@@ -84,10 +86,12 @@ def column_roles(table: Table) -> tuple[int, list[int], list[int]]:
     rows = [cells for _, cells in table.preview]
     numbers = matching(NUMBER, list(chain.from_iterable(rows))).reshape(len(rows), -1).sum(axis=0)
     used = [p for p, name in enumerate(table.header) if name or any(cells[p] for cells in rows)]
+    if table.annotation:
+        return 0, [p for p in used if p > table.annotation], list(range(1, table.annotation + 1))
     texts = [
         p
         for p in np.flatnonzero(2 * numbers < len(rows)).tolist()
-        if 2 * numbers[p] < sum(cells[p].casefold() not in NO_VALUE for cells in rows)
+        if 2 * numbers[p] < sum(cells[p].casefold() not in _NO_TEXT for cells in rows)
     ]
     label = used[0]
     first = tuple(cells[label] for cells in rows)
@@ -113,7 +117,9 @@ def read_parquet_matrix(path: Path) -> Matrix:
 
     stored = parquet.read_metadata(path)
     check_size(path, *sorted((stored.num_rows, stored.num_columns - 1)))
-    return frame_matrix(path, pd.read_parquet(path))
+    decimals = [field.name for field in stored.schema.to_arrow_schema() if pa.types.is_decimal(field.type)]
+    table = pd.read_parquet(path)
+    return frame_matrix(path, table.astype(dict.fromkeys(decimals, float)) if decimals else table)
 
 
 def frame_matrix(path: Path, table: pd.DataFrame) -> Matrix:
@@ -121,13 +127,18 @@ def frame_matrix(path: Path, table: pd.DataFrame) -> Matrix:
     table = index_first(table)
     names, kinds = [str(name).strip() for name in table.columns], [dtype.kind for dtype in table.dtypes]
     label = 1 if names[0] == "" and kinds[:2] == ["i", "O"] else 0
+    if kinds[label] != "O" and not names_labels(names[label]):  # a sample, if the names come later
+        later = (p for p, name in enumerate(names) if kinds[p] == "O" and names_labels(name))
+        label = next((p for p in later if 2 * table.iloc[:, p].nunique() > len(table)), label)
     if kinds[label] == "f":
         raise InputError(f"{path} has no names for its rows. Put the feature or sample names in column one.")
-    others = range(label + 1, len(names))
+    others = [p for p in range(len(names)) if p > label or (p < label and names[p])]
     annotation = matching(_ANNOTATION, names)
     wanted = [p for p in others if kinds[p] in "fiu" and not annotation[p]]
     # A slice is no copy.
-    numbers = table.iloc[:, label + 1 :] if len(wanted) == len(others) else table.iloc[:, wanted]
+    numbers = (
+        table.iloc[:, label + 1 :] if wanted == list(range(label + 1, len(names))) else table.iloc[:, wanted]
+    )
     return Matrix(
         numbers.to_numpy(np.float64),
         [str(name).strip() for name in table.iloc[:, label].astype(object).to_numpy(na_value="")],

@@ -8,8 +8,8 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
-from itertools import islice
+from dataclasses import dataclass, field, replace
+from itertools import chain, islice
 from math import inf
 from pathlib import Path
 from typing import Any, TextIO, TypeVar
@@ -42,6 +42,8 @@ _ENCODINGS = {
     "cp1252": "cp1252",
 }  # by preference
 _TELLING_BYTES = 2**21
+_PAST_THE_END = "\uffff"  # no character
+_GCT = re.compile(r"#1\.[23] \d+ \d+(?: (\d+) (\d+))?")
 _CBIOPORTAL_TYPES = ("#STRING", "#NUMBER", "#BOOLEAN")
 
 
@@ -107,9 +109,12 @@ def _split_lines(lines: Iterable[str], separator: str) -> Any:
 
 
 def index_first(table: pd.DataFrame) -> pd.DataFrame:
-    """A stored index becomes the first column."""
-    if not isinstance(table.index, pd.RangeIndex):
-        table.insert(0, table.index.name or "", table.index.to_numpy(), allow_duplicates=True)
+    """A stored index becomes the first columns. pandas keeps ids that count up as a range, but with their name."""
+    if table.index.name or not isinstance(table.index, pd.RangeIndex):
+        for place, name in enumerate(table.index.names):
+            table.insert(
+                place, name or "", table.index.get_level_values(place).to_numpy(), allow_duplicates=True
+            )
     table.index = pd.RangeIndex(len(table))
     return table
 
@@ -125,7 +130,8 @@ def _first_table_sheet(path: Path) -> pd.DataFrame:
     try:
         with open_unpacked(path) as file, pd.ExcelFile(io.BytesIO(file.read()), "calamine") as book:
             sheets = (
-                book.parse(name, header=None, dtype=object, na_filter=False) for name in book.sheet_names
+                pd.read_excel(book, name, header=None, dtype=object, na_filter=False)
+                for name in book.sheet_names
             )
             return next((sheet for sheet in sheets if (sheet != "").any().sum() > 1), pd.DataFrame())
     except (CalamineError, ValueError) as error:
@@ -151,16 +157,24 @@ def cleaned(cell: str) -> str:
 
 def split_rows(path: Path, lines: Iterable[str], separator: str, first_line: int = 1) -> Iterator[Row]:
     """The rows that hold anything."""
-    reader, line = _split_lines(lines, separator), first_line
+    reader, line = _split_lines(chain(lines, [_PAST_THE_END]), separator), first_line
     try:
         for row in reader:
-            text = "".join(row)
+            if (text := "".join(row)) == _PAST_THE_END:
+                return
+            # A stray quotation mark would swallow the rows up to the next one, or to the end of the file.
+            if text.endswith(_PAST_THE_END) or (
+                separator == "\t" and "\n" in text and any("\t" in cell and "\n" in cell for cell in row)
+            ):
+                raise csv.Error
             cells = list(map(cleaned if "'" in text or "\0" in text else str.strip, row))
             if any(cells):
                 yield line, cells
             line = reader.line_num + first_line
     except csv.Error:
-        raise InputError(f"{path}, line {line}: a cell never ends. Close its quotation mark.") from None
+        raise InputError(
+            f"{path}, line {line}: a cell never ends. Close its quotation mark, or remove it."
+        ) from None
 
 
 def _text_rows(path: Path, separator: str, encoding: str) -> Iterator[Row]:
@@ -234,6 +248,7 @@ class Table:
     preview: list[Row] = field(default_factory=list)  # the first rows below the header, as wide as it
     sheet: list[Row] = field(default_factory=list)  # every row of an Excel or Parquet file
     encoding: str = "utf-8"
+    annotation: int = 0  # the columns after the first that the file declares to be no samples
 
     def body(self) -> Iterator[str]:
         """The lines below the header of a text file."""
@@ -258,6 +273,18 @@ class Table:
         return cells[:width] + [""] * (width - len(cells))
 
 
+def _gct(table: Table, first: list[Row]) -> Table | None:
+    """After its version, GCT counts its rows and columns, and in 1.3 also those that only describe them."""
+    counts = _GCT.fullmatch(" ".join(cell for _, cells in first[:2] for cell in cells if cell))
+    if not counts or len(first) < 3:
+        return None
+    line, header = first[2]
+    table = replace(
+        table, header_line=line + int(counts[2] or 0), header=header, annotation=int(counts[1] or 1)
+    )
+    return replace(table, preview=_preview(table.rows(), lambda row: len(row[1])))
+
+
 def find_table(path: Path) -> Table:
     kind = file_format(path)
     if kind in ("h5ad", "r"):
@@ -266,6 +293,8 @@ def find_table(path: Path) -> Table:
     encoding = _encoding(path) if is_text else ""
     separator, sheet = (_separator(path, encoding), []) if is_text else ("", _sheet_rows(path))
     rows = _preview(_text_rows(path, separator, encoding) if is_text else sheet, lambda row: len(row[1]))
+    if (gct := _gct(Table(path, separator, 0, [], [], sheet, encoding), rows)) and gct.preview:
+        return gct
     position = 0 if not rows or kind == "parquet" else _header_position(rows)
     if len(rows) < position + 2:
         raise InputError(f"{path} holds no table. It needs a header line and at least one line of values.")
