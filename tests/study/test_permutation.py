@@ -155,7 +155,11 @@ def test_parts_stop_early_and_give_what_one_job_would(tmp_path):
     predictions, parts = cross_validate(study, cohort), {}
     for name, part in parts_of(study).items():
         parts[name] = rerun(
-            study, cohort, predictions, part, Reruns.joined(parts[other] for other in earlier_parts(name))
+            study,
+            cohort,
+            predictions,
+            part,
+            Reruns.joined(parts[other] for other in earlier_parts(study, name)),
         )
     joined, alone = (
         Reruns.joined(parts.values()),
@@ -168,3 +172,13 @@ def test_parts_stop_early_and_give_what_one_job_would(tmp_path):
     )
     assert len(joined.permutations["plain"]) < 199
     assert (one.p, one.draws.tolist(), joined.seeds) == (other.p, other.draws.tolist(), alone.seeds)
+
+
+def test_a_huge_study_plants_no_signal_once_its_test_finds_one(tmp_path, monkeypatch):
+    monkeypatch.setattr("sigproof.study.jobs._HUGE_FILE", 0)
+    study, cohort = ready(tmp_path, "response", folds=2, repeats=1, permutations=99, models={})
+    predictions, parts = cross_validate(study, cohort), parts_of(study)
+    assert earlier_parts(study, "seeds") == ["plain-0"]
+    tested = rerun(study, cohort, predictions, parts["plain-0"])
+    assert rerun(study, cohort, predictions, parts["seeds"]).detectable is not None
+    assert rerun(study, cohort, predictions, parts["seeds"], tested).detectable is None

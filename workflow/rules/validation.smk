@@ -3,7 +3,7 @@ rule permute:
     input:
         cohort=rules.cohort.output.cohort,
         predictions=rules.predictions.output.stored,
-        earlier=lambda wildcards: rerun_files(wildcards.study, study_jobs.earlier_parts(wildcards.part)),
+        earlier=lambda wildcards: rerun_files(wildcards.study, study_jobs.earlier_parts(STUDIES[wildcards.study], wildcards.part)),
     output:
         "results/{study}/work/reruns/{part}.pickle",
     params:

@@ -43,6 +43,12 @@ def finite_matrix(table: pd.DataFrame) -> NDArray[np.float64]:
     return values
 
 
+def without_columns(table: pd.DataFrame, names: Any) -> pd.DataFrame:
+    """Where they come last, as a study's covariates do, this makes no copy."""
+    kept = ~table.columns.isin(names)
+    return table.iloc[:, : kept.sum()] if kept[: kept.sum()].all() else table.loc[:, kept]
+
+
 def _as_table(X: Any) -> pd.DataFrame:
     if isinstance(X, pd.DataFrame):
         return X

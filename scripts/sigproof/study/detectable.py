@@ -5,7 +5,6 @@ closely, so the numbers of patients and events, and the censoring, stay as they 
 """
 
 import numpy as np
-import pandas as pd
 from scipy.special import logit
 
 from sigproof.arrays import Floats, Integers
@@ -25,9 +24,9 @@ POWER, GENES = 0.8, 20
 _NULL_RUNS, _PLANTED_RUNS, _BATCH, _MOST_VARIABLE = 100, 150, 50, 5_000
 
 
-def _signals(features: pd.DataFrame, rng: np.random.Generator) -> Floats:
+def _signals(values: Floats, rng: np.random.Generator) -> Floats:
     """Runs × patients. Each is built around one of the more variable genes."""
-    genes = standardized(features[features.var().nlargest(_MOST_VARIABLE).index].to_numpy(), np.float32)[0]
+    genes = standardized(values, np.float32)[0]
     ties = genes[rng.integers(len(genes), size=_PLANTED_RUNS)] @ genes.T
     members = np.argsort(-np.abs(ties))[:, : min(GENES, max(len(genes) // 10, 1))]
     signals = np.einsum("rg,rgp->rp", np.sign(np.take_along_axis(ties, members, 1)), genes[members]).astype(
@@ -47,7 +46,7 @@ def detectable(study: Study, cohort: Cohort, model: str, again: CrossValidations
     """The true primary measure that would be found four times in five, or NaN if no planted one is."""
     task, patients, rng = task_of(study, cohort), Patients.of(cohort), np.random.default_rng([study.seed, 2])
     cells, residuals = cells_of(task, cohort, "plain"), task.endpoint.residuals(patients)
-    signals = _signals(Views(study, cohort, np.ones(len(cells), bool)).training("levels").features, rng)
+    signals = _signals(Views(study, cohort, np.ones(len(cells), bool)).most_variable(_MOST_VARIABLE), rng)
     share = np.linspace(0.05, 0.98, _PLANTED_RUNS)[:, None]
     latent = share * task.expressed(signals, patients) + np.sqrt(1 - share**2) * rng.normal(
         size=signals.shape

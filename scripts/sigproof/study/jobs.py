@@ -77,8 +77,10 @@ def parts_of(study: Study) -> dict[str, Part]:
     return blocks | {"seeds": Part([], 0, 0, True)} if blocks else {}
 
 
-def earlier_parts(name: str) -> list[str]:
-    """Those that a block waits for, to see if it is still needed. Blocks start in waves of 2, 2, 4, 8, …"""
+def earlier_parts(study: Study, name: str) -> list[str]:
+    """Those that a part waits for, to see if it is still needed. Blocks start in waves of 2, 2, 4, 8, …"""
+    if name == "seeds" and is_huge(study):  # no signal is planted if the test finds one
+        return [other for other, part in parts_of(study).items() if part.schemes == [study.schemes[0]]]
     scheme, _, number = name.partition("-")
     block = int(number or 0)
     return [f"{scheme}-{earlier}" for earlier in range(0 if block < 2 else 2 ** (block.bit_length() - 1))]

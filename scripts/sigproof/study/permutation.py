@@ -100,7 +100,8 @@ def rerun(
     model, scheme = families[0].models[0], study.schemes[0]
     if not (part.seeds and MODELS[model].leads):
         return found
-    tests = tests_of(families, scheme, statistics_of(task, calls, scheme), found.permutations.get(scheme, {}))
+    so_far = Reruns.joined([found, earlier] if earlier else [found]).permutations.get(scheme, {})
+    tests = tests_of(families, scheme, statistics_of(task, calls, scheme), so_far)
     test = tests[
         Tested(model, task.primary, EVERYONE)
     ]  # without its permutations, this job cannot tell that it is shown

@@ -124,9 +124,7 @@ def leading_factor(study: Study, cohort: Cohort, views: Views, predictions: Pred
 
     if study.procedure.as_published or not are_enough(cohort.expression.shape[1], 1):
         return pd.DataFrame(columns=["model", "correlation", "factor_variance"])
-    values = views.training("levels").features.to_numpy()
-    values = values[:, np.argsort(-values.var(axis=0), kind="stable")[:_MOST_VARIABLE]]
-    values = within_strata(values.T, cohort.cells("cohort"))
+    values = within_strata(views.most_variable(_MOST_VARIABLE).T, cohort.cells("cohort"))
     _, sizes, axes = randomized_svd(values, 1, random_state=0)
     factor = pd.Series(axes[0], cohort.samples.index).groupby(cohort.cells("cohort")).rank(pct=True)
     scores = predictions.scores.pivot_table("score", "sample", "model", sort=False).rank()

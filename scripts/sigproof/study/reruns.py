@@ -1,6 +1,6 @@
 """The cross-validation again, under many shuffles of the outcomes. Each fold's profiles are prepared once."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -91,12 +91,13 @@ class CrossValidations:
         self.holds_folds = cohort.expression.size * len(self.folds) <= MOST_VALUES_HELD
         self._prepare = partial(_FoldReruns, study, cohort, models, 1 if self.holds_folds else n_jobs)
         self.quick = {name for name in models if is_quick(study, name)}
-        self._held: list[_FoldReruns] = []
+        self._held: dict[int, _FoldReruns] = {}
 
-    def _prepared(self) -> Iterator[list[_FoldReruns]]:
-        if self.holds_folds:
-            self._held = self._held or thread_map(self._prepare, self.folds, self.n_jobs)
-        return iter([self._held]) if self.holds_folds else ([self._prepare(fold)] for fold in self.folds)
+    def _prepared(self, positions: range) -> dict[int, _FoldReruns]:
+        if not self.holds_folds:
+            return {position: self._prepare(self.folds[position]) for position in positions}
+        self._held = self._held or dict(enumerate(thread_map(self._prepare, self.folds, self.n_jobs)))
+        return self._held
 
     def _calls(self, order: Integers, scheme: str, folds: list[Fold], held_out: list[HeldOut]) -> Calls:
         rows = np.concatenate([np.flatnonzero(fold.held_out) for fold in folds])
@@ -116,13 +117,17 @@ class CrossValidations:
             ([name], orders[run]) for name in models if name not in quick for run in blocks(len(orders), 1)
         ]
         held_out: dict[tuple[str, int], list[HeldOut]] = {}  # by model and the fold's position
-        for start, prepared in enumerate(self._prepared()):
-            jobs = [(position, fold, *each) for position, fold in enumerate(prepared, start) for each in work]
-            done = thread_map(lambda job: job[1].scores(job[2], job[3], scheme), jobs, self.n_jobs)
+
+        def score(positions: range) -> None:
+            prepared, jobs = self._prepared(positions), [(at, *each) for at in positions for each in work]
+            done = thread_map(lambda job: prepared[job[0]].scores(job[1], job[2], scheme), jobs, self.n_jobs)
             for (position, *_), by_model in zip(jobs, done, strict=True):
                 for name, runs in by_model.items():
                     held_out.setdefault((name, position), []).extend(runs)
-            del jobs, prepared  # before the next fold takes as much memory again
+
+        every = range(len(self.folds))
+        for together in blocks(len(every), len(every) if self.holds_folds else 1):
+            score(every[together])
         repeats: dict[int, list[int]] = {}
         for position, fold in enumerate(self.folds):
             repeats.setdefault(fold.repeat, []).append(position)

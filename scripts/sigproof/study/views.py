@@ -6,12 +6,16 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from sigproof.arrays import Floats
 from sigproof.data.cohort import Cohort
 from sigproof.data.study import Study
 from sigproof.models.base import Form
 from sigproof.prepare.names import StepSpec, check_steps
 from sigproof.prepare.pipeline import Preparation
 from sigproof.study.several_cohorts import on_one_scale
+
+# More levels than this are kept in single precision, in which the models that read them work anyway.
+MOST_DOUBLES = 120_000_000
 
 
 class Prepared(NamedTuple):
@@ -34,7 +38,9 @@ class Views:
     def _fit(self, preparation: Preparation, batch: pd.Series | None) -> Prepared:
         if self.study.procedure.prepare_on == "everyone":
             return Prepared(preparation, preparation.fit_transform(self.expression, batch)[self.chosen])
-        return Prepared(preparation, preparation.fit_transform(self.expression, batch, rows=self.chosen))
+        features = preparation.fit_transform(self.expression, batch, rows=self.chosen)
+        single = not preparation.scaled and features.size > MOST_DOUBLES
+        return Prepared(preparation, features.astype(np.float32) if single else features)
 
     def _make(self, form: Form) -> Prepared:
         study, scaled = self.study, form == "scaled"
@@ -56,6 +62,13 @@ class Views:
         if form not in self._made:
             self._made[form] = self._make(form)
         return self._made[form]
+
+    def most_variable(self, count: int) -> Floats:
+        """Training patients × that many genes, as levels."""
+        preparation, features = self.training("levels")
+        return features.to_numpy()[:, np.argsort(-preparation.output_sd_, kind="stable")[:count]].astype(
+            float
+        )
 
     def _plain_logs(self, features: pd.Index | list[str]) -> Preparation:
         """Reads no other gene, and moves every value alike when the depth changes."""

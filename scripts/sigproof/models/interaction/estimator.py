@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from sigproof.arrays import Floats
 from sigproof.kernels.parallel import blocks
-from sigproof.models.base import Estimator, finite_matrix, seed_from
+from sigproof.models.base import Estimator, finite_matrix, seed_from, without_columns
 from sigproof.models.benefit import allocation, benefit_gradient, trial_outcome
 from sigproof.models.covariates import CovariateEncoder
 from sigproof.models.gene_sets import GivenSets, named_sets
@@ -121,7 +121,7 @@ class Interaction(Estimator):
         """`X` is samples × features. `y` has `arm`, `time` and `event` or a 0/1 `response`, and maybe `stratum`."""
         table, outcome = self._training_table(X, y), trial_outcome(y, self.treatment)
         clinical = self._scoring_table(table, [] if self.covariates is None else self.covariates)
-        table = table.drop(columns=clinical.columns) if clinical.shape[1] else table
+        table = without_columns(table, clinical.columns)
         columns = {
             name: column.to_numpy()[None] for name, column in outcome.drop(columns=["arm", "stratum"]).items()
         }

@@ -8,7 +8,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from sigproof.arrays import Floats, Integers
 from sigproof.errors import whole_number
-from sigproof.models.base import finite_matrix, strata_of
+from sigproof.models.base import finite_matrix, strata_of, without_columns
 from sigproof.models.benefit import benefit_gradient
 from sigproof.models.gene_sets import GivenSets
 from sigproof.models.interaction.estimator import Interaction, class_threshold
@@ -73,7 +73,7 @@ class Panel(OneArmModel):
             return super().fit(X, y, shared)
         self.check_settings()
         table, teacher = self._training_table(X, y), self._teacher().fit(X, y)
-        imitator = BenefitImitator(table.drop(columns=list(self.covariates or ())), strata_of(y)[0])
+        imitator = BenefitImitator(without_columns(table, self.covariates or ()), strata_of(y)[0])
         self.panels_, self.training_scores_ = imitator.nested(teacher.training_scores_, self.genes)
         self.endpoint_, self.used_features_ = "benefit", self.panels_[self.genes].features
         self.threshold_ = class_threshold(self.training_scores_)

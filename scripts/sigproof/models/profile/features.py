@@ -19,7 +19,7 @@ LOW_RANK = 300
 _SPREAD_RANGE = (
     4.0  # a gene's prior variance follows its standard deviation, within this factor of the median
 )
-_GENES_PER_BLOCK = 1024
+_GENES_PER_BLOCK, _GENES_IN_CACHE = 1024, 256
 
 
 def _round(rows: NDArray[Any], longest: Any) -> None:
@@ -66,10 +66,10 @@ class TrainingGenes:
         self.strata, self.stratum_sizes = strata, np.bincount(strata)
         self._members = (strata == np.arange(len(self.stratum_sizes))[:, None]).astype(np.float32)
         self._shares = (self._members / self.stratum_sizes[:, None]).astype(np.float32)
-        self.scores = np.empty((p, n), np.float32)
+        self.scores = flat = np.empty((p, n), np.float32)  # a large table has room for only one at a time
         self.mean, self.scale = np.empty(p), np.empty(p)
         for block, values in finite_blocks(table):
-            self.scores[block], self.mean[block], self.scale[block] = standardized(values, np.float32)
+            flat[block], self.mean[block], self.scale[block] = standardized(values, np.float32)
         self.varies = self.scale > 0
         self.sd = np.divide(1, self.scale, out=np.zeros(p), where=self.varies)
         self.typical_sd = float(np.median(self.sd[self.varies])) if self.varies.any() else 1.0
@@ -77,18 +77,19 @@ class TrainingGenes:
         self.flat_scale, self.flat_means = np.empty(p), np.empty((p, len(self.stratum_sizes)))
         self.score_means = np.empty_like(self.flat_means)
         prior = np.sqrt((self.sd / self.typical_sd).clip(1 / _SPREAD_RANGE, _SPREAD_RANGE)) * self.varies
-        flat = np.empty_like(self.scores)
-        for block in blocks(p, _GENES_PER_BLOCK // 4):
-            self.flat_means[block] = self._centre(self.scores[block].clip(-FLAT, FLAT, out=flat[block]))
-            self.score_means[block] = self._centre(
-                self.scores[block].clip(-OUTLIER, OUTLIER, out=self.scores[block])
-            )
-            _round(self.scores[block], np.sqrt(n))
+        for block in blocks(p, _GENES_IN_CACHE):
+            self.flat_means[block] = self._centre(flat[block].clip(-FLAT, FLAT, out=flat[block]))
             sd = np.sqrt(np.vecdot(flat[block], flat[block]) / n)
             self.flat_scale[block] = np.divide(prior[block], sd, out=np.zeros(len(sd)), where=sd > 1e-3)
             flat[block] *= self.flat_scale[block, None].astype(np.float32)
         self.total_variance = n * float(np.sum(prior[self.flat_scale > 0] ** 2))
         self._decompose(flat)
+
+        for block in blocks(p, _GENES_IN_CACHE):
+            scores, values = self.scores[block], table.iloc[:, block].to_numpy(np.float64)
+            scores[:] = ((values - self.mean[block]) * self.scale[block]).T
+            self.score_means[block] = self._centre(scores.clip(-OUTLIER, OUTLIER, out=scores))
+            _round(scores, np.sqrt(n))
 
     def _centre(self, rows: Singles) -> Singles:
         means = rows @ self._shares.T
