@@ -56,6 +56,22 @@ def test_deseq2_finds_a_planted_gene_despite_unequal_depths():
     assert table.loc["silent"].isna().all()
 
 
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("genes", [3, 150])
+def test_fitting_all_genes_at_once_gives_pydeseq2s_own_results(genes, monkeypatch):
+    """With nearly silent genes, genes with no dispersion, and one outlier, whose gene is fitted again alone."""
+    from pydeseq2.default_inference import DefaultInference
+
+    rng, labels = np.random.default_rng(0), np.arange(20) < 9
+    means = np.outer(rng.uniform(0.5, 2, 20), np.geomspace(2000, 0.5 if genes > 3 else 50, genes))
+    sizes = np.resize([10, 2, 5, 1e6], genes)
+    counts = pd.DataFrame(rng.negative_binomial(sizes, sizes / (sizes + means))).rename(columns=str)
+    counts.iloc[0, 0] *= 100
+    ours = deseq2_test(counts, labels)
+    monkeypatch.setattr("sigproof.papers.borisov2021.all_genes.AllGenes", DefaultInference)
+    np.testing.assert_allclose(ours, deseq2_test(counts, labels), rtol=1e-3, atol=1e-5)
+
+
 def test_bad_input_is_refused():
     with pytest.raises(InputError, match="raw counts"):
         deseq2_test(logs(0), LABELS)

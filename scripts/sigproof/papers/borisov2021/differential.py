@@ -27,13 +27,16 @@ def deseq2_test(counts: pd.DataFrame, labels: ArrayLike, n_jobs: int = 1) -> pd.
     from pydeseq2.dds import DeseqDataSet
     from pydeseq2.ds import DeseqStats
 
+    from sigproof.papers.borisov2021.all_genes import AllGenes
+
     classes = pd.DataFrame({"response": np.where(_responders(labels), "yes", "no")}, counts.index)
     if not ((counts >= 0) & (counts == counts.round())).all(axis=None):
         raise InputError("DESeq2 needs raw counts, but some values are missing, negative or fractions.")
     read = counts.loc[:, counts.any()].astype(int)
-    fitted = DeseqDataSet(counts=read, metadata=classes, design="~response", n_cpus=n_jobs, quiet=True)
+    options = {"inference": AllGenes(n_cpus=n_jobs), "n_cpus": n_jobs, "quiet": True}
+    fitted = DeseqDataSet(counts=read, metadata=classes, design="~response", **options)
     fitted.deseq2()
-    tests = DeseqStats(fitted, ["response", "yes", "no"], n_cpus=n_jobs, quiet=True)
+    tests = DeseqStats(fitted, ["response", "yes", "no"], **options)
     tests.summary()
     return (
         tests.results_df[["log2FoldChange", "pvalue", "padj"]]
