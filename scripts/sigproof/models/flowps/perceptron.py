@@ -5,11 +5,15 @@ The weights are rows of ROW numbers: one row per feature, the hidden biases, the
 that starts with the output bias. Units beyond UNITS stay at zero.
 """
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
 from sigproof.kernels.compiled import kernel
-from sigproof.kernels.lanes import WIDTH, fused, lane_sum, load, spread, store, where
+from sigproof.kernels.lane_math import exp, log
+from sigproof.kernels.lanes import WIDTH, fused, lane_sum, load, padded, spread, store, where
+from sigproof.models.flowps.perceptron_lanes import aligned_zeros, pair_sums, root, to_double, to_single
 
 UNITS = 30
 ALPHA = 0.001
@@ -18,13 +22,15 @@ ROW = 2 * WIDTH
 _EPOCHS, _BATCH, _PATIENCE, _TOLERANCE = 200, 200, 10, 1e-4
 _RATE, _BETA_1, _BETA_2, _EPSILON = 0.001, 0.9, 0.999, 1e-8
 _ZERO = np.float32(0)
+_CLIP = np.float32(16)  # the log-odds of the worst miss; scikit-learn also clips
+_TOGETHER = 4  # samples or features: eight sums in flight keep the multipliers busy
 
-_single = kernel(fastmath={"reassoc", "contract"}, _nrt=False)
+_inlined = kernel(_nrt=False, forceinline=True)
 
 
 @kernel
 def _initial_weights(features: int) -> NDArray:
-    weights = np.zeros((features + 3) * ROW, np.float32)
+    weights = aligned_zeros((features + 3) * ROW)
     for row in range(features + 3):
         bound = np.sqrt(6 / (UNITS + (features if row <= features else 1)))
         for unit in range(UNITS if row < features + 2 else 1):
@@ -32,88 +38,129 @@ def _initial_weights(features: int) -> NDArray:
     return weights
 
 
-@_single
-def _forward(x: NDArray, batch: NDArray, weights: NDArray, hidden: NDArray, output: NDArray) -> None:
-    """Fill the hidden activations and the log-odds of a batch of the rows of x."""
-    features = x.shape[1]
-    top = (features + 1) * ROW
-    for position in range(0, len(batch), 2):  # in pairs, so that four sums are in flight
-        sample, partner = batch[position], batch[min(position + 1, len(batch) - 1)]
-        a = c = load(weights, features * ROW)
-        b = d = load(weights, features * ROW + WIDTH)
-        for feature in range(features):
-            first, second = load(weights, feature * ROW), load(weights, feature * ROW + WIDTH)
-            a, b = fused(x[sample, feature], first, a), fused(x[sample, feature], second, b)
-            c, d = fused(x[partner, feature], first, c), fused(x[partner, feature], second, d)
-        for part, activation in enumerate((a, b, c, d)):
-            store(hidden, position * ROW + part * WIDTH, max(activation, _ZERO))
-    for position in range(len(batch)):
-        terms = load(hidden, position * ROW) * load(weights, top)
-        terms = fused(load(hidden, position * ROW + WIDTH), load(weights, top + WIDTH), terms)
-        output[position] = weights[top + ROW] + lane_sum(terms)
+@_inlined
+def _row(rows: NDArray, row: int) -> Any:
+    return load(rows, row * ROW), load(rows, row * ROW + WIDTH)
 
 
-@_single
-def _log_loss(labels: NDArray, batch: NDArray, output: NDArray) -> float:
-    """The summed loss. Turns the log-odds in `output` into the loss's derivatives."""
-    loss, odds_product = 0.0, 1.0
-    for position, sample in enumerate(batch):
-        sign = np.float32(1 - 2 * labels[sample])
-        wrong = np.exp(min(sign * output[position], np.float32(16)))  # scikit-learn also clips
-        output[position] = sign * wrong / (np.float32(1) + wrong)
-        odds_product *= 1.0 + wrong  # a logarithm per sample would take much of the time
-        if odds_product > 1e200:
-            loss, odds_product = loss + np.log(odds_product), 1.0
-    return loss + np.log(odds_product)
+@_inlined
+def _set_row(rows: NDArray, row: int, units: Any) -> None:
+    store(rows, row * ROW, units[0])
+    store(rows, row * ROW + WIDTH, units[1])
 
 
-@_single
-def _backward(
-    x: NDArray, batch: NDArray, weights: NDArray, hidden: NDArray, errors: NDArray, gradient: NDArray
+@_inlined
+def _plus(sums: Any, factor: float, units: Any) -> Any:
+    return fused(factor, units[0], sums[0]), fused(factor, units[1], sums[1])
+
+
+@_inlined
+def _activate(sums: Any, outgoing: Any, hidden: NDArray, sample: int) -> Any:
+    """Keep a sample's activations, and give the terms of its log-odds."""
+    active = max(sums[0], _ZERO), max(sums[1], _ZERO)
+    _set_row(hidden, sample, active)
+    return fused(active[0], outgoing[0], active[1] * outgoing[1])
+
+
+@_inlined
+def _forward(
+    x: NDArray, features: int, count: int, weights: NDArray, hidden: NDArray, terms: NDArray
 ) -> None:
-    """The summed gradient of the loss. Overwrites `hidden` with the hidden units' errors."""
-    features = x.shape[1]
-    top = (features + 1) * ROW
-    for half in (0, WIDTH):
-        bias, outgoing = spread(_ZERO), spread(_ZERO)
-        for position in range(len(batch)):
-            activation = load(hidden, position * ROW + half)
-            error = where(activation > _ZERO, errors[position] * load(weights, top + half), _ZERO)
-            store(hidden, position * ROW + half, error)
-            bias += error
-            outgoing = fused(errors[position], activation, outgoing)
-        store(gradient, features * ROW + half, bias)
-        store(gradient, top + half, outgoing)
-    for feature in range(0, features, 2):  # in pairs, so that four sums are in flight
-        partner = min(feature + 1, features - 1)
-        a = b = c = d = spread(_ZERO)
-        for position, sample in enumerate(batch):
-            first, second = load(hidden, position * ROW), load(hidden, position * ROW + WIDTH)
-            a, b = fused(x[sample, feature], first, a), fused(x[sample, feature], second, b)
-            c, d = fused(x[sample, partner], first, c), fused(x[sample, partner], second, d)
-        store(gradient, feature * ROW, a)
-        store(gradient, feature * ROW + WIDTH, b)
-        store(gradient, partner * ROW, c)
-        store(gradient, partner * ROW + WIDTH, d)
-    total = _ZERO
-    for position in range(len(batch)):
-        total += errors[position]
-    gradient[top + ROW] = total
+    """Fill the activations of the first `count` rows of x, and four `terms` of each one's log-odds."""
+    biases, outgoing = _row(weights, features), _row(weights, features + 1)
+    for sample in range(0, count, _TOGETHER):
+        a = b = c = d = biases
+        for feature in range(features):
+            units, column = _row(weights, feature), np.uint64(feature)
+            a = _plus(a, x[np.uint64(sample), column], units)
+            b = _plus(b, x[np.uint64(sample + 1), column], units)
+            c = _plus(c, x[np.uint64(sample + 2), column], units)
+            d = _plus(d, x[np.uint64(sample + 3), column], units)
+        first = pair_sums(_activate(a, outgoing, hidden, sample), _activate(b, outgoing, hidden, sample + 1))
+        last = pair_sums(
+            _activate(c, outgoing, hidden, sample + 2), _activate(d, outgoing, hidden, sample + 3)
+        )
+        store(terms, 4 * sample, pair_sums(first, last))
 
 
-@_single
-def _adam_step(weights: NDArray, gradient: NDArray, state: NDArray, samples: int, rate: float) -> float:
-    """Update the weights, and return their earlier penalty. `state` is each weight's α and two moments."""
-    penalty, share = _ZERO, np.float32(1 / samples)
-    for index in range(len(weights)):
-        decay = state[0, index] * weights[index]
-        penalty += decay * weights[index]
-        slope = (gradient[index] + decay) * share
-        mean = np.float32(_BETA_1) * state[1, index] + np.float32(1 - _BETA_1) * slope
-        square = np.float32(_BETA_2) * state[2, index] + np.float32(1 - _BETA_2) * slope * slope
-        state[1, index], state[2, index] = mean, square
-        weights[index] -= np.float32(rate) * mean / (np.sqrt(square) + np.float32(_EPSILON))
-    return float(penalty) / 2
+@_inlined
+def _log_loss(
+    signs: NDArray, count: int, terms: NDArray, bias: float, errors: NDArray
+) -> tuple[float, float]:
+    """The summed loss and the sum of `errors`, its derivatives. A responder's sign is −1, and padding's is 0."""
+    odds_product, total = spread(1.0), spread(_ZERO)  # a logarithm per sample would take much of the time
+    for sample in range(0, count, WIDTH):
+        first, last = _row(terms, sample // 8), _row(terms, sample // 8 + 1)
+        log_odds = pair_sums(pair_sums(first[0], first[1]), pair_sums(last[0], last[1])) + bias
+        sign = load(signs, sample)
+        clipped = max(min(sign * log_odds, _CLIP), -4 * _CLIP)
+        wrong = where(sign != _ZERO, exp(to_double(clipped)), 0.0)
+        odds_product *= 1.0 + wrong
+        error = sign * to_single(wrong) / to_single(1.0 + wrong)
+        store(errors, sample, error)
+        total += error
+    return lane_sum(log(odds_product)), lane_sum(total)
+
+
+@_inlined
+def _backward(
+    x: NDArray,
+    features: int,
+    count: int,
+    weights: NDArray,
+    hidden: NDArray,
+    errors: NDArray,
+    gradient: NDArray,
+) -> None:
+    """The summed gradient of the loss, but for the output bias. Overwrites `hidden` with its units' errors."""
+    outgoing, nothing = _row(weights, features + 1), (spread(_ZERO), spread(_ZERO))
+    biases = by_output = nothing
+    for sample in range(count):
+        active, error = _row(hidden, sample), errors[np.uint64(sample)]
+        first = where(active[0] > _ZERO, error * outgoing[0], _ZERO)
+        last = where(active[1] > _ZERO, error * outgoing[1], _ZERO)
+        _set_row(hidden, sample, (first, last))
+        biases, by_output = (biases[0] + first, biases[1] + last), _plus(by_output, error, active)
+    for feature in range(0, features, _TOGETHER):
+        a = b = c = d = nothing
+        for sample in range(count):
+            units, row = _row(hidden, sample), np.uint64(sample)
+            a = _plus(a, x[row, np.uint64(feature)], units)
+            b = _plus(b, x[row, np.uint64(feature + 1)], units)
+            c = _plus(c, x[row, np.uint64(feature + 2)], units)
+            d = _plus(d, x[row, np.uint64(feature + 3)], units)
+        _set_row(gradient, feature, a)
+        _set_row(gradient, feature + 1, b)
+        _set_row(gradient, feature + 2, c)
+        _set_row(gradient, feature + 3, d)
+    _set_row(gradient, features, biases)
+    _set_row(gradient, features + 1, by_output)
+
+
+@_inlined
+def _adam_step(weights: NDArray, gradient: NDArray, moments: NDArray, samples: int, rate: float) -> float:
+    """Update the weights, and return their earlier penalty. `moments` has two vectors for each of theirs."""
+    penalty, share, features = spread(_ZERO), np.float32(1 / samples), len(weights) // ROW - 3
+    for index in range(0, len(weights) - WIDTH, WIDTH):
+        weight, (mean, square) = load(weights, index), _row(moments, index // WIDTH)
+        decay = weight * (_ZERO if index // ROW in (features, features + 2) else np.float32(ALPHA))
+        penalty = fused(decay, weight, penalty)
+        slope = (load(gradient, index) + decay) * share
+        mean = fused(_BETA_1, mean, (1 - _BETA_1) * slope)
+        square = fused(_BETA_2, square, (1 - _BETA_2) * slope * slope)
+        _set_row(moments, index // WIDTH, (mean, square))
+        store(weights, index, weight - rate * mean / (root(square) + _EPSILON))
+    return float(lane_sum(penalty)) / 2
+
+
+@kernel(_nrt=False)
+def _copy_batch(z: NDArray, labels: NDArray, batch: NDArray, x: NDArray, signs: NDArray) -> None:
+    for position, sample in enumerate(batch):
+        signs[position] = 1 - 2 * labels[sample]
+        for feature in range(len(z)):
+            x[position, feature] = z[feature, sample]
+    for position in range(len(batch), len(signs)):
+        signs[position] = 0
 
 
 @kernel
@@ -135,28 +182,30 @@ def fit_perceptron(z: NDArray, labels: NDArray, seed: int) -> NDArray:
     features, samples = z.shape
     np.random.seed(seed)  # noqa: NPY002 (in a kernel, this is the thread's own generator)
     weights = _initial_weights(features)
-    gradient, state = np.zeros(len(weights), np.float32), np.zeros((3, len(weights)), np.float32)
-    for index in range((features + 2) * ROW):
-        state[0, index] = ALPHA * (index // ROW != features)
-    x, order = np.empty((samples, features), np.float32), np.empty(samples, np.uint32)
+    gradient, moments = aligned_zeros(len(weights)), aligned_zeros(2 * len(weights))
+    room, order = padded(min(samples, _BATCH)), np.empty(samples, np.uint32)
     for sample in range(samples):
         order[sample] = sample
-        for feature in range(features):
-            x[sample, feature] = z[feature, sample]
-    hidden, output = np.empty(_BATCH * ROW, np.float32), np.empty(_BATCH, np.float32)
+    x = np.zeros((room, features + _TOGETHER - 1), np.float32)
+    hidden, terms = aligned_zeros(room * ROW), aligned_zeros(4 * room)
+    signs, errors = aligned_zeros(room), aligned_zeros(room)
+    output_bias = (features + 2) * ROW
     best, stalled, power_1, power_2 = np.inf, 0, 1.0, 1.0
-    for _ in range(_EPOCHS):
+    for epoch in range(_EPOCHS):
         if samples > _BATCH:
             order = _shuffled(order)
         loss = 0.0
         for start in range(0, samples, _BATCH):
-            batch = order[start : start + _BATCH]
-            _forward(x, batch, weights, hidden, output)
-            loss += _log_loss(labels, batch, output) / samples
-            _backward(x, batch, weights, hidden, output, gradient)
+            count = min(_BATCH, samples - start)
+            if samples > _BATCH or not epoch:
+                _copy_batch(z, labels, order[start : start + count], x, signs)
+            _forward(x, features, count, weights, hidden, terms)
+            batch_loss, error = _log_loss(signs, count, terms, weights[output_bias], errors)
+            _backward(x, features, count, weights, hidden, errors, gradient)
+            gradient[output_bias] = error
             power_1, power_2 = power_1 * _BETA_1, power_2 * _BETA_2
             rate = _RATE * np.sqrt(1 - power_2) / (1 - power_1)
-            loss += _adam_step(weights, gradient, state, len(batch), rate) / samples
+            loss += (batch_loss + _adam_step(weights, gradient, moments, count, rate)) / samples
         stalled = stalled + 1 if loss > best - _TOLERANCE else 0
         best = min(best, loss)
         if stalled > _PATIENCE:
