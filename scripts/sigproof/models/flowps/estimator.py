@@ -13,6 +13,7 @@ from sigproof.models.base import seed_from
 from sigproof.models.flowps.grid import (
     accountable,
     cell_predictions,
+    cell_wins,
     deepest_margin,
     leave_one_out_table,
     leave_one_out_wins,
@@ -20,9 +21,9 @@ from sigproof.models.flowps.grid import (
     untrimmed_scores,
 )
 from sigproof.models.flowps.learners import learner_for
+from sigproof.models.flowps.pruning import pruned_table
 from sigproof.models.response import SelectingClassifier
 from sigproof.stats.classification import balanced_threshold
-from sigproof.stats.markers import margins
 
 
 class FloWPS(SelectingClassifier):
@@ -119,11 +120,13 @@ class FloWPS(SelectingClassifier):
         learner = learner_for(self.estimator)
         self.values_, self.labels_, self.seed_ = values, labels, seed_from(self.random_state)
         self._lay_out_grid(values)
-        table = leave_one_out_table(
-            learner, values, labels, self.m_values_, self.k_values_, self.seed_, self.n_jobs
+        grid = (learner, values, labels, self.m_values_, self.k_values_, self.seed_, self.n_jobs)
+        table = (
+            pruned_table(*grid, self.auc_fraction)
+            if learner.is_slow_classifier
+            else leave_one_out_table(*grid)
         )
-        wins = labels.sum() * (~labels).sum() + margins(table.reshape(len(labels), -1), labels)
-        self.accountable_ = accountable(wins.reshape(table.shape[1:]), self.auc_fraction)
+        self.accountable_ = accountable(cell_wins(table, labels), self.auc_fraction)
         self.baseline_scores_ = table[:, 0, -1].copy()
         self.untrimmed_scores_ = untrimmed_scores(learner, values, labels, self.seed_, self.n_jobs)
         scores = table.mean(

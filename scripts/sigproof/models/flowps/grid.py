@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from sigproof.kernels.parallel import thread_map
 from sigproof.models.flowps.learners import FastLearner, Learner, Windows
 from sigproof.stats.markers import leave_one_out_margins
+from sigproof.stats.markers import margins as column_margins
 
 _DECIMALS = 4  # as in the authors' code; it decides which predictions tie
 
@@ -59,7 +60,7 @@ def cell_predictions(
     seed: int,
     wanted: NDArray | None = None,
 ) -> NDArray:
-    """margins × sizes local predictions for one query. Cells outside the mask `wanted` may be left at 0.
+    """margins × sizes local predictions for one query. Cells outside the mask `wanted` may be NaN.
 
     Values of m that keep the same features share their fits. A query that would keep no feature keeps its
     deepest ones.
@@ -71,16 +72,43 @@ def cell_predictions(
     counts = kept.sum(axis=1)
     starts = np.flatnonzero(np.diff(counts, prepend=0)).tolist()
     squares = np.square(offsets, out=offsets)
-    predictions = np.zeros((len(margins), len(sizes)))
+    predictions = np.full((len(margins), len(sizes)), np.nan)
     for start, stop in zip(starts, [*starts[1:], len(margins)], strict=True):
         features = kept[start]
         columns = slice(None) if wanted is None else wanted[start:stop].any(axis=0)
+        if not len(sizes[columns]):
+            continue
         order = _nearest_first(squares[features].sum(axis=0))
         seeds = fit_seeds(seed, counts[start], sizes[columns])
         neighbours = by_feature[features].take(order, axis=1)
         windows = Windows(neighbours, labels[order], query[features], sizes[columns], seeds)
         predictions[start:stop, columns] = learner.predictions(windows)
     return predictions.round(_DECIMALS)
+
+
+def fill_table(
+    table: NDArray,
+    learner: Learner,
+    values: NDArray,
+    labels: NDArray,
+    margins: NDArray,
+    sizes: NDArray,
+    seed: int,
+    wanted: NDArray | None,
+    n_jobs: int | None,
+    progress: str,
+) -> None:
+    """Write the `wanted` entries of `leave_one_out_table` (by default all), and any that share their fits."""
+    by_feature = np.ascontiguousarray(values.T)
+
+    def fill(sample: int) -> None:
+        others, their_labels = np.delete(by_feature, sample, axis=1), np.delete(labels, sample)
+        own = None if wanted is None else wanted[sample]
+        found = cell_predictions(learner, others.T, their_labels, values[sample], margins, sizes, seed, own)
+        np.copyto(table[sample], found, where=~np.isnan(found))
+
+    samples = [sample for sample in range(len(labels)) if wanted is None or wanted[sample].any()]
+    thread_map(fill, samples, n_jobs, progress)
 
 
 def leave_one_out_table(
@@ -93,15 +121,8 @@ def leave_one_out_table(
     n_jobs: int | None,
 ) -> NDArray:
     """samples × margins × sizes: each sample's local predictions from all the others."""
-    table, by_feature = np.empty((len(labels), len(margins), len(sizes))), np.ascontiguousarray(values.T)
-
-    def fill(sample: int) -> None:
-        others, their_labels = np.delete(by_feature, sample, axis=1), np.delete(labels, sample)
-        table[sample] = cell_predictions(
-            learner, others.T, their_labels, values[sample], margins, sizes, seed
-        )
-
-    thread_map(fill, range(len(labels)), n_jobs, "FloWPS")
+    table = np.full((len(labels), len(margins), len(sizes)), np.nan)
+    fill_table(table, learner, values, labels, margins, sizes, seed, None, n_jobs, "FloWPS")
     return table
 
 
@@ -124,11 +145,17 @@ def untrimmed_scores(
     return scores
 
 
-def accountable(wins: NDArray, fraction: float) -> NDArray[np.bool_]:
-    """The cells (the last two axes) whose whole number of `wins` is the best, or above `fraction` of it."""
-    best = wins.max(axis=(-2, -1), keepdims=True)
+def accountable(wins: NDArray, fraction: float, best: NDArray | None = None) -> NDArray[np.bool_]:
+    """The cells (the last two axes) whose whole number of `wins` reaches the `best`, or is above `fraction` of it."""
+    best = wins.max(axis=(-2, -1), keepdims=True) if best is None else best
     exact = Fraction(fraction).limit_denominator(10**6)
-    return (wins * exact.denominator > best * exact.numerator) | (wins == best)
+    return (wins * exact.denominator > best * exact.numerator) | (wins >= best)
+
+
+def cell_wins(table: NDArray, labels: NDArray) -> NDArray[np.int64]:
+    """margins × sizes: twice the correctly ordered pairs in each cell."""
+    pairs = labels.sum() * (~labels).sum()
+    return pairs + column_margins(table.reshape(len(labels), -1), labels).reshape(table.shape[1:])
 
 
 def leave_one_out_wins(table: NDArray, labels: NDArray) -> NDArray[np.int64]:

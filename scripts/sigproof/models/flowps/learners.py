@@ -8,7 +8,16 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, clone, is_classifier, is_regressor
 
 from sigproof.errors import InputError, check_choice
-from sigproof.models.flowps.kernels import LEARNERS, RIDGE, TIE, TREES, standardise, window_decisions
+from sigproof.models.flowps.kernels import (
+    FOREST,
+    LEARNERS,
+    PERCEPTRON,
+    RIDGE,
+    TIE,
+    TREES,
+    standardise,
+    window_decisions,
+)
 from sigproof.models.flowps.perceptron import ALPHA, UNITS
 from sigproof.models.flowps.ridge import leave_one_out_ridge, nested_ridge
 
@@ -35,6 +44,10 @@ def _exact_ties(decisions: NDArray) -> NDArray:
 class FastLearner:
     code: int
 
+    @property
+    def is_slow_classifier(self) -> bool:
+        return self.code in (FOREST, PERCEPTRON)
+
     def decisions(self, windows: Windows, sign_only: bool = False) -> NDArray:
         """A continuous score per window, or with `sign_only` any number of the same sign."""
         if self._shares_sums(windows.neighbours):
@@ -59,6 +72,10 @@ class FastLearner:
 @dataclass(frozen=True)
 class PlainLearner:
     estimator: Any
+
+    @property
+    def is_slow_classifier(self) -> bool:
+        return bool(is_classifier(self.estimator))
 
     def _each(self, windows: Windows, method: str) -> NDArray:
         settings = self.estimator.get_params()
