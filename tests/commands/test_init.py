@@ -137,3 +137,36 @@ def test_init_lists_the_arms_of_a_trial_with_a_binary_endpoint(for_columns):
     ]
     assert study["columns"] == {"sample": "sample", "response": "pCR", "arm": "arm"}
     assert 'the arm of interest, from ["A", "B", "Placebo"]' in text
+
+
+def test_init_knows_the_endpoints_of_the_immunotherapy_compendium(for_columns):
+    study, _ = for_columns(survival_time_os=Y["time"], event_occurred_os=Y["event"], survival_time_pfs=None)
+    assert study["columns"] == {"sample": "sample", "time": "survival_time_os", "event": "event_occurred_os"}
+
+
+def test_init_suggests_only_baseline_columns_as_covariates(for_columns):
+    baseline = {
+        "Age (years)": Y["age"],
+        "ER status": ["positive", "negative"] * 75,
+        "Liver metastasis": [0, 1] * 75,
+    }
+    _, text = for_columns(
+        time=Y["time"],
+        event=Y["event"],
+        title=[f"Biopsy {number}" for number in range(150)],
+        lab_id=range(150),
+        diagnosed=pd.date_range("2010-01-01", periods=150).astype(str),
+        tissue="bladder",
+        histology=None,
+        PFS_months=Y["time"] / 2,
+        binaryResponse=Y["response"],
+        **{"Clinical info: Follow up status": Y["event"]},
+        **baseline,
+    )
+    assert yaml.safe_load(re.search(r"# covariates: .* such as (.*)", text)[1]) == list(baseline)
+
+
+@pytest.mark.parametrize(("column", "is_said"), [("smoker", True), ("event", False), ("response", False)])
+def test_init_says_when_it_sees_no_outcome(sigproof, tmp_path, column, is_said):
+    write_study(tmp_path, "survival", (X, pd.DataFrame({"age": Y["age"], column: Y["event"]}), SETS))
+    assert ("No column of samples.tsv" in sigproof("init", "expression.tsv", "samples.tsv")) == is_said

@@ -3,15 +3,16 @@
 import json
 import re
 from collections.abc import Callable
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from sigproof.data.cells import folded
+from sigproof.data.cells import folded, is_number
 from sigproof.data.characteristics import SEVERAL
 from sigproof.data.coding import is_unknown_label
-from sigproof.data.column_names import ROLE_WORDS, endpoint_of, is_plainly, words
+from sigproof.data.column_names import ROLE_WORDS, endpoint_of, is_plainly, mentions_outcome, words
 from sigproof.data.downloaded import tables_in
 from sigproof.data.expression import read_expression
 from sigproof.data.files import written_whole
@@ -28,6 +29,7 @@ from sigproof.models.plan import models_of
 _TASKS = ("benefit", "survival", "response")
 _CONTROL = re.compile(r"control|ctrl?|placebo|none|no|false|0|untreated|observation", re.IGNORECASE)
 _MOST_CODES = {"event": 6, "response": 12, "arm": 20}
+_MOST_CHOICES = _MOST_LEVELS = 20
 
 
 def _id_column(expression: Path, layer: str | None, samples: SampleCells) -> str:
@@ -75,6 +77,21 @@ def _candidates(sheet: SampleSheet, role: Role) -> list[str]:
 
     hinted = [name for name in sheet.columns if words(name) & ROLE_WORDS[role]]
     return [name for name in hinted if hinted.count(name) == 1 and fits(name)]
+
+
+def _covariates(sheet: SampleSheet, names: list[str]) -> list[str]:
+    """The first columns that could describe patients at baseline: no outcomes, ids, titles, dates or constants."""
+
+    def fits(name: str) -> bool:
+        if names.count(name) > 1 or mentions_outcome(name) or "id" in words(name):
+            return False
+        values = _values(sheet, name)
+        if len(values) < 2 or any(SEVERAL in value for value in values):
+            return False
+        numeric = 2 * sum(map(is_number, values)) > len(values)
+        return numeric or len(values) <= min(_MOST_LEVELS, len(sheet.ids) / 2)
+
+    return list(islice(filter(fits, names), _MOST_CHOICES))
 
 
 def _accepted(sheet: SampleSheet, time: list[str], event: str) -> bool:
@@ -142,7 +159,8 @@ def _coding_lines(sheet: SampleSheet, roles: tuple[Role, ...], columns: dict[Rol
             if role in columns and not _succeeds(read, columns[role]):
                 lines.append(f"{key}:  # choose what means {meaning}, from {found}")
             else:
-                lines.append(f"# {key}: []  # what means {meaning}, if that is not plain; found {found}")
+                seen = f"; found {found}" * (role in columns)
+                lines.append(f"# {key}: []  # what means {meaning}, if that is not plain{seen}")
     if "time" in roles:
         lines.append("# time_unit: months  # days, weeks, months or years")
     if "arm" in roles:
@@ -187,6 +205,12 @@ def init(
             f"The expression is {expression.name}. There are also {some(file.name for file in other_files)}."
         )
 
+    if not (event or candidates["event"] or candidates["response"]):
+        print(
+            f"No column of {samples.name} looks like an event or a response. If the outcomes are in another "
+            "table, name that as `samples`."
+        )
+
     def has(role: Role) -> bool:
         return role in columns or any(is_plainly(role, name) for name in candidates[role])
 
@@ -196,6 +220,7 @@ def init(
     used = [*roles, *(role for role in GROUPINGS if role in columns)]
     taken = pd.Series([columns.get(role) for role in used]).explode().tolist()
     others = [name for name in sheet.columns if name not in taken]
+    covariates = _covariates(sheet, others)
     lines = [
         f"task: {task}  # {', '.join(_TASKS)}; these columns allow {', '.join(possible) or 'none of them yet'}",
         *(["endpoint: response  # the table has no times"] if {"arm", "response"} <= set(roles) else []),
@@ -208,12 +233,13 @@ def init(
         *(
             f"  {role}: {_quoted(columns[role])}"
             if role in columns
-            else f"  {role}:  # choose from {_quoted((candidates[role] or others)[:20])}"
+            else f"  {role}:  # choose from {_quoted((candidates[role] or others)[:_MOST_CHOICES])}"
             for role in used
         ),
         *(_date_lines(sheet) if "time" in roles and "time" not in columns else []),
         *_coding_lines(sheet, roles, columns),
-        f"# covariates: []  # baseline columns that the signature must add to, from {_quoted(others[:20])}",
+        "# covariates: []  # baseline columns that the signature must add to"
+        + f", such as {_quoted(covariates)}" * bool(covariates),
         f"# models: [{', '.join(models_of(Study.model_construct(task=task)))}]",
         "# permutations: 0  # a quick look, with no verdict",
         "seed: 1",

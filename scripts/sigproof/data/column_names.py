@@ -36,10 +36,12 @@ ROLE_WORDS = {
 _FILLERS = _set(
     "t e to in of or the from until up last first any fu mo mos yr yrs free disease distant overall specific contact"
     " ind indicator flag code binary group id number best objective clinical pathologic pathological complete"
-    " duration length tumor tumour index class"
+    " duration length occurred tumor tumour index class"
     " demographic diagnoses ch1"  # as GDC and GEOquery extend a name
 )
 _OUTCOME_WORDS = ROLE_WORDS["time"] | ROLE_WORDS["event"] | ROLE_WORDS["response"]
+# As in `Age (years)`, `ER status` and `Liver metastasis`.
+_BASELINE_TOO = _set("days day weeks months month years year status metastasis")
 _GENES_TOO = ("EFS", "TTP", "TTR")
 _OF_OUTCOME_WORDS = re.compile(rf"([^a-z]|{'|'.join(sorted(_OUTCOME_WORDS | _FILLERS))})+", re.IGNORECASE)
 
@@ -78,3 +80,8 @@ def outcome_names(names: Sequence[str]) -> list[str]:
         and words(name) & _OUTCOME_WORDS
         and words(name) <= _OUTCOME_WORDS | _FILLERS
     ]
+
+
+def mentions_outcome(name: str) -> bool:
+    """Whether the column may well hold an outcome. Looser than `outcome_names`, so only for suggestions."""
+    return bool(words(name) & _OUTCOME_WORDS - _BASELINE_TOO or outcome_names([name]))
