@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 import yaml
 
-from sigproof import load_signature
+from sigproof import __version__, load_signature
 from sigproof.signature.file import save_signature
 from sigproof.study.training import fit_on_everyone
 from support.studies import ready, simulated_tables, write_study
@@ -39,6 +39,23 @@ def test_check_gives_one_line_for_a_mistake(sigproof, tmp_path, keys, message):
     assert printed.count("\n") == 1
 
 
+def test_version():
+    printed = subprocess.check_output([sys.executable, "-m", "sigproof", "--version"], text=True)
+    assert printed == f"sigproof {__version__}\n"
+
+
+@pytest.mark.parametrize(
+    ("task", "keys", "line"),
+    [
+        ("response", {"folds": 5, "repeats": 2}, "Folds: 5. Repeats: 2. Permutations"),
+        ("survival", {"time_unit": "months"}, f" to {round(Y['time'].max(), 2):g} months."),
+    ],
+)
+def test_check_gives_folds_and_times_as_the_study_does(sigproof, tmp_path, task, keys, line):
+    (tmp_path / "a.yaml").write_text(yaml.safe_dump({"studies": {"a": write_study(tmp_path, task) | keys}}))
+    assert line in sigproof("check", "a.yaml")
+
+
 def test_predict_and_calibrate(sigproof, tmp_path):
     signature = fit_on_everyone(*ready(tmp_path, "survival", models=["stack"], covariates=["sex"]))["stack"]
     save_signature(signature, "stack.zip")
@@ -51,7 +68,8 @@ def test_predict_and_calibrate(sigproof, tmp_path):
     table = pd.read_csv(io.StringIO(printed), sep="\t")
     assert list(table)[:6] == ["sample", "score", "class", "raw_score", "survival_at_12", "survival_at_36"]
     assert table["sample"][0] == "'=1+1"
-    assert table["score"].tolist() == pytest.approx(signature.predict(new_x, new_y)["score"].tolist())
+    for column, exact in signature.predict(new_x, new_y)[["score", "raw_score"]].items():
+        assert table[column].tolist() == [float(f"{value:.4g}") for value in exact]
     assert (table["survival_at_12"] > table["survival_at_36"]).all()
     assert "--samples" in sigproof("predict", "stack.zip", "new.csv", status=1)
 
@@ -64,7 +82,11 @@ def test_predict_and_calibrate(sigproof, tmp_path):
     assert "longest follow-up" in sigproof(
         "predict", "stack.zip", "new.csv", *clinical, "--times", 1825, status=1
     )
-    assert "calibrated on 40 samples" in sigproof("calibrate", "stack.zip", "linear.csv")
+    printed = sigproof("calibrate", "stack.zip", "linear.csv")
+    assert printed.startswith("Wrote stack-calibrated.zip, calibrated on 40 samples.")
+    assert "gaps" not in printed
+    (2**new_x).iloc[:, 1:].to_csv("fewer.csv")
+    assert "They lack 1 of" in sigproof("calibrate", "stack.zip", "fewer.csv", "-o", "fewer.zip")
     scores = load_signature("stack-calibrated.zip").predict(2**new_x, new_y)["score"]
     assert scores.corr(table["score"].set_axis(scores.index)) > 0.95
     assert "never replaced" in sigproof("calibrate", "stack.zip", "linear.csv", status=1)

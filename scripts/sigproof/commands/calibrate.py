@@ -32,10 +32,11 @@ def calibrate(
         raise InputError(f"{expression}: {error}") from error
     save_signature(calibrated, output)
     record = calibrated.provenance["calibration"]
-    print(
-        f"Wrote {output}, calibrated on {record['samples']:,} samples. {record['absent_features']:,} of the "
-        f"signature's {record['features']:,} features are absent from them, and take their training mean. "
-        f"What is filled in carries {record['filled_in']:.1%} of the score."
-    )
+    print(f"Wrote {output}, calibrated on {record['samples']:,} samples.")
+    if record["absent_features"] or record["filled_in"]:
+        print(
+            f"They lack {record['absent_features']:,} of the signature's {record['features']:,} features. "
+            f"These and other gaps take their training mean, and carry {record['filled_in']:.1%} of the score."
+        )
     if calibrated.patient_values:
         print(calibrated.patient_values)

@@ -15,7 +15,7 @@ from sigproof.study.rehearsal import rehearse
 from sigproof.study.setup import set_up
 
 
-def _patients(cohort: Cohort) -> Iterator[str]:
+def _patients(cohort: Cohort, time_unit: str | None) -> Iterator[str]:
     samples = cohort.samples
     yield from filter(None, (*cohort.notes, cohort.outcome))
     if "arm" in samples:
@@ -25,7 +25,9 @@ def _patients(cohort: Cohort) -> Iterator[str]:
             + "."
         )
     if "event" in samples:
-        yield f"Events: {samples['event'].sum():,}. Times: {samples['time'].min():g} to {samples['time'].max():g}."
+        shortest, longest = samples["time"].round(2).agg(["min", "max"])
+        unit = f" {time_unit}" * bool(time_unit)
+        yield f"Events: {samples['event'].sum():,}. Times: {shortest:g} to {longest:g}{unit}."
     if "response" in samples:
         yield f"Responders: {samples['response'].sum():,} of {len(samples):,}."
     for role, title in (("stratum", "Strata"), ("batch", "Batches")):
@@ -36,16 +38,19 @@ def _patients(cohort: Cohort) -> Iterator[str]:
 
 def _summary(study: Study, downloads: Downloads) -> Iterator[str]:
     cohort = set_up(study, downloads)
-    preparation, folds = rehearse(study, cohort), len(cohort.splits.groupby(["repeat", "outer"]))
-    yield from (*_patients(cohort), preparation.describe(), *preparation.notes_)
+    preparation = rehearse(study, cohort)
+    folds, repeats = cohort.splits.loc[cohort.splits["stage"] == "validation", ["outer", "repeat"]].nunique()
+    yield from (*_patients(cohort, study.time_unit), preparation.describe(), *preparation.notes_)
     models, permutations = (
         ", ".join(models_of(study)),
         most_permutations(study) if study.trains else known_permutations(study),
     )
-    yield f"Models: {models or NO_MODELS}. Folds: {folds}. Permutations: {permutations}."
+    repeated = f" Repeats: {repeats}." * (repeats > 1)
+    yield f"Models: {models or NO_MODELS}. Folds: {folds}.{repeated} Permutations: {permutations}."
     for name, external in cohort.external.items():
         yield from (
-            f"External cohort{f' {name}' * (name != UNNAMED)}. {line}" for line in _patients(external)
+            f"External cohort{f' {name}' * (name != UNNAMED)}. {line}"
+            for line in _patients(external, study.time_unit)
         )
     yield from filter(None, [study.label()])
 

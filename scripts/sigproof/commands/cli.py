@@ -6,6 +6,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+from sigproof import __version__
 from sigproof.errors import MISTAKE_MARK, InputError
 from sigproof.runtime.startup import collect_garbage_rarely
 
@@ -14,6 +15,7 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="sigproof", description="Train gene-expression signatures, and say how well they really predict."
     )
+    parser.add_argument("--version", action="version", version=f"sigproof {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
     def command(name: str, summary: str) -> argparse.ArgumentParser:
@@ -47,8 +49,8 @@ def _parser() -> argparse.ArgumentParser:
     predict = command("predict", "score new patients with a frozen signature, as TSV on standard output")
     calibrate = command("calibrate", "adapt a signature to a new batch or platform, without outcomes")
     for scoring in (predict, calibrate):
-        scoring.add_argument("signature", type=Path)
-        scoring.add_argument("expression", type=Path)
+        scoring.add_argument("signature", type=Path, help="such as results/study/signatures/panel.zip")
+        scoring.add_argument("expression", type=Path, help="the new patients' values, in training's unit")
         scoring.add_argument(
             "--cdf", type=Path, help="the chip's layout, if expression is a folder of CEL files"
         )

@@ -56,7 +56,11 @@ def predict(
     if reason := frozen.provenance.get("no_signature"):
         print(f"This fit found no signature ({reason}), so every patient scores alike.", file=sys.stderr)
     if len(seen := table.index[table["training_patient"].fillna(False)]):
-        print(f"It was trained on {some(seen, 3)}, so their scores flatter it.", file=sys.stderr)
+        print(
+            f"This signature was trained on {some(seen, 3)}. A training patient's score reflects their own "
+            "outcome, and is no test of the signature. The study's predictions.tsv has out-of-fold scores.",
+            file=sys.stderr,
+        )
     if caveat := frozen.provenance.get("caveat"):
         print(f"About its training data: {caveat}", file=sys.stderr)
-    sys.stdout.write(as_tsv(table.reset_index()))
+    sys.stdout.write(as_tsv(table.reset_index(), digits=4))

@@ -42,13 +42,13 @@ def unguarded(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
 
 
-def as_tsv(table: "pd.DataFrame") -> str:
+def as_tsv(table: "pd.DataFrame", digits: int = 10) -> str:
     """Tab-separated text without the index. Ten digits hide rounding noise between machines."""
     safe = table.copy()
     for name in table.select_dtypes(["object", "category", "string"]):
         safe[name] = table[name].astype(object).map(_as_text)
     return safe.rename(columns=_as_text).to_csv(
-        sep="\t", index=False, float_format="%.10g", lineterminator="\n"
+        sep="\t", index=False, float_format=f"%.{digits}g", lineterminator="\n"
     )
 
 
