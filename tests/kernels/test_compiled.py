@@ -77,6 +77,18 @@ def test_a_full_disk_does_not_stop_a_kernel(job, monkeypatch):
     assert job()(BY_ROW) == 3
 
 
+def test_a_cached_kernel_runs_without_loading_the_compiler(tmp_path):
+    (tmp_path / "ones.py").write_text("import numpy as np\ndef ones(count):\n    return np.ones(count)\n")
+    script = (
+        "import ones, sys; from sigproof.kernels.compiled import kernel; "
+        "print(kernel(ones.ones)(3).sum(), 'numba.np.linalg' in sys.modules)"
+    )
+    runs = [
+        subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True) for _ in range(2)
+    ]
+    assert runs == ["3.0 True\n", "3.0 False\n"]
+
+
 @pytest.mark.slow
 def test_a_signature_scores_with_no_writable_cache(tmp_path):
     (tmp_path / "file").touch()  # no folder can be made under a file

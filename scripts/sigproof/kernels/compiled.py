@@ -9,6 +9,7 @@ from typing import Any
 
 import numba
 from numba.core import caching
+from numba.core.runtime import rtsys
 
 from sigproof.runtime.fingerprint import fingerprint, with_imports
 
@@ -46,6 +47,11 @@ class _KernelCache(caching.FunctionCache):
         sources = _kernel_sources(Path(function.__code__.co_filename))
         self._cache_file = _FilePerKey(self.cache_path, self._impl.filename_base, sources)
 
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        """numba would first import all that it needs to compile, which takes each job 0.3 s."""
+        rtsys.initialize(target_context)
+        return self._load_overload(sig, target_context)
+
     def save_overload(self, sig: Any, data: Any) -> None:
         with suppress(OSError):  # a full disk only costs the next job time
             super().save_overload(sig, data)
@@ -55,7 +61,13 @@ def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
     """`numba.njit` with a disk cache. Run kernels on several cores with `parallel.thread_map`."""
     if function is None:
         return partial(kernel, **options)
-    compiled = numba.njit(nogil=True, error_model="numpy", **options)(function)
+    options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    compiled = numba.njit(**options)(function)
     with suppress(RuntimeError):  # no folder is writable, so each process compiles for itself
         compiled._cache = _KernelCache(function)
     return compiled
+
+
+# These cannot allocate, so they count no references, and are quicker to call and to compile.
+lean_kernel = kernel(_nrt=False)
+inner_kernel = kernel(_nrt=False, no_cpython_wrapper=True)  # only for other kernels: Python cannot call it

@@ -7,7 +7,7 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-from sigproof.kernels.compiled import kernel
+from sigproof.kernels.compiled import inner_kernel
 from sigproof.kernels.lanes import Lanes, fused, spread, where
 
 _FLOATS, _INTEGERS = Lanes(types.float64), Lanes(types.int64)
@@ -40,12 +40,12 @@ def _binary_exponent(_: Any, positive: Any) -> Any:
     return _FLOATS(_FLOATS), emit
 
 
-@kernel(forceinline=True)
+@inner_kernel(forceinline=True)
 def absolute(x: Any) -> Any:
     return max(x, 0.0 - x)
 
 
-@kernel(forceinline=True)
+@inner_kernel(forceinline=True)
 def exp(x: Any) -> Any:
     """For |x| up to 700. The caller keeps x in that range."""
     rounded = fused(x, 1 / math.log(2.0), _ROUNDER)
@@ -57,14 +57,14 @@ def exp(x: Any) -> Any:
     return series * _power_of_two(rounded)
 
 
-@kernel(forceinline=True)
+@inner_kernel(forceinline=True)
 def mantissa_and_exponent(x: Any) -> tuple[Any, Any]:
     """m between √½ and √2, and e, such that x is m × 2^e. For x within 1e-300 … 1e300."""
     doublings = _binary_exponent(x * math.sqrt(2.0))
     return x * _power_of_two(_ROUNDER - doublings), doublings
 
 
-@kernel(forceinline=True)
+@inner_kernel(forceinline=True)
 def log(x: Any) -> Any:
     """NaN outside 1e-300 … 1e300."""
     near_one, doublings = mantissa_and_exponent(x)

@@ -11,7 +11,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from sigproof.kernels.compiled import kernel
+from sigproof.arrays import Floats, Singles
+from sigproof.kernels.compiled import lean_kernel
 from sigproof.kernels.lanes import any_lane, get_row, set_row, where
 
 # Stand-ins for a monotone likelihood, as in the authors' GESTURE program. They order subgroups and estimate nothing.
@@ -40,7 +41,7 @@ def risk_order(outcome: pd.DataFrame, patients: NDArray[np.intp] | None = None) 
     return np.column_stack([rows[order], arm[order], opens_stratum, events]).astype(np.int32)
 
 
-@kernel(_nrt=False)
+@lean_kernel
 def subgroup_hazard(
     order: RiskOrder, entry: Any, limit: Any, shares: Any, tolerance: float
 ) -> tuple[Any, Any]:
@@ -101,7 +102,7 @@ def subgroup_hazard(
     return where(finite, hazard, monotone), where(finite, information, zero)
 
 
-@kernel(_nrt=False)
+@lean_kernel
 def exact_hazard(
     order: RiskOrder, entry: NDArray[np.float32], limit: float, shares: NDArray[np.float64]
 ) -> tuple[float, float]:
@@ -110,18 +111,23 @@ def exact_hazard(
     return hazard, math.erfc(abs(math.log(hazard)) * math.sqrt(information / 2))
 
 
-@kernel
-def group_hazards(order: RiskOrder, groups: NDArray[np.int64], count: int) -> NDArray[np.float64]:
-    """Labellings × count × (HR, p), for labellings × patients `groups` that are numbered from 0."""
-    results = np.empty((len(groups), count, 2))
-    outside, shares = np.empty(len(order), np.float32), np.empty(len(order))
+@lean_kernel
+def _fill_hazards(
+    order: RiskOrder, groups: NDArray[np.int64], outside: Singles, shares: Floats, results: Floats
+) -> None:
     for labelling in range(len(groups)):
-        for group in range(count):
+        for group in range(results.shape[1]):
             for position in range(len(order)):
                 outside[position] = groups[labelling, order[position, PATIENT]] != group
             results[labelling, group, 0], results[labelling, group, 1] = exact_hazard(
                 order, outside, 0.0, shares
             )
+
+
+def group_hazards(order: RiskOrder, groups: NDArray[np.int64], count: int) -> Floats:
+    """Labellings × count × (HR, p), for labellings × patients `groups` that are numbered from 0."""
+    results = np.empty((len(groups), count, 2))
+    _fill_hazards(order, groups, np.empty(len(order), np.float32), np.empty(len(order)), results)
     return results
 
 

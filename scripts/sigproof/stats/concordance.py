@@ -5,11 +5,11 @@ from numpy.typing import ArrayLike, NDArray
 
 from sigproof.arrays import Floats, Integers
 from sigproof.data.outcomes import check_survival
-from sigproof.kernels.compiled import kernel
+from sigproof.kernels.compiled import inner_kernel, lean_kernel
 from sigproof.stats.curves import per_patient
 
 
-@kernel
+@inner_kernel
 def _count_up_to(tree: NDArray[np.int64], rank: int) -> int:
     count = 0
     while rank > 0:
@@ -18,14 +18,14 @@ def _count_up_to(tree: NDArray[np.int64], rank: int) -> int:
     return count
 
 
-@kernel
+@inner_kernel
 def _insert(tree: NDArray[np.int64], rank: int) -> None:
     while rank < len(tree):
         tree[rank] += 1
         rank += rank & -rank
 
 
-@kernel
+@lean_kernel
 def _concordance(
     time: Floats,
     event: NDArray[np.bool_],
@@ -33,18 +33,18 @@ def _concordance(
     risk: Floats,
     by_risk: Integers,
     forest_ties: bool,
+    zeros: NDArray[np.int64],
 ) -> float:
-    count = len(time)
+    count, rank = len(time), zeros[0]
     if count and np.isnan(risk[by_risk[-1]]):
         return np.nan
-    rank = np.empty(count, np.int64)
     ranks = 0
     for position in range(count):
         ranks += position == 0 or risk[by_risk[position]] > risk[by_risk[position - 1]]
         rank[by_risk[position]] = ranks
 
     # A Fenwick tree counts, by rank, the patients known to outlive the current time.
-    tree, with_rank = np.zeros(ranks + 1, np.int64), np.zeros(ranks + 1, np.int64)
+    tree, with_rank = zeros[1, : ranks + 1], zeros[2]
     half_points = pairs = outliving = 0
     stop = count
     while stop > 0:
@@ -79,8 +79,11 @@ def _concordance(
 
 def c_indices(time: Floats, event: NDArray[np.bool_], risks: Floats, forest_ties: bool) -> Floats:
     """`c_index` for each row of `risks`, on contiguous arrays that it does not check."""
-    by_time = time.argsort()
-    return np.array([_concordance(time, event, by_time, risk, risk.argsort(), forest_ties) for risk in risks])
+    by_time, found = time.argsort(), np.empty(len(risks))
+    for row, risk in enumerate(risks):
+        zeros = np.zeros((3, len(time) + 1), np.int64)
+        found[row] = _concordance(time, event, by_time, risk, risk.argsort(), forest_ties, zeros)
+    return found
 
 
 def c_index(time: ArrayLike, event: ArrayLike, risk: ArrayLike, forest_ties: bool = False) -> float:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sigproof.arrays import Floats, Integers
-from sigproof.kernels.compiled import kernel
+from sigproof.kernels.compiled import inner_kernel, lean_kernel
 from sigproof.kernels.lane_math import absolute, exp, log, mantissa_and_exponent
 from sigproof.kernels.lanes import WIDTH, any_lane, fused, load, spread, store, where
 
@@ -22,13 +22,10 @@ _MAX_LAST_STEP = 1e-2
 _MAX_VARIANCE = 1e7
 
 
-@kernel
-def tie_groups(order: Integers, time: Floats, event: NDArray[np.bool_], strata: Integers) -> Integers:
-    """Per stratum and event time: whether the stratum begins, then where its newcomers, events and end lie.
-
-    `order` goes by stratum, then from late to early, then censorings before events.
-    """
-    groups = np.empty((len(order), 4), np.intp)
+@lean_kernel
+def _fill_groups(
+    order: Integers, time: Floats, event: NDArray[np.bool_], strata: Integers, groups: Integers
+) -> int:
     count, fresh, start, first_event = 0, 1, 0, 0
     for row in range(len(order)):
         patient, following = order[row], order[min(row + 1, len(order) - 1)]
@@ -41,36 +38,45 @@ def tie_groups(order: Integers, time: Floats, event: NDArray[np.bool_], strata: 
             count, fresh, start, first_event = count + 1, 0, row + 1, row + 1
         if stratum_ends:
             fresh, start, first_event = 1, row + 1, row + 1
-    return groups[:count]
+    return count
 
 
-@kernel(forceinline=True)
+def tie_groups(order: Integers, time: Floats, event: NDArray[np.bool_], strata: Integers) -> Integers:
+    """Per stratum and event time: whether the stratum begins, then where its newcomers, events and end lie.
+
+    `order` goes by stratum, then from late to early, then censorings before events.
+    """
+    groups = np.empty((len(order), 4), np.intp)
+    return groups[: _fill_groups(order, time, event, strata, groups)]
+
+
+@inner_kernel(forceinline=True)
 def _get(array: Floats, slot: int) -> Any:
     return load(array, slot * WIDTH)
 
 
-@kernel(forceinline=True)
+@inner_kernel(forceinline=True)
 def _set(array: Floats, slot: int, lanes: Any) -> None:
     store(array, slot * WIDTH, lanes)
 
 
-@kernel(forceinline=True)
+@inner_kernel(forceinline=True)
 def _add(array: Floats, slot: int, a: Any, b: Any) -> None:
     store(array, slot * WIDTH, fused(a, b, load(array, slot * WIDTH)))
 
 
-@kernel
-def _clear(array: Floats) -> None:
-    for index in range(len(array)):
-        array[index] = 0.0
+@inner_kernel(forceinline=True)
+def _clear(array: Floats, slots: int) -> None:
+    for slot in range(slots):
+        _set(array, slot, spread(0.0))
 
 
-@kernel(forceinline=True)
+@inner_kernel(forceinline=True)
 def _bounded(predictor: Any) -> Any:
     return where(predictor < _MAX_PREDICTOR, max(predictor, -_MAX_PREDICTOR), np.nan)
 
 
-@kernel
+@inner_kernel
 def _derivatives_of_one(x: Floats, groups: Integers, weight: Floats, beta: Any, out: Floats) -> Any:
     """`_derivatives` for one covariate, whose sums fit in the processor's registers."""
     loglik = score = information = at_risk = first = second = zero = spread(0.0)
@@ -103,7 +109,7 @@ def _derivatives_of_one(x: Floats, groups: Integers, weight: Floats, beta: Any, 
     return loglik - log(product)
 
 
-@kernel
+@inner_kernel
 def _derivatives(
     x: Floats, p: int, groups: Integers, weight: Floats, beta: Floats, work: Floats, out: Floats
 ) -> Any:
@@ -111,7 +117,7 @@ def _derivatives(
     if p == 1:
         return _derivatives_of_one(x, groups, weight, load(beta, 0), out)
     size = 1 + p + p * (p + 1) // 2  # moments of order 0, 1 and 2: at risk, then among the tied events
-    _clear(out)
+    _clear(out, p + p * p)
     loglik = spread(0.0)
     for group in range(len(groups)):
         first_event, stop = groups[group, 2], groups[group, 3]
@@ -153,7 +159,7 @@ def _derivatives(
     return loglik
 
 
-@kernel
+@inner_kernel
 def _invert(sums: Floats, p: int, floor: Floats, first_pass: bool) -> None:
     """Invert the information in place. A covariate whose first pivot is under its floor stays out (zeros)."""
     for j in range(p):
@@ -172,13 +178,13 @@ def _invert(sums: Floats, p: int, floor: Floats, first_pass: bool) -> None:
                     _add(sums, p + i * p + k, factor, _get(sums, p + j * p + k))
 
 
-@kernel
+@inner_kernel
 def _newton(
     x: Floats, p: int, groups: Integers, ones: Floats, floor: Floats, beta: Floats, step: Floats,
     work: Floats, sums: Floats,
 ) -> Any:  # fmt: skip
     """The maximum, NaN if not reached. Leaves the covariance in `sums` and the next step in `step`."""
-    _clear(beta)
+    _clear(beta, p)
     best, small_steps = spread(-np.inf), spread(0.0)
     for attempt in range(_MAX_PASSES):
         loglik = _derivatives(x, p, groups, ones, beta, work, sums)
@@ -205,23 +211,14 @@ def _newton(
     return where(small_steps > 0.0, loglik, np.nan)
 
 
-@kernel
-def fit_models(
-    values: Floats, order: Integers, groups: Integers, weights: Floats
-) -> tuple[Floats, Floats, Floats]:
-    """Fit one model per last index of `values` (patients × p × models).
-
-    Returns the log-likelihoods, the coefficients (models × p, NaN where not estimable) and, per row of
-    `weights` (in the order of `order`), a vector above a matrix: models × rows × (1 + p) × p. Row 0 is all
-    ones and gives the covariance. Later rows give weighted sums of Schoenfeld residuals and of information.
-    """
+@lean_kernel
+def _fit_by_lanes(
+    values: Floats, order: Integers, groups: Integers, weights: Floats, x: Floats, scratch: Floats,
+    logliks: Floats, coefs: Floats, results: Floats,
+) -> None:  # fmt: skip
     n, p, models = values.shape
-    logliks, coefs = np.empty(models), np.empty((models, p))
-    results = np.empty((models, len(weights), 1 + p, p))
-    x, work = np.empty(n * p * WIDTH), np.empty((p + 1) * (p + 2) * WIDTH)
-    sums, loglik = np.empty((p + 1) * p * WIDTH), np.empty(WIDTH)
-    beta, step = np.empty(p * WIDTH), np.zeros(p * WIDTH)
-    scale, floor = np.empty(p * WIDTH), np.empty(p * WIDTH)
+    work, sums, loglik = scratch[0], scratch[1], scratch[2]
+    beta, step, scale, floor = scratch[3], scratch[4], scratch[5], scratch[6]
     for first in range(0, models, WIDTH):
         used = min(WIDTH, models - first)
         for j in range(p):
@@ -262,4 +259,20 @@ def fit_models(
                         unit = scale[k * WIDTH + lane] * (scale[(j - 1) * WIDTH + lane] if j else 1.0)
                         entry = sums[(j * p + k) * WIDTH + lane]
                         results[first + lane, row, j, k] = entry / unit if row else entry * unit
+
+
+def fit_models(
+    values: Floats, order: Integers, groups: Integers, weights: Floats
+) -> tuple[Floats, Floats, Floats]:
+    """Fit one model per last index of `values` (patients × p × models).
+
+    Returns the log-likelihoods, the coefficients (models × p, NaN where not estimable) and, per row of
+    `weights` (in the order of `order`), a vector above a matrix: models × rows × (1 + p) × p. Row 0 is all
+    ones and gives the covariance. Later rows give weighted sums of Schoenfeld residuals and of information.
+    """
+    n, p, models = values.shape
+    logliks, coefs = np.empty(models), np.empty((models, p))
+    results = np.empty((models, len(weights), 1 + p, p))
+    x, scratch = np.empty(n * p * WIDTH), np.zeros((7, (p + 1) * (p + 2) * WIDTH))
+    _fit_by_lanes(values, order, groups, weights, x, scratch, logliks, coefs, results)
     return logliks, coefs, results

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from sigproof.arrays import Floats
 from sigproof.data.outcomes import check_survival
 from sigproof.errors import InputError
-from sigproof.kernels.compiled import kernel
+from sigproof.kernels.compiled import lean_kernel
 
 _FEWEST_SHARING, _MOST_SHARED = 3, 200
 
@@ -62,9 +62,11 @@ def time_grid(times: ArrayLike) -> Floats:
     return grid
 
 
-@kernel
-def _tally(order: NDArray[np.intp], time: Floats, event: NDArray[np.bool_], weights: Floats) -> Floats:
-    table = np.empty((3, len(order)))
+@lean_kernel
+def _tally(
+    order: NDArray[np.intp], time: Floats, event: NDArray[np.bool_], weights: Floats, table: Floats
+) -> int:
+    """Fills the table's last columns, and returns the first of them."""
     first, events, at_risk = len(order), 0.0, 0.0
     for position in range(len(order) - 1, -1, -1):
         patient = order[position]
@@ -74,7 +76,7 @@ def _tally(order: NDArray[np.intp], time: Floats, event: NDArray[np.bool_], weig
             first -= 1
             table[0, first], table[1, first], table[2, first] = time[patient], events, at_risk
             events = 0.0
-    return table[:, first:]
+    return first
 
 
 def risk_table(time: ArrayLike, event: ArrayLike, weights: ArrayLike | None = None) -> Floats:
@@ -83,7 +85,8 @@ def risk_table(time: ArrayLike, event: ArrayLike, weights: ArrayLike | None = No
     weights = np.ones(len(time)) if weights is None else per_patient(weights, time, "weights")
     if not (np.isfinite(weights) & (weights >= 0)).all():
         raise InputError("Every weight must be a number of 0 or more.")
-    return _tally(time.argsort(), time, event, weights)
+    table = np.empty((3, len(time)))
+    return table[:, _tally(time.argsort(), time, event, weights, table) :]
 
 
 def kaplan_meier(time: ArrayLike, event: ArrayLike, weights: ArrayLike | None = None) -> StepFunction:

@@ -5,13 +5,14 @@ from numpy.typing import ArrayLike, NDArray
 
 from sigproof.arrays import Floats
 from sigproof.data.outcomes import check_survival
-from sigproof.kernels.compiled import kernel
+from sigproof.kernels.compiled import lean_kernel
 from sigproof.stats.curves import censoring_curve, kaplan_meier, per_patient, time_grid
 
 
-@kernel
-def _areas(by_risk: NDArray[np.intp], time: Floats, risk: Floats, weight: Floats, times: Floats) -> Floats:
-    areas = np.empty(len(times))
+@lean_kernel
+def _fill_areas(
+    by_risk: NDArray[np.intp], time: Floats, risk: Floats, weight: Floats, times: Floats, areas: Floats
+) -> None:
     for index, horizon in enumerate(times):
         area = cases = controls = tied_cases = tied_controls = 0.0
         for position, patient in enumerate(by_risk):
@@ -22,7 +23,6 @@ def _areas(by_risk: NDArray[np.intp], time: Floats, risk: Floats, weight: Floats
                 cases, controls = cases + tied_cases, controls + tied_controls
                 tied_cases = tied_controls = 0.0
         areas[index] = area / (cases * controls)
-    return areas
 
 
 def time_auc(
@@ -38,7 +38,9 @@ def time_auc(
     if np.isnan(risk).any():
         return np.full(len(times), np.nan)
     uncensored = censoring_curve(time, event | np.asarray(competing, bool)).before(time)
-    return _areas(risk.argsort(), time, risk, event / uncensored, times)
+    areas = np.empty(len(times))
+    _fill_areas(risk.argsort(), time, risk, event / uncensored, times, areas)
+    return areas
 
 
 def integration_weights(time: ArrayLike, event: ArrayLike, times: ArrayLike) -> Floats:

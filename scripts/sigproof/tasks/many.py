@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sigproof.arrays import Floats, Integers
-from sigproof.kernels.compiled import kernel
+from sigproof.kernels.compiled import lean_kernel
 from sigproof.kernels.parallel import blocks
 from sigproof.models.reruns import Outcomes, Scores
 from sigproof.stats.concordance import c_indices
@@ -57,23 +57,25 @@ def _regressions(
     return found[0], found[1]
 
 
-@kernel
-def _pair_by_pair(time: Floats, event: NDArray[np.bool_], scores: Floats) -> Floats:
-    """The C-index of each column. Few patients need no sorting, and the runs then share vector instructions."""
-    half_points, pairs = np.zeros(scores.shape[1]), 0
-    for first in np.flatnonzero(event):
-        for later in range(len(time)):
+@lean_kernel
+def _pair_by_pair(time: Floats, event: NDArray[np.bool_], scores: Floats, half_points: Floats) -> int:
+    """Adds up each column's points, and counts the pairs. Few patients need no sorting, and runs share vectors."""
+    pairs = 0
+    for first in range(len(time)):
+        for later in range(len(time) if event[first] else 0):
             if time[later] > time[first] or (time[later] == time[first] and not event[later]):
                 pairs += 1
                 for run in range(len(half_points)):
                     half_points[run] += np.sign(scores[first, run] - scores[later, run]) + 1
-    return half_points / (2 * pairs)
+    return pairs
 
 
 def _c_indices(time: Floats, event: NDArray[np.bool_], scores: Floats) -> Floats:
     if len(time) > _FEW_PATIENTS:
         return c_indices(time, event, scores, False)
-    return _pair_by_pair(time, event, np.ascontiguousarray(scores.T))
+    half_points = np.zeros(len(scores))
+    pairs = _pair_by_pair(time, event, np.ascontiguousarray(scores.T), half_points)
+    return half_points / (2 * pairs or np.nan)
 
 
 def difference_of(task: Task) -> Measure:

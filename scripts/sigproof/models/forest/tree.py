@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from sigproof.kernels.compiled import lean_kernel
 from sigproof.models.forest.criteria import describe_node
 from sigproof.models.forest.draws import draw_bag, start_stream
 from sigproof.models.forest.layout import (
@@ -13,7 +14,6 @@ from sigproof.models.forest.layout import (
     Work,
     goes_left,
     inlined_kernel,
-    lean_kernel,
 )
 from sigproof.models.forest.splits import choose_split
 

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sigproof.arrays import Floats, Singles
-from sigproof.kernels.compiled import kernel
+from sigproof.kernels.compiled import inner_kernel, lean_kernel
 from sigproof.kernels.lane_math import exp
 from sigproof.kernels.lanes import WIDTH, fused, lane_max, lane_sum, load, spread, store
 
@@ -29,7 +29,7 @@ def in_lanes(rows: NDArray[Any], dtype: type = np.float32, fill: float = 0) -> N
     return result
 
 
-@kernel(_nrt=False)
+@lean_kernel
 def paired_products(rows: Singles, probes: Singles, products: Floats) -> None:
     """For runs × 2 × patients `probes`, fill the runs × 2 × rows inner products. Each row is read once."""
     width = rows.shape[1]
@@ -43,7 +43,7 @@ def paired_products(rows: Singles, probes: Singles, products: Floats) -> None:
             products[run, 0, row], products[run, 1, row] = lane_sum(first), lane_sum(second)
 
 
-@kernel(_nrt=False)
+@inner_kernel
 def _posterior(
     products: Floats, patterns: Floats, variances: Floats, offsets: Floats, means: Floats, squares: Floats
 ) -> None:
@@ -72,7 +72,7 @@ def _posterior(
         store(squares, place, chance * (size * size + load(variances, place)))
 
 
-@kernel(_nrt=False)
+@inner_kernel
 def _combine(terms: Singles, patterns: Floats, means: Floats, fitted: Singles) -> None:
     """Fill in each patient's prognosis and slope."""
     width = terms.shape[1]
@@ -90,7 +90,7 @@ def _combine(terms: Singles, patterns: Floats, means: Floats, fitted: Singles) -
                 store(fitted, width + at, fused(values, slope, load(fitted, width + at)))
 
 
-@kernel(_nrt=False)
+@inner_kernel
 def _shift(residual: Floats, part: Floats, sign: float, weight: Floats, basis: Floats) -> None:
     """Add sign × weight × part to the residual, less what the adjusters, the rows of `basis`, would take up."""
     for patient in range(len(residual)):
@@ -103,7 +103,7 @@ def _shift(residual: Floats, part: Floats, sign: float, weight: Floats, basis: F
             residual[patient] -= taken * weight[patient] * basis[row, patient]
 
 
-@kernel(_nrt=False)
+@lean_kernel
 def sweep(
     terms: Singles,
     prior: tuple[Floats, Floats, Floats],
