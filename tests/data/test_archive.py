@@ -50,3 +50,8 @@ def test_a_failed_write_keeps_the_old_file_and_leaves_nothing(tmp_path):
 def test_text_that_a_spreadsheet_would_run_stays_text():
     table = pd.DataFrame({"=name": ["=1+1", "@cell", "-1.5", "plain"], "number": [-1, 2, 3, 4]})
     assert as_tsv(table).splitlines() == ["'=name\tnumber", "'=1+1\t-1", "'@cell\t2", "-1.5\t3", "plain\t4"]
+
+
+def test_typed_text_is_stored(tmp_path):
+    write_archive(pd.Series(["NA", None], dtype="string"), tmp_path / "text.zip")
+    assert read_archive(tmp_path / "text.zip").fillna("gap").tolist() == ["NA", "gap"]

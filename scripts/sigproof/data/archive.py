@@ -31,7 +31,7 @@ def _encode(value: Any, archive: zipfile.ZipFile, name_of: Callable[[type], str]
             return {"dict": [each(value.keys()), each(value.values())]}
         case pd.Categorical():
             return {"categorical": each([value.codes, value.categories, value.ordered])}
-        case pd.api.extensions.ExtensionArray() if isinstance(value.dtype, pd.StringDtype):  # pandas 3's text
+        case pd.api.extensions.ExtensionArray() if isinstance(value.dtype, pd.StringDtype):
             return _encode(value.to_numpy(object, na_value=np.nan), archive, name_of)
         case np.ndarray() if value.dtype == object:
             return {"objects": each([value.ravel().tolist(), value.shape])}
