@@ -7,8 +7,10 @@ import pytest
 import yaml
 
 from sigproof import __version__, load_signature
+from sigproof.runtime.startup import postponing
 from sigproof.signature.file import save_signature
 from sigproof.study.training import fit_on_everyone
+from support.frozen import FROZEN
 from support.studies import ready, simulated_tables, write_study
 
 X, Y, SETS = simulated_tables()
@@ -17,6 +19,27 @@ X, Y, SETS = simulated_tables()
 def test_help_imports_nothing_heavy():
     script = "import sys, sigproof.commands.cli; print({'numpy', 'pydantic', 'snakemake'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
+
+
+@pytest.mark.parametrize("model", ["panel", "profile", "interaction", "dlda"])
+def test_opening_a_signature_leaves_scipy_stats_for_later(model):
+    script = (
+        "import sys, sigproof; sigproof.load_signature(sys.argv[1]); print('scipy.stats' in sys.modules); "
+        "from sklearn.utils.fixes import scipy; print(scipy.stats.mode([1, 2, 2]).mode)"
+    )
+    command = [sys.executable, "-c", script, FROZEN / f"format2/{model}.zip"]
+    assert subprocess.check_output(command, text=True) == "False\n2\n"
+
+
+def test_a_postponed_module_works_within_the_block_and_after_it(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    for name in ("used_within", "used_after"):
+        (tmp_path / f"{name}.py").write_text("VALUE = 7")
+    with postponing("used_within"), postponing("used_after"):
+        import used_after
+        from used_within import VALUE
+    assert "used_after" not in sys.modules
+    assert used_after.VALUE == VALUE == 7
 
 
 @pytest.mark.parametrize(

@@ -21,6 +21,7 @@ TEMPLATES = sorted(map(str, source_of("sigproof.figures").with_name("templates")
 REGISTRY = frozenset({source_of("sigproof.models.registry")})
 IS_MAIN = workflow.modifier.is_main_snakefile()  # and not a module of another workflow
 MOST_THREADS, MOST_CLUSTER_THREADS, MB_PER_THREAD = 16, 8, 5
+BRIEF_COHORT = 50 * 2**20  # bytes
 # What scripts may read from `snakemake.config`. A change to it starts no rerun.
 FOR_SCRIPTS = ("downloads", "cores", "reruns")
 # A `studies:` with nothing under it is dealt with once the target is known.
@@ -218,6 +219,13 @@ def small_study_threads(wildcards, input):
 def threads_unless_small(jobs):
     """`shared_threads`, for a rule that runs in small studies too."""
     return lambda wildcards, input: (small_study_threads if is_small(wildcards.study) else shared_threads(jobs))(wildcards, input)
+
+
+def predictions_threads(wildcards, input):
+    """Where the folds take hardly longer than starting a job, a core is better spent on the signatures beside them."""
+    threads, cohort = threads_unless_small(CORES)(wildcards, input), Path(input.cohort)
+    brief = study_jobs.all_quick(STUDIES[wildcards.study]) and cohort.exists() and cohort.stat().st_size < BRIEF_COHORT
+    return max(threads - 1, 1) if brief and workflow.local_exec and not workflow.remote_exec else threads
 
 
 def fold_threads(wildcards, input):

@@ -1,6 +1,7 @@
 # What the terminal shows. Failures that the user can cure are held back, and said once, after Snakemake's last word.
 import atexit
 import logging
+import threading
 import time
 from collections import Counter
 
@@ -80,6 +81,13 @@ def say_where_results_are():
         for path in job.output:
             if path.endswith(".html"):
                 print(f"Open {path}", file=sys.stderr)
+
+
+def end_promptly():
+    """Python would wait a second for the timer by which Snakemake limits how fast jobs start."""
+    for thread in threading.enumerate():
+        if isinstance(thread, threading.Timer):
+            thread.cancel()
 
 
 def explain_failure():

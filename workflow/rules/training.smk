@@ -59,7 +59,7 @@ rule predictions:
         code=training_code("predictions"),
     log:
         "logs/{study}/predictions.log",
-    threads: threads_unless_small(CORES)
+    threads: predictions_threads
     priority: 10
     resources:
         mem_mb=memory(8),

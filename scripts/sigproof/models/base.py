@@ -5,12 +5,15 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator
-from sklearn.exceptions import NotFittedError
-from sklearn.utils import check_array
 
 from sigproof.arrays import Integers
 from sigproof.errors import InputError, some
+from sigproof.runtime.startup import postponing
+
+with postponing("scipy.stats"):
+    from sklearn.base import BaseEstimator
+    from sklearn.exceptions import NotFittedError
+    from sklearn.utils import check_array
 
 # "levels" are logs that keep each gene's mean and spread. A "formula" learns from those, and scores plain logs.
 Form = Literal["scaled", "levels", "formula"]

@@ -5,12 +5,15 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from sklearn.base import ClassifierMixin
 
 from sigproof.errors import InputError, check_choice, some, whole_number
 from sigproof.models.base import Estimator, finite_matrix
+from sigproof.runtime.startup import postponing
 from sigproof.stats.class_summary import summarise_classes, top_by_t
 from sigproof.stats.markers import column_aucs, core_markers
+
+with postponing("scipy.stats"):
+    from sklearn.base import ClassifierMixin
 
 
 class ResponseClassifier(ClassifierMixin, Estimator):

@@ -7,7 +7,6 @@ from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.optimize import brentq, minimize_scalar
 from scipy.special import expit
 
 from sigproof.arrays import Floats, Integers
@@ -25,6 +24,8 @@ def _groups(strata: Integers) -> list[NDArray[np.bool_]]:
 
 def _slope(scores: Floats, loglik: Callable[[Floats], float]) -> float:
     """Never negative, and drawn to 0 where the evidence is no more than noise gives."""
+    from scipy.optimize import minimize_scalar
+
     if not (sd := scores.std()):
         return 0.0
     unit = (scores - scores.mean()) / sd
@@ -75,6 +76,8 @@ class HazardCalibration:
 
 def _intercept(predictor: Floats, response: NDArray[np.bool_]) -> float:
     """Makes the mean probability the share of responders, taken as half a patient from 0 and 1 at least."""
+    from scipy.optimize import brentq
+
     share = (np.clip(response.sum(), 0.5, len(response) - 0.5)) / len(response)
     reach = np.abs(predictor).max() + 30
     return brentq(lambda intercept: expit(intercept + predictor).mean() - share, -reach, reach)

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import Any, Self
 
 import pandas as pd
-from sklearn.utils.validation import check_is_fitted
 
 from sigproof.arrays import Floats, Integers
 from sigproof.errors import whole_number
@@ -18,7 +17,11 @@ from sigproof.models.profile.one_arm import OneArmModel
 from sigproof.models.profile.posterior import shared_posterior
 from sigproof.models.reruns import Outcomes, Rerunner, Scores
 from sigproof.models.risk import importance_table
+from sigproof.runtime.startup import postponing
 from sigproof.stats.working_response import working_response
+
+with postponing("scipy.stats"):
+    from sklearn.utils.validation import check_is_fitted
 
 
 def _has_arms(y: Any) -> bool:
