@@ -3,7 +3,7 @@
 import os
 import shutil
 from collections.abc import Iterator
-from contextlib import chdir
+from contextlib import chdir, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -18,6 +18,7 @@ from sigproof.data.simulate import simulate_trial
 from sigproof.datasets.bundled import survset_cohort
 
 RUN = ("--cores", 2, "--configfile", "study.yaml")
+EXAMPLE = "The example: four studies with permutations, and nothing compiled before"
 IN_PYTHON = """
 import yaml, sigproof
 sigproof.run_study(**yaml.safe_load(open("study.yaml"))["studies"]["timed"], n_jobs=2).save("in_python")
@@ -51,7 +52,8 @@ def studies() -> Iterator[tuple[str, dict[str, Any]]]:
 
 
 def _afresh(*arguments: object) -> float:
-    shutil.rmtree("results", ignore_errors=True)
+    for made in ("results", "resources"):
+        shutil.rmtree(made, ignore_errors=True)
     return clock_seconds(*arguments, repeats=1)
 
 
@@ -73,11 +75,23 @@ def _timings(study: dict[str, Any], cache: Path) -> dict[str, float]:
     }
 
 
-def main() -> None:
+@contextmanager
+def _new_install() -> Iterator[Path]:
+    """An empty working folder, and in it the kernels' and fonts' caches. Python keeps its bytecode, as by default."""
     with TemporaryDirectory() as folder, chdir(folder):
-        cache = Path(folder, "kernels")
-        with patch.dict(os.environ, NUMBA_CACHE_DIR=str(cache)):
-            rows = [{"study": name, **_timings(study, cache)} for name, study in studies()]
+        cache = Path(folder, "cache")
+        with patch.dict(
+            os.environ, NUMBA_CACHE_DIR=str(cache), MPLCONFIGDIR=str(cache), PYTHONDONTWRITEBYTECODE=""
+        ):
+            yield cache
+
+
+def main() -> None:
+    with _new_install() as cache:
+        rows = [{"study": name, **_timings(study, cache)} for name, study in studies()]
+    with _new_install():
+        first, warm = (_afresh("-m", "sigproof", "run", "example", "--cores", 2) for _ in range(2))
+    rows.append({"study": EXAMPLE, "first `sigproof run`": first, "`sigproof run`": warm})
     record("interfaces", pd.DataFrame(rows))
 
 
