@@ -16,9 +16,10 @@ from sigproof.data.cohort import Cohort
 from sigproof.data.study import Study
 from sigproof.datasets.download import Downloads
 from sigproof.models.plan import families_of
+from sigproof.signature.scoring import Signature
 from sigproof.study.cross_validation import cross_validate, training_without
 from sigproof.study.evaluation import cross_validated_metrics, external_metrics
-from sigproof.study.external import score_external, shuffle_tests
+from sigproof.study.external import External, score_external, shuffle_tests
 from sigproof.study.jobs import Part, all_reruns
 from sigproof.study.permutation import Reruns, rerun
 from sigproof.study.predictions import Predictions
@@ -33,19 +34,35 @@ from sigproof.tasks.metrics import LEVEL, Metrics
 FRESH_PER_PATIENT = 20  # the truth is the same models' result on this many times as many new patients
 
 
-def scored_externally(study: Study, cohort: Cohort, others: dict[str, Cohort]) -> dict:
-    signatures, times = (
-        fit_on_everyone(study, cohort),
-        task_of(study, cohort).endpoint.times(study, cohort.samples),
+def scored_externally(study: Study, cohort: Cohort, signatures: dict[str, Signature]) -> dict[str, External]:
+    times = task_of(study, cohort).endpoint.times(study, cohort.samples)
+    return {
+        name: score_external(study, name, other, signatures, times) for name, other in cohort.external.items()
+    }
+
+
+def at_the_same_site(
+    study: Study, external: External, frozen: dict[str, Signature], fresh: Cohort, times: np.ndarray
+) -> External:
+    """New patients, scored by the very signatures that scored the external cohort: calibrated to it, or not."""
+    used = frozen | {signature.model: signature for signature in external.calibrated.values()}
+    predictions = Predictions.joined(
+        [
+            Predictions.by(
+                signature, signature.prepared(fresh.expression, fresh.covariates), fresh.covariates, times
+            ).labelled(model, 1, "fresh")
+            for model, signature in used.items()
+        ]
     )
-    return {name: score_external(study, name, other, signatures, times) for name, other in others.items()}
+    calls = {model: only for model, (only,) in predictions.calls(study, fresh, times, used).items()}
+    return External(fresh, predictions, calls, {}, [])
 
 
 def rejections(study: Study, cohort: Cohort) -> list[dict]:
     """By the verdict's models together, and by the panel on its own."""
     task, families, scheme = task_of(study, cohort), families_of(study), study.schemes[-1]
     if study.external:
-        tests = shuffle_tests(study, scored_externally(study, cohort, cohort.external))
+        tests = shuffle_tests(study, scored_externally(study, cohort, fit_on_everyone(study, cohort)))
     else:
         predictions = cross_validate(study, cohort, details=False)
         draws = rerun(
@@ -101,13 +118,17 @@ def covered(scenario: Scenario, study: Study, cohort: Cohort, rng: np.random.Gen
 
     with patch("sigproof.study.evaluation.shuffle_tests", lambda *_: {}):
         if study.external:
-            ours = external_metrics(study, scored_externally(study, cohort, cohort.external))
+            frozen = fit_on_everyone(study, cohort)
+            ours = external_metrics(study, scored := scored_externally(study, cohort, frozen))
         else:
             ours = measured(cohort, cross_validate(study, cohort))
         with patch("sigproof.tasks.estimate.MOST_REPLICATES", 3):  # the truth needs no interval
             if study.external:
-                others = {name: fresh(int(source.dataset)) for name, source in study.external.items()}
-                truth = external_metrics(study, scored_externally(study, cohort, others))
+                others = {
+                    name: at_the_same_site(study, scored[name], frozen, fresh(int(source.dataset)), times)
+                    for name, source in study.external.items()
+                }
+                truth = external_metrics(study, others)
             else:
                 truth = measured(new := fresh(0), on_new_patients(study, cohort, new))
     true = {(row.model, row.measure, row.group, row.cohort): row.estimate for row in truth}
