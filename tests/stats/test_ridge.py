@@ -20,17 +20,22 @@ def simulated(seed, patients=80, runs=3):
 
 
 @given(st.integers(0, 1000))
-def test_cox_coefficients_maximise_breslows_likelihood_with_ties_and_strata(seed):
+def test_cox_coefficients_maximise_efrons_likelihood_with_ties_and_strata(seed):
     design, time, event, strata = simulated(seed)
     time = time.round(1)
     for x, t, died, coefs in zip(design, time, event, cox_ridge(time, event, design, strata), strict=True):
-        at_risk = (t >= t[:, None]) * (strata == strata[:, None]) * np.exp(x @ coefs)
+        together = strata == strata[:, None]
+        tied = (t == t[:, None]) & together & died & died[:, None]
+        gone = np.tril(tied, -1).sum(axis=1, keepdims=True) / tied.sum(axis=1, keepdims=True).clip(1)
+        at_risk = ((t >= t[:, None]) * together - gone * tied) * np.exp(x @ coefs)
         score = died @ (x - at_risk @ x / at_risk.sum(axis=1, keepdims=True))
         assert score == pytest.approx(coefs * x.var(axis=0), abs=1e-5)
 
 
-def test_without_a_penalty_they_are_lifelines():
+@pytest.mark.parametrize("decimals", [9, 0])
+def test_without_a_penalty_they_are_lifelines(decimals):
     design, time, event, strata = simulated(0, runs=1)
+    time = time.round(decimals)
     table = pd.DataFrame(design[0]).assign(time=time[0], event=event[0], stratum=strata)
     expected = CoxPHFitter().fit(table, "time", "event", strata="stratum").params_
     assert cox_ridge(time, event, design, strata, 1e-9)[0] == pytest.approx(expected.to_numpy(), rel=1e-3)

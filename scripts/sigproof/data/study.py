@@ -14,7 +14,7 @@ Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][\w.-]*$")]
 Seed = Annotated[int, Field(ge=0)]
 
 
-class Task(NamedTuple):
+class TaskKeys(NamedTuple):
     roles: tuple[Role, ...]  # that every patient needs
     folds: int
     repeats: int
@@ -30,9 +30,11 @@ UNUSED_BY_ENDPOINT = {"survival": ("positive", "negative"), "response": _OF_TIME
 
 TASKS = {
     # Covariates may have chosen the arm, so benefit is then tested only among patients alike in them.
-    "benefit": Task(("time", "event", "arm"), 3, 1, ("no benefit", "benefit"), (), ("covariates",)),
-    "survival": Task(("time", "event"), 5, 1, ("low risk", "high risk"), ("positive", "negative", *_OF_ARMS)),
-    "response": Task(("response",), 5, 2, ("non-responder", "responder"), (*_OF_TIMES, *_OF_ARMS)),
+    "benefit": TaskKeys(("time", "event", "arm"), 3, 1, ("no benefit", "benefit"), (), ("covariates",)),
+    "survival": TaskKeys(
+        ("time", "event"), 5, 1, ("low risk", "high risk"), ("positive", "negative", *_OF_ARMS)
+    ),
+    "response": TaskKeys(("response",), 5, 2, ("non-responder", "responder"), (*_OF_TIMES, *_OF_ARMS)),
 }
 
 

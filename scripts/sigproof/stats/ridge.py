@@ -68,9 +68,9 @@ def logistic_ridge(
 
 
 def cox_ridge(time: Floats, event: NDArray, design: Floats, strata: Integers, penalty: float = 1) -> Floats:
-    """Log hazard ratios, with Breslow's rule for ties. The penalty is on standardised columns."""
+    """Log hazard ratios, with Efron's rule for ties. The penalty is on standardised columns."""
     z, scale = _standardised(design)
-    order = np.lexsort((-time, np.broadcast_to(strata, time.shape)))
+    order = np.lexsort((event, -time, np.broadcast_to(strata, time.shape)))
     runs, places = np.arange(len(z))[:, None], np.arange(len(strata))
     z, time, event, layer = z[runs, order], time[runs, order], event[runs, order], np.sort(strata)
     first, after = layer.searchsorted(layer), layer.searchsorted(layer, "right")
@@ -84,13 +84,25 @@ def cox_ridge(time: Floats, event: NDArray, design: Floats, strata: Integers, pe
     def running(values: Floats) -> Floats:
         return np.concatenate([np.zeros_like(values[:, :1]), values.cumsum(axis=1)], axis=1)
 
+    # Tied events come last among their time's patients, and each takes its share of them out of the risk set.
+    events = running(event.astype(np.intp))
+    tied = events[runs, after_tied] - events[runs, first_tied]
+    first_event = after_tied - tied
+    gone = event * (places - first_event) / np.maximum(tied, 1)
+
+    def over_risk_sets(values: Floats) -> Floats:
+        """For runs × patients × columns."""
+        sums = running(values)
+        whole = sums[runs, after_tied]
+        return whole - sums[:, first] - gone[..., None] * (whole - sums[runs, first_event])
+
     def derivatives(predictor: Floats) -> tuple[Floats, Floats]:
         risk = np.exp(predictor.clip(-15, 15))
-        totals, sums = running(risk), running(risk[..., None] * z)
-        at_risk = totals[runs, after_tied] - totals[:, first]
-        means = (sums[runs, after_tied] - sums[:, first]) * (event / at_risk)[..., None]
-        hazard = running(event / at_risk)
-        expected = risk * (hazard[:, after] - hazard[runs, first_tied])
+        steps = event / over_risk_sets(risk[..., None])[..., 0]
+        means = over_risk_sets(risk[..., None] * z) * steps[..., None]
+        hazard, spared = running(steps), running(steps * gone)
+        own = event * (spared[runs, after_tied] - spared[runs, first_event])
+        expected = risk * (hazard[:, after] - hazard[runs, first_tied] - own)
         return z.mT @ (event - expected)[..., None], (z.mT * expected[:, None]) @ z - means.mT @ means
 
     return _newton(z, derivatives, np.full(z.shape[2], float(penalty)))[0] * scale
