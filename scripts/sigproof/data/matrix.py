@@ -119,7 +119,10 @@ def read_parquet_matrix(path: Path) -> Matrix:
     check_size(path, *sorted((stored.num_rows, stored.num_columns - 1)))
     decimals = [field.name for field in stored.schema.to_arrow_schema() if pa.types.is_decimal(field.type)]
     table = pd.read_parquet(path)
-    return frame_matrix(path, table.astype(dict.fromkeys(decimals, float)) if decimals else table)
+    matrix = frame_matrix(path, table.astype(dict.fromkeys(decimals, float)) if decimals else table)
+    del table
+    pa.default_memory_pool().release_unused()  # Arrow would keep as much again as the matrix
+    return matrix
 
 
 def frame_matrix(path: Path, table: pd.DataFrame) -> Matrix:
