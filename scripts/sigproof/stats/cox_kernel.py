@@ -216,21 +216,21 @@ def _fit_by_lanes(
     values: Floats, order: Integers, groups: Integers, weights: Floats, x: Floats, scratch: Floats,
     logliks: Floats, coefs: Floats, results: Floats,
 ) -> None:  # fmt: skip
+    """The models are the last axis of `values` and of the results, in whole lanes."""
     n, p, models = values.shape
-    work, sums, loglik = scratch[0], scratch[1], scratch[2]
-    beta, step, scale, floor = scratch[3], scratch[4], scratch[5], scratch[6]
+    work, sums, beta, step, scale, floor = (
+        scratch[0],
+        scratch[1],
+        scratch[2],
+        scratch[3],
+        scratch[4],
+        scratch[5],
+    )
     for first in range(0, models, WIDTH):
-        used = min(WIDTH, models - first)
         for j in range(p):
             low, high, total, squares = spread(np.inf), spread(-np.inf), spread(0.0), spread(0.0)
             for row in range(n):
-                if used == WIDTH:
-                    value = load(values, (order[row] * p + j) * models + first)
-                else:
-                    _set(x, row * p + j, spread(0.0))
-                    for lane in range(used):
-                        x[(row * p + j) * WIDTH + lane] = values[order[row], j, first + lane]
-                    value = _get(x, row * p + j)
+                value = load(values, (order[row] * p + j) * models + first)
                 _set(x, row * p + j, value)
                 low, high, total = min(low, value), max(high, value), total + value
             varies = (high - low > 1e-12 * absolute(high)) & (absolute(total) < np.inf)
@@ -242,23 +242,27 @@ def _fit_by_lanes(
             _set(scale, j, factor)
             _set(floor, j, squares * _COLLINEAR)
 
-        store(loglik, 0, _newton(x, p, groups, weights[0], floor, beta, step, work, sums))
-        for lane in range(used):
-            logliks[first + lane] = loglik[lane]
-            for j in range(p):
-                at = j * WIDTH + lane
-                settled = np.isfinite(loglik[lane]) and abs(step[at]) < _MAX_LAST_STEP
-                known = settled and 0 < sums[(p + j * p + j) * WIDTH + lane] < _MAX_VARIANCE
-                coefs[first + lane, j] = beta[at] * scale[at] if known else np.nan
+        loglik = _newton(x, p, groups, weights[0], floor, beta, step, work, sums)
+        store(logliks, first, loglik)
+        for j in range(p):
+            settled = (absolute(loglik) < np.inf) & (absolute(_get(step, j)) < _MAX_LAST_STEP)
+            variance = _get(sums, p + j * p + j)
+            known = settled & (variance > 0.0) & (variance < _MAX_VARIANCE)
+            store(coefs, j * models + first, where(known, _get(beta, j) * _get(scale, j), np.nan))
         for row in range(len(weights)):
             if row:
                 _derivatives(x, p, groups, weights[row], beta, work, sums)
-            for lane in range(used):
-                for j in range(1 + p):
-                    for k in range(p):
-                        unit = scale[k * WIDTH + lane] * (scale[(j - 1) * WIDTH + lane] if j else 1.0)
-                        entry = sums[(j * p + k) * WIDTH + lane]
-                        results[first + lane, row, j, k] = entry / unit if row else entry * unit
+            for j in range(1 + p):
+                for k in range(p):
+                    unit = _get(scale, k) * _get(scale, j - 1) if j else _get(scale, k)
+                    entry, slot = _get(sums, j * p + k), (row * (1 + p) + j) * p + k
+                    store(results, slot * models + first, entry / unit if row else entry * unit)
+
+
+def _aligned_zeros(slots: int) -> Floats:
+    """Starting on a cache line, since a vector that straddles two is slow to store."""
+    room = np.zeros((slots + 1) * WIDTH)
+    return room[-room.ctypes.data % 64 // room.itemsize :][: slots * WIDTH]
 
 
 def fit_models(
@@ -271,8 +275,10 @@ def fit_models(
     ones and gives the covariance. Later rows give weighted sums of Schoenfeld residuals and of information.
     """
     n, p, models = values.shape
-    logliks, coefs = np.empty(models), np.empty((models, p))
-    results = np.empty((models, len(weights), 1 + p, p))
-    x, scratch = np.empty(n * p * WIDTH), np.zeros((7, (p + 1) * (p + 2) * WIDTH))
+    if (lanes := models + -models % WIDTH) > models:
+        given, values = values, np.zeros((n, p, lanes))
+        values[..., :models] = given
+    logliks, coefs, results = np.empty(lanes), np.empty((p, lanes)), np.empty((len(weights), 1 + p, p, lanes))
+    x, scratch = _aligned_zeros(n * p), _aligned_zeros(6 * (p + 1) * (p + 2)).reshape(6, -1)
     _fit_by_lanes(values, order, groups, weights, x, scratch, logliks, coefs, results)
-    return logliks, coefs, results
+    return logliks[:models], coefs.T[:models].copy(), results.transpose(3, 0, 1, 2)[:models].copy()
