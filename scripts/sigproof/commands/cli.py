@@ -3,10 +3,10 @@
 import argparse
 import sys
 from importlib import import_module
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from sigproof import __version__
 from sigproof.errors import MISTAKE_MARK, InputError
 from sigproof.runtime.startup import collect_garbage_rarely
 
@@ -15,7 +15,7 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="sigproof", description="Train gene-expression signatures, and say how well they really predict."
     )
-    parser.add_argument("--version", action="version", version=f"sigproof {__version__}")
+    parser.add_argument("--version", action="version", version=f"sigproof {version('sigproof')}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
     def command(name: str, summary: str) -> argparse.ArgumentParser:
