@@ -24,6 +24,7 @@ from sigproof.models.flowps.grid import (
 from sigproof.models.flowps.kernels import standardise
 from sigproof.models.flowps.learners import FastLearner, PlainLearner, learner_for, published_estimators
 from sigproof.models.flowps.linear import fit_svm
+from sigproof.models.flowps.perceptron import ROW, UNITS, fit_perceptron
 from sigproof.stats.classification import auc
 from support.responders import responders
 
@@ -146,6 +147,15 @@ def test_untrimmed_learners_give_scikit_learns_scores(name, patients, shift):
         expected = peer.decision_function(new) if name == "svm" else peer.predict(new)
     assert ours.decision_function(new) == pytest.approx(expected, abs=5e-3)
     assert shift < 9 or estimator.n_iter_ < 200
+
+
+@pytest.mark.parametrize("genes", [1, 16, 17, 35])
+def test_the_perceptron_has_scikit_learns_weights_whatever_the_padding(genes):
+    values, labels = arrays(48 + genes, genes)
+    peer = published_estimators()["mlp"].set_params(random_state=3).fit(values, labels)
+    weights = fit_perceptron(np.ascontiguousarray(values.T), labels, 3).reshape(-1, ROW)[:, :UNITS]
+    expected = np.vstack([peer.coefs_[0], peer.intercepts_[0], peer.coefs_[1].T])
+    np.testing.assert_allclose(weights[:-1], expected, atol=2e-3)
 
 
 @pytest.mark.slow

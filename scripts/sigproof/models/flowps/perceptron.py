@@ -8,6 +8,7 @@ that starts with the output bias. Units beyond UNITS stay at zero.
 from typing import Any
 
 import numpy as np
+from numba.core.codegen import get_host_cpu_features
 from numpy.typing import NDArray
 
 from sigproof.kernels.compiled import kernel
@@ -24,6 +25,7 @@ _RATE, _BETA_1, _BETA_2, _EPSILON = 0.001, 0.9, 0.999, 1e-8
 _ZERO = np.float32(0)
 _CLIP = np.float32(16)  # the log-odds of the worst miss; scikit-learn also clips
 _TOGETHER = 4  # samples or features: eight sums in flight keep the multipliers busy
+_WIDE_REGISTERS = "+avx512f" in get_host_cpu_features()  # narrower ones cannot hold that many
 
 _inlined = kernel(_nrt=False, forceinline=True)
 
@@ -55,6 +57,29 @@ def _plus(sums: Any, factor: float, units: Any) -> Any:
 
 
 @_inlined
+def _sum_four(x: NDArray, start: int, apart: int, step: int, rows: NDArray, count: int, initial: Any) -> Any:
+    a = b = c = d = initial
+    for row in range(count):
+        units, place = _row(rows, row), start + row * step
+        a = _plus(a, x[np.uint64(place)], units)
+        b = _plus(b, x[np.uint64(place + apart)], units)
+        c = _plus(c, x[np.uint64(place + 2 * apart)], units)
+        d = _plus(d, x[np.uint64(place + 3 * apart)], units)
+    return a, b, c, d
+
+
+@_inlined
+def _products(x: NDArray, start: int, apart: int, step: int, rows: NDArray, count: int, initial: Any) -> Any:
+    """Four weighted sums of `count` rows. Each takes every `step`th number of x, and they start `apart`."""
+    a, b, c, d = _sum_four(x, start, apart, step, rows, count, initial)
+    if _WIDE_REGISTERS:
+        return a, b, c, d
+    # The same sums, half of the units at a time: the compiler drops the unused half of each loop.
+    e, f, g, h = _sum_four(x, start, apart, step, rows, count, initial)
+    return (a[0], e[1]), (b[0], f[1]), (c[0], g[1]), (d[0], h[1])
+
+
+@_inlined
 def _activate(sums: Any, outgoing: Any, hidden: NDArray, sample: int) -> Any:
     """Keep a sample's activations, and give the terms of its log-odds."""
     active = max(sums[0], _ZERO), max(sums[1], _ZERO)
@@ -66,16 +91,10 @@ def _activate(sums: Any, outgoing: Any, hidden: NDArray, sample: int) -> Any:
 def _forward(
     x: NDArray, features: int, count: int, weights: NDArray, hidden: NDArray, terms: NDArray
 ) -> None:
-    """Fill the activations of the first `count` rows of x, and four `terms` of each one's log-odds."""
-    biases, outgoing = _row(weights, features), _row(weights, features + 1)
+    """Fill the activations of `count` samples, and four `terms` of each one's log-odds. x has a padded row each."""
+    biases, outgoing, width = _row(weights, features), _row(weights, features + 1), padded(features)
     for sample in range(0, count, _TOGETHER):
-        a = b = c = d = biases
-        for feature in range(features):
-            units, column = _row(weights, feature), np.uint64(feature)
-            a = _plus(a, x[np.uint64(sample), column], units)
-            b = _plus(b, x[np.uint64(sample + 1), column], units)
-            c = _plus(c, x[np.uint64(sample + 2), column], units)
-            d = _plus(d, x[np.uint64(sample + 3), column], units)
+        a, b, c, d = _products(x, sample * width, width, 1, weights, features, biases)
         first = pair_sums(_activate(a, outgoing, hidden, sample), _activate(b, outgoing, hidden, sample + 1))
         last = pair_sums(
             _activate(c, outgoing, hidden, sample + 2), _activate(d, outgoing, hidden, sample + 3)
@@ -122,13 +141,7 @@ def _backward(
         _set_row(hidden, sample, (first, last))
         biases, by_output = (biases[0] + first, biases[1] + last), _plus(by_output, error, active)
     for feature in range(0, features, _TOGETHER):
-        a = b = c = d = nothing
-        for sample in range(count):
-            units, row = _row(hidden, sample), np.uint64(sample)
-            a = _plus(a, x[row, np.uint64(feature)], units)
-            b = _plus(b, x[row, np.uint64(feature + 1)], units)
-            c = _plus(c, x[row, np.uint64(feature + 2)], units)
-            d = _plus(d, x[row, np.uint64(feature + 3)], units)
+        a, b, c, d = _products(x, feature, 1, padded(features), hidden, count, nothing)
         _set_row(gradient, feature, a)
         _set_row(gradient, feature + 1, b)
         _set_row(gradient, feature + 2, c)
@@ -154,11 +167,12 @@ def _adam_step(weights: NDArray, gradient: NDArray, moments: NDArray, samples: i
 
 
 @kernel(_nrt=False)
-def _copy_batch(z: NDArray, labels: NDArray, batch: NDArray, x: NDArray, signs: NDArray) -> None:
+def _copy_batch(rows: NDArray, labels: NDArray, batch: NDArray, x: NDArray, signs: NDArray) -> None:
+    width = rows.shape[1]
     for position, sample in enumerate(batch):
         signs[position] = 1 - 2 * labels[sample]
-        for feature in range(len(z)):
-            x[position, feature] = z[feature, sample]
+        for feature in range(0, width, WIDTH):
+            store(x, position * width + feature, load(rows, sample * width + feature))
     for position in range(len(batch), len(signs)):
         signs[position] = 0
 
@@ -168,9 +182,14 @@ def _shuffled(order: NDArray) -> NDArray:
     positions, shuffled = np.empty_like(order), np.empty_like(order)
     for position in range(len(order)):
         positions[position] = position
-    for position in range(len(order) - 1, 0, -1):
-        other = np.random.randint(0, position + 1)  # noqa: NPY002
+    position, mask = len(order) - 1, (1 << 32) - 1
+    while position:  # numpy's masked draws, but a rejected one swaps nothing, which spares a random branch
+        while mask >> 1 >= position:
+            mask >>= 1
+        drawn = np.random.randint(0, 1 << 32) & mask  # noqa: NPY002
+        other = min(drawn, position)
         positions[position], positions[other] = positions[other], positions[position]
+        position -= drawn <= position
     for position in range(len(order)):
         shuffled[position] = order[positions[position]]
     return shuffled
@@ -184,9 +203,11 @@ def fit_perceptron(z: NDArray, labels: NDArray, seed: int) -> NDArray:
     weights = _initial_weights(features)
     gradient, moments = aligned_zeros(len(weights)), aligned_zeros(2 * len(weights))
     room, order = padded(min(samples, _BATCH)), np.empty(samples, np.uint32)
+    rows, x = np.zeros((samples, padded(features)), np.float32), aligned_zeros(room * padded(features))
     for sample in range(samples):
         order[sample] = sample
-    x = np.zeros((room, features + _TOGETHER - 1), np.float32)
+        for feature in range(features):
+            rows[sample, feature] = z[feature, sample]
     hidden, terms = aligned_zeros(room * ROW), aligned_zeros(4 * room)
     signs, errors = aligned_zeros(room), aligned_zeros(room)
     output_bias = (features + 2) * ROW
@@ -198,7 +219,7 @@ def fit_perceptron(z: NDArray, labels: NDArray, seed: int) -> NDArray:
         for start in range(0, samples, _BATCH):
             count = min(_BATCH, samples - start)
             if samples > _BATCH or not epoch:
-                _copy_batch(z, labels, order[start : start + count], x, signs)
+                _copy_batch(rows, labels, order[start : start + count], x, signs)
             _forward(x, features, count, weights, hidden, terms)
             batch_loss, error = _log_loss(signs, count, terms, weights[output_bias], errors)
             _backward(x, features, count, weights, hidden, errors, gradient)
