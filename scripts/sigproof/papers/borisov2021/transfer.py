@@ -1,5 +1,6 @@
 """Whether one cohort's core markers, or its fitted models, serve in another."""
 
+from functools import cache
 from itertools import permutations
 
 import pandas as pd
@@ -24,6 +25,12 @@ def transfer_table(cohorts: dict[str, WholeCohort], learners: list[str]) -> pd.D
         name: Preparation(["log2", "scale"]).fit_transform(whole.values).filter(dict.fromkeys(wanted))
         for name, whole in cohorts.items()
     }
+
+    @cache  # a source's own model is the same for all targets that measure the same markers
+    def fitted(cohort: str, genes: tuple[str, ...], learner: str, seed: int) -> MarkerClassifier:
+        model = MarkerClassifier(learner, selection=None, random_state=seed)
+        return model.fit(levels[cohort][list(genes)], cohorts[cohort].response)
+
     rows = []
     for (source, trained), (target, tested) in permutations(cohorts.items(), 2):
         if trained.response.index.isin(tested.response.index).any():
@@ -32,9 +39,9 @@ def transfer_table(cohorts: dict[str, WholeCohort], learners: list[str]) -> pd.D
         for learner in learners:
             aucs: list[float | None] = [None, None]
             if len(genes):
-                model = MarkerClassifier(learner, selection=None, random_state=trained.results.study.seed)
-                refitted = model.fit(levels[target][genes], tested.response).training_scores_
-                moved = model.fit(levels[source][genes], trained.response).decision_function(levels[target])
+                settings = (tuple(genes), learner, trained.results.study.seed)
+                refitted = fitted(target, *settings).training_scores_
+                moved = fitted(source, *settings).decision_function(levels[target])
                 aucs = [auc(tested.response, refitted), auc(tested.response, moved)]
             rows.append(
                 [label(source), label(target), LEARNERS[learner], len(trained.markers), len(genes), *aucs]
