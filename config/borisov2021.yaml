@@ -27,6 +27,7 @@ papers:
         dataset: gse159426
         subset: {passes_qc: 1, later: 0} # not the two profiles at relapse
         normalize: [deseq2]
+        folds_in_one_job: true # a fold takes less time than starting a job
         models: &models
           svm: &plain {min_markers: 0}
           rf: *plain
@@ -39,7 +40,7 @@ papers:
           flowps_bayes: *coarse
           flowps_mlp: *coarser
       vcd: {<<: *rna_seq, subset: {passes_qc: 1, later: 0, regimen: &given_vcd [VCD, PAD+VCD]}}
-      gse9782: &array {task: response, dataset: gse9782, normalize: [log2], models: *models}
+      gse9782: &array {task: response, dataset: gse9782, normalize: [log2], folds_in_one_job: true, models: *models}
       gse68871: {<<: *array, dataset: gse68871}
       gse55145: {<<: *array, dataset: gse55145}
       gse19784_1: {<<: *array, dataset: gse19784_pad, subset: {iss: 1}}

@@ -153,7 +153,8 @@ def signature_files(name):
 
 
 def fold_files(wildcards):
-    folds = 0 if is_small(wildcards.study) else STUDIES[wildcards.study].fold_count
+    study = STUDIES[wildcards.study]
+    folds = 0 if is_small(wildcards.study) or study.procedure.folds_in_one_job else study.fold_count
     return [f"results/{wildcards.study}/work/folds/{job + 1}.pickle" for job in range(folds)]
 
 

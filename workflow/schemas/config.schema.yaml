@@ -1097,6 +1097,10 @@ $defs:
         default: false
         title: Scores Training
         type: boolean
+      folds_in_one_job:
+        default: false
+        title: Folds In One Job
+        type: boolean
     required:
     - task
     title: PaperStudy

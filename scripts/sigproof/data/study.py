@@ -93,6 +93,7 @@ class Procedure(NamedTuple):
     shuffle_arms: bool = False
     shuffle_gene_sets: bool = False
     scores_training: bool = False
+    folds_in_one_job: bool = False
 
 
 class Study(Source):
@@ -230,6 +231,7 @@ class PaperStudy(Study):
     shuffle_arms: bool = False
     shuffle_gene_sets: bool = False
     scores_training: bool = False
+    folds_in_one_job: bool = False
 
     @property
     def procedure(self) -> Procedure:
