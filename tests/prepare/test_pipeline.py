@@ -79,6 +79,16 @@ def test_default_suits_the_data(scale, start):
     assert_allclose(prepared.std(), 1)
 
 
+def test_logs_with_a_small_offset_are_logs_and_no_other_offset_passes_for_them():
+    tpm = simulated("linear") / 2**7
+    tpm.iloc[:, :10] = 0
+    preparation = Preparation().fit(np.log2(tpm + 0.001))
+    assert "(log values)" in preparation.describe()
+    preparation.check_scale(np.log2(tpm + 0.001), (), False)
+    with pytest.raises(InputError, match="lie far from"):
+        preparation.check_scale(np.log2(tpm[:1] + 1), (), False)
+
+
 def test_log2_is_never_applied_twice():
     X = simulated("linear")
     once = Preparation(["mas5", {"log2": {"offset": 0}}]).fit_transform(X)

@@ -20,6 +20,7 @@ GLANCE_ROWS, GLANCE_COLUMNS = 64, 2_000
 _LARGEST_CYCLE = 50  # qPCR cycle numbers are logs too
 _LARGEST_SCORE = 300  # an H-score
 _DEPTH_SPREAD = 0.2  # the standard deviation of log2 depth from which samples count as uncorrected
+_LEVEL_SPREAD = 3  # the interquartile range of genes' mean logs, from which they are not centred
 _PROBE = re.compile(r".+_[as]t|AFFX-.+|ILMN_\d+|A_\d+_P\d+|TC\w+\.hg\.\d+|\d{7,8}")
 
 
@@ -97,6 +98,12 @@ def _are_counts(rows: NDArray, seen: Floats, whole: bool) -> bool:
     return not most_of_a_million and _depth_varies(seen, totals)
 
 
+def _levels_differ(seen: Floats) -> bool:
+    """Genes keep their own levels in log2(TPM + 0.001), however negative. Ratios and z-scores put all near zero."""
+    levels = np.sort(np.nanmean(seen[:, np.isfinite(seen).any(axis=0)], axis=0))
+    return len(levels) > 0 and bool(quantile(levels, 0.75) - quantile(levels, 0.25) > _LEVEL_SPREAD)
+
+
 def kind_of(values: NDArray, features: pd.Index) -> str:
     """One of the five kinds above, judged from an even spread of samples × features."""
     rows = values[evenly(len(values), GLANCE_ROWS)]
@@ -108,7 +115,7 @@ def kind_of(values: NDArray, features: pd.Index) -> str:
         return LOG
     low, middle, high = (quantile(ordered, share) for share in (0.001, 0.5, 0.999))
     if low < -high / 3 or (high > LARGEST_LOG and look_centred(ordered)):
-        return CENTRED
+        return LOG if high <= LARGEST_LOG and _levels_differ(seen) else CENTRED
     whole, no_long_tail = whole_share(ordered) > 0.5, middle > high / 5
     if high <= LARGEST_LOG or (high <= _LARGEST_CYCLE and no_long_tail):
         return SCORES if whole else LOG

@@ -46,6 +46,11 @@ class TrainingScale:
         spreads = np.sqrt(np.einsum("ij,ij->i", logs, logs) / len(mean))
         self.least_spread, self.most_spread = float(spreads.min()), float(spreads.max())
 
+    @property
+    def often_negative(self) -> bool:
+        """So often that a whole profile without a negative value is on another scale."""
+        return self.kind == CENTRED or bool(np.mean(self.mean < 0) > 0.1)
+
     def _total(self, values: Floats) -> float:
         return float(np.nansum(values if self.kind in UNLOGGED else np.exp2(values.clip(max=100)) - 1))
 
@@ -108,9 +113,9 @@ class TrainingScale:
         # A signature's few genes may well rise together, but not everything that training measured.
         if len(logs) < max(100, 0.8 * len(self.mean)):
             return False
+        if self.often_negative and logs.min() >= 0:
+            return True
         if self.kind == CENTRED:
-            if logs.min() >= 0:
-                return True
             logs = np.minimum(logs, self.highest)  # one amplified gene would make the whole spread
         usual_spread = self.least_spread / 2 <= logs.std() <= self.most_spread * 2
         return not usual_spread or abs(shift) > max(1.25, 4 * self.usual_shift)

@@ -50,6 +50,7 @@ def _scale(signature: Signature) -> dict[str, Any]:
     assert signature.zero_shares is not None
     return {key: getattr(scale, key) for key in _SCALE} | {
         "kind": scale.kind,
+        "often_negative": scale.often_negative,
         "is": {
             name.lower(): scale.kind == getattr(kinds, name)
             for name in ("COUNTS", "LINEAR", "CENTRED", "SCORES")

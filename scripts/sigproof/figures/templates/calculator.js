@@ -42,7 +42,7 @@ function isFar(all, given) {
   const shifts = telling.map(i => (log(i) - scale.mean[i] - level) / scale.sd[i]);
   if (median(shifts.map(Math.abs)) > Math.max(1, scale.usual_distance) * (given.length >= 10 ? 3 : 8)) return true;
   if (given.length < Math.max(100, 0.8 * scale.features)) return false;
-  if (scale.is.centred && given.every(i => all[i] >= 0)) return true;
+  if (scale.often_negative && given.every(i => all[i] >= 0)) return true;
   const logs = given.map(i => scale.is.centred ? Math.min(log(i), scale.highest) : log(i)), centre = mean(logs);
   const spread = Math.sqrt(mean(logs.map(value => (value - centre) ** 2)));
   return spread < scale.least_spread / 2 || spread > scale.most_spread * 2
