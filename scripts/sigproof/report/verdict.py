@@ -101,7 +101,7 @@ class _Judge:
                 "That, and not 0.5, is the figure to beat."
             )
         if row.is_shown and row.allows(row.measure.chance):
-            yield "The interval errs on the wide side, and still includes no prediction at all."
+            yield "The interval errs on the wide side, and does not rule out chance."
         if row.clearly_worse and self.study.trains:
             yield (
                 "The estimate points the wrong way. Cross-validation can do that where there is no signal, so it is "
@@ -206,7 +206,7 @@ class _Judge:
             row, pooled = self.primary(self.model, True), "pooled " * (len(self.study.external) > 1)
             yield f"In {self.externally} ({row.n:,} patients), its {pooled}{name} is {row}, {self._p(row)}."
             if row.is_shown and row.allows(row.measure.chance):
-                yield "That test is one-sided. The interval, which is two-sided, still includes no prediction at all."
+                yield "That test is one-sided. The interval, which is two-sided, does not rule out chance."
         yield from self._on_cohorts()
         yield from self._on_covariates()
         for sentence in self.shown.sentences(self.inside.where(model=self.model)):
