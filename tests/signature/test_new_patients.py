@@ -261,6 +261,11 @@ def test_a_training_patient_is_flagged_under_any_name_order_or_rounding(tmp_path
     assert SIGNATURE.predict(TRAINING[WEIGHTS.index])["training_patient"].isna().all()
 
 
+def test_a_patient_given_as_a_series_is_told_to_come_as_a_row():
+    with pytest.raises(InputError, match="table of one row"):
+        SIGNATURE.predict(NEW.iloc[0])
+
+
 def test_a_profile_that_could_be_guessed_has_no_digest():
     assert linear_signature(TRAINING[WEIGHTS.index], WEIGHTS).digests is None
     assert linear_signature((TRAINING.mean() < TRAINING) * 1, WEIGHTS).digests is None

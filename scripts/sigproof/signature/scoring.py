@@ -246,6 +246,8 @@ class Signature:
         self, expression: pd.DataFrame, samples: pd.DataFrame | None, same_batch: bool = False
     ) -> Checked:
         """`prepared`, for patients whose expression and covariates look like those of training."""
+        if isinstance(expression, pd.Series):
+            raise InputError("Give one patient as a table of one row, as in `X.loc[[name]]` or `X[:1]`.")
         samples = expression[[]] if samples is None else samples
         if len(unlisted := expression.index.difference(samples.index)):
             raise InputError(f"The samples table lacks {some(unlisted)}. Add a line for each.")
