@@ -81,7 +81,7 @@ def cox_ridge(time: Floats, event: NDArray, design: Floats, strata: Integers, pe
         np.where(np.roll(new, -1, 1), places + 1, len(places))[:, ::-1], axis=1
     )[:, ::-1]
 
-    def running(values: Floats) -> Floats:
+    def running(values: NDArray) -> NDArray:
         return np.concatenate([np.zeros_like(values[:, :1]), values.cumsum(axis=1)], axis=1)
 
     # Tied events come last among their time's patients, and each takes its share of them out of the risk set.
