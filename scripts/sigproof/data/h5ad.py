@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any, cast
 
 import h5py
 import numpy as np
@@ -42,7 +43,9 @@ def read_values(path: Path, layer: str | None, notes: list[str]) -> Matrix:
         shape = tuple(map(int, stored.shape if isinstance(stored, h5py.Dataset) else stored.attrs["shape"]))
         check_size(path, *shape)
         frames = file["obs"], file["raw/var" if places[name] == "raw/X" else "var"]
-        samples, features = ([str(label).strip() for label in read_elem(_index(frame))] for frame in frames)
+        samples, features = (
+            [str(label).strip() for label in cast(Any, read_elem(_index(frame)))] for frame in frames
+        )
         values = read_elem(stored)
         values = np.asarray(values, np.float64) if isinstance(values, np.ndarray) else dense(values)
         if values.shape != (len(samples), len(features)):
@@ -54,4 +57,4 @@ def read_samples(path: Path, layer: str | None) -> pd.DataFrame:
     """`obs`, indexed by sample."""
     with _opened(path) as file:
         check_size(path, getattr(_index(file["obs"]), "size", 0), 1)
-        return read_elem(file["obs"]).rename_axis("sample")
+        return cast(pd.DataFrame, read_elem(file["obs"])).rename_axis("sample")

@@ -174,7 +174,8 @@ class Signature:
         return covariates
 
     def _checked_times(self, times: ArrayLike) -> Floats:
-        times, longest = np.atleast_1d(np.asarray(times, np.float64)), self.provenance.get("longest_time")
+        times = np.atleast_1d(np.asarray(times, np.float64))
+        longest = self.provenance.get("longest_time") or 0
         if len(times) and not (longest and (self.outlook or hasattr(self.estimator, "predict_survival"))):
             raise InputError(f"The model {self.model} gives no survival curves.")
         if len(times) and not ((times >= 0) & (times <= longest)).all():

@@ -87,7 +87,7 @@ def operating_point(labels: ArrayLike, called: ArrayLike) -> dict[str, float]:
     positive, calls = _labelled(labels, _binary(called, "calls"))
     true_negative, false_positive, false_negative, true_positive = np.bincount(
         2 * positive + (calls > 0), minlength=4
-    )
+    ).tolist()
     return {
         "sensitivity": _share(true_positive, true_positive + false_negative),
         "specificity": _share(true_negative, true_negative + false_positive),

@@ -35,7 +35,7 @@ def pooled(values: Floats, errors: Floats) -> Pooled:
     tau2 = best.x if best.fun < deviance(0) else 0.0
     fixed, random, freedom = 1 / variances, 1 / (variances + tau2), len(values) - 1
     q = float(fixed @ (values - np.average(values, weights=fixed)) ** 2)
-    typical = freedom * fixed.sum() / (fixed.sum() ** 2 - fixed @ fixed)
+    typical = float(freedom * fixed.sum() / (fixed.sum() ** 2 - fixed @ fixed))
     return Pooled(
         np.average(values, weights=random),
         random.sum() ** -0.5,

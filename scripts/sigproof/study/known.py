@@ -135,7 +135,7 @@ class KnownScores:
 
     def _rows(self, chosen: NDArray[np.bool_], cohort: str, rival: pd.DataFrame) -> Metrics:
         measures = many(self.task, self.measures.patients.take(chosen), self.groups[chosen])
-        parts = [self._estimates(measures.estimates(self.scores[:, chosen]), chosen.sum(), self.fixed)]
+        parts = [self._estimates(measures.estimates(self.scores[:, chosen]), int(chosen.sum()), self.fixed)]
         parts += [self._paired(repeat, chosen) for _, repeat in rival.groupby("repeat")]
         if self.study.covariates and not cohort:
             folds = self._fold == np.unique(self._fold)[:, None]

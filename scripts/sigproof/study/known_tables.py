@@ -62,9 +62,8 @@ def _results(
     }
     places = {False: ""} | ({True: "external_"} if known.cohort.external else {})
     # The best of several signatures must beat the best of as many random ones.
-    best = np.max(
-        [comparisons[name].draws for name in known.names if name in comparisons] or [np.zeros(1)], axis=0
-    )
+    draws = [comparisons[name].draws for name in known.names if name in comparisons]
+    best = np.stack(draws or [np.zeros(1)]).max(axis=0)
     for name in known.names:
         found: dict[str, Any] = {"metric": task.primary.key}
         for external, prefix in places.items():

@@ -90,7 +90,7 @@ def random_signatures(parts: Sequence[Known], seed: int) -> Callable[[str], Floa
     spread = typical([pd.Series(part.logs.to_numpy().std(axis=1), part.logs.index) for part in parts])
     places = [part.logs.index.get_indexer(level.index) for part in parts]
     pool = np.min(places, axis=0) >= 0
-    if not are_enough(pool.sum(), 1):
+    if not are_enough(pool_size := int(pool.sum()), 1):
         return lambda name: None
     classes = pd.Series(expression_classes(level.to_numpy(), spread.to_numpy(), pool), level.index)
     stand_ins = StandIns(np.where(pool, classes, -1), seed)
@@ -99,7 +99,7 @@ def random_signatures(parts: Sequence[Known], seed: int) -> Callable[[str], Floa
         if name not in parts[0].weights:
             return None
         weights = pd.concat([part.weights[name] for part in parts], axis=1).fillna(0).sort_index()
-        if not are_enough(pool.sum(), size := len(weights)):
+        if not are_enough(pool_size, size := len(weights)):
             return None
         chosen = stand_ins.of(
             classes[weights.index].to_numpy(), np.random.default_rng([seed, *name.encode()])

@@ -36,7 +36,7 @@ class Binary(Endpoint):
     forecast = OddsForecast
 
     def scarcest(self, samples: pd.DataFrame) -> tuple[str, int]:
-        return "patients in the smaller class", np.bincount(samples["response"], minlength=2).min()
+        return "patients in the smaller class", int(np.bincount(samples["response"], minlength=2).min())
 
     def times(self, study: Study, samples: pd.DataFrame) -> Floats:
         return np.zeros(1)  # a response has no time

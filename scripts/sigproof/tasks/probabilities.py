@@ -115,7 +115,7 @@ def calibration(
                 expected = Estimate(EXPECTED, group, risk[rows].mean(), np.nan, len(rows))
                 known = observed if reaches_horizon(endpoint, calls, rows) else lambda rows: np.nan
                 seen = jackknifed(OBSERVED, group, known, rows, TOO_SHORT)
-                found += [expected, seen._replace(trials=settled[rows].sum())]
+                found += [expected, seen._replace(trials=int(settled[rows].sum()))]
     return [each._replace(measure=with_covariates(each.measure)) for each in found] if combined else found
 
 

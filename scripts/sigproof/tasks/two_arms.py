@@ -84,7 +84,7 @@ class TwoArms(Task):
         self.primary, self.absolute = self.by_score, AbsoluteEffects(endpoint)
 
     def needs(self, samples: pd.DataFrame, folds: int) -> dict[str, tuple[int, int]]:
-        smaller = np.bincount(samples["arm"], minlength=2).min(), _FEWEST_PER_ARM_AND_FOLD * folds
+        smaller = int(np.bincount(samples["arm"], minlength=2).min()), _FEWEST_PER_ARM_AND_FOLD * folds
         return super().needs(samples, folds) | {"patients in the smaller arm": smaller}
 
     def deal(self, patients: Patients, cells: NDArray, folds: int, rng: np.random.Generator) -> NDArray:
