@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
+from sigproof.arrays import Floats
 from sigproof.stats.cox import cox_fit, two_sided_p
+from sigproof.stats.estimable import estimable
 
 Z_95 = NormalDist().inv_cdf(0.975)
-DIVERGED = 10  # the standard error of a log ratio per standard deviation
 
 
 class HazardRatio(NamedTuple):
@@ -60,22 +61,14 @@ def hazard_ratio(outcome: pd.DataFrame, term: ArrayLike, adjust: ArrayLike | Non
     if not outcome["event"].any():
         return not_estimable("no events" if len(outcome) else "no patients")
     design, strata = _design(term, adjust), _strata(outcome)
-    varying = independent_columns(design, strata)
-    if not varying[0]:
+
+    def coefficients(columns: Floats) -> tuple[Floats, Floats]:
+        fit = cox_fit(outcome["time"], outcome["event"], columns, strata)
+        return fit.coef, fit.se
+
+    values, errors, independent = estimable(design, strata, coefficients)
+    if not independent[0]:
         return not_estimable("a compared group is empty")
-    fit = cox_fit(outcome["time"], outcome["event"], design[:, varying], strata)
-    if fit.se[0] * design[:, 0].std() < DIVERGED:
-        return HazardRatio(fit.coef[0], fit.se[0], len(outcome))
-    return not_estimable("a compared group has no event while the other is at risk")
-
-
-def independent_columns(design: NDArray[np.float64], strata: NDArray[np.intp]) -> NDArray[np.bool_]:
-    """Those that add something to the strata and to the columns before them."""
-    centred = design - pd.DataFrame(design).groupby(strata).transform("mean").to_numpy()
-    kept = np.zeros(design.shape[1], bool)
-    for column in range(len(kept)):
-        left = (
-            centred[:, column] - centred[:, kept] @ np.linalg.lstsq(centred[:, kept], centred[:, column])[0]
-        )
-        kept[column] = np.linalg.norm(left) > 1e-8 * np.linalg.norm(design[:, column])
-    return kept
+    if np.isnan(values[0]):
+        return not_estimable("a compared group has no event while the other is at risk")
+    return HazardRatio(values[0], errors[0], len(outcome))

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
+from functools import partial
 from statistics import NormalDist
 from typing import Any, NamedTuple
 
@@ -12,7 +13,7 @@ from numpy.typing import NDArray
 from sigproof.arrays import Floats
 from sigproof.data.study import Study
 from sigproof.models.forecast import Forecast
-from sigproof.stats.hazard_ratio import DIVERGED, independent_columns
+from sigproof.stats.estimable import estimable
 from sigproof.tasks.calls import Calls, Patients
 from sigproof.tasks.estimate import Estimate, Measure, Statistic
 
@@ -103,12 +104,12 @@ class Endpoint(ABC):
         """The first column's, as it is reported. Another column that separates the outcomes does not spoil it."""
         if not (count := len(patients)):
             return Effect(np.nan, np.nan, 0, "no patients")
-        if not (varying := independent_columns(design, patients.strata))[0]:
-            return Effect(np.nan, np.nan, count, "a compared group is empty")
-        values, errors = self.coefficients(patients, design[:, varying])
-        if errors[0] * design[:, 0].std() < DIVERGED:
+        values, errors, independent = estimable(design, patients.strata, partial(self.coefficients, patients))
+        if not np.isnan(values[0]):
             return Effect(values[0], errors[0], count)
-        return Effect(np.nan, np.nan, count, self.unbounded(patients))
+        return Effect(
+            np.nan, np.nan, count, self.unbounded(patients) if independent[0] else "a compared group is empty"
+        )
 
     def settled(self, patients: Patients, time: float) -> NDArray[np.bool_]:
         """Those whose outcome by this time is known."""

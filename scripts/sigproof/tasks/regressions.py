@@ -1,13 +1,15 @@
 """The score beside the covariates, each alone and all in one Cox or logistic model."""
 
 from collections.abc import Iterator
+from functools import partial
+from itertools import repeat
 
 import numpy as np
 import pandas as pd
 
 from sigproof.arrays import Floats
 from sigproof.models.covariates import CovariateEncoder
-from sigproof.stats.hazard_ratio import DIVERGED, independent_columns
+from sigproof.stats.estimable import estimable
 from sigproof.tasks.calls import Calls, Patients, Term
 from sigproof.tasks.endpoint import Effect, Endpoint
 from sigproof.tasks.estimate import Estimate, Group
@@ -35,17 +37,13 @@ def effects(endpoint: Endpoint, patients: Patients, design: Floats) -> list[Effe
     count = len(patients)
     if not count:
         return [Effect(np.nan, np.nan, 0, "no patients")] * design.shape[1]
-    found = [
-        Effect(np.nan, np.nan, count, "it repeats other terms" if np.ptp(column) else "it does not vary")
-        for column in design.T
-    ]
-    if len(usable := np.flatnonzero(independent_columns(design, patients.strata))):
-        endless = Effect(np.nan, np.nan, count, "it separates the outcomes, so its ratio has no bound")
-        for column, value, se in zip(
-            usable, *endpoint.coefficients(patients, design[:, usable]), strict=True
-        ):
-            found[column] = Effect(value, se, count) if se * design[:, column].std() < DIVERGED else endless
-    return found
+    values, errors, independent = estimable(design, patients.strata, partial(endpoint.coefficients, patients))
+    reasons = np.select(
+        [~np.isnan(values), independent, np.ptp(design, axis=0) > 0],
+        ["", "it separates the outcomes, so its ratio has no bound", "it repeats other terms"],
+        "it does not vary",
+    )
+    return list(map(Effect, values, errors, repeat(count), reasons.tolist()))
 
 
 class Regressions:
