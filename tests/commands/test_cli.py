@@ -92,7 +92,7 @@ def test_predict_and_calibrate(sigproof, tmp_path):
     assert list(table)[:6] == ["sample", "score", "class", "raw_score", "survival_at_12", "survival_at_36"]
     assert table["sample"][0] == "'=1+1"
     for column, exact in signature.predict(new_x, new_y)[["score", "raw_score"]].items():
-        assert table[column].tolist() == [float(f"{value:.4g}") for value in exact]
+        assert table[column].tolist() == pytest.approx(exact.tolist())
     assert (table["survival_at_12"] > table["survival_at_36"]).all()
     assert "--samples" in sigproof("predict", "stack.zip", "new.csv", status=1)
 
@@ -113,3 +113,21 @@ def test_predict_and_calibrate(sigproof, tmp_path):
     scores = load_signature("stack-calibrated.zip").predict(2**new_x, new_y)["score"]
     assert scores.corr(table["score"].set_axis(scores.index)) > 0.95
     assert "never replaced" in sigproof("calibrate", "stack.zip", "linear.csv", status=1)
+
+
+def test_predict_is_brief_on_a_terminal_and_blames_the_right_argument(sigproof, tmp_path, monkeypatch):
+    signature = fit_on_everyone(*ready(tmp_path, "survival", models=["profile"]))["profile"]
+    save_signature(signature, "profile.zip")
+    assert "--times: Times must lie" in sigproof(
+        "predict", "profile.zip", "expression.tsv", "--times", 1e6, status=1
+    )
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    table = pd.read_table(io.StringIO(sigproof("predict", "profile.zip", "expression.tsv")))
+    assert table["raw_score"].tolist() == [
+        float(f"{value:.4g}") for value in signature.predict(X)["raw_score"]
+    ]
+
+
+def test_an_empty_age_column_is_not_described(tmp_path):
+    _, cohort = ready(tmp_path, "survival", (X, Y.assign(age=None), {}))
+    assert list(cohort.demographics) == ["sex"]

@@ -98,7 +98,7 @@ def test_each_format_gives_the_predictions_of_two_plain_tables(sigproof, tmp_pat
     new = [keys["expression"], *(["--layer", keys["layer"]] if "layer" in keys else [])]
     scores = pd.read_table(StringIO(sigproof("predict", signature, *new)))["score"].to_numpy()
     wanted = expected.signatures["profile"].predict(COUNTS.T)["score"]
-    assert all(np.isclose(scores, score, rtol=5e-4).any() for score in wanted)
+    assert all(np.isclose(scores, score).any() for score in wanted)
     sigproof("calibrate", signature, *new, "-o", "calibrated.zip")
 
 

@@ -53,7 +53,7 @@ def test_one_shared_gene_cannot_be_calibrated(sigproof, tmp_path):
 def test_genes_written_as_zero_are_filled_in_and_counted(sigproof):
     whole, zeroed = (sigproof(f"predict guanrank_gp.zip {name}.tsv") for name in ("new", "new_zero_filled"))
     absent = load_signature("guanrank_gp.zip").predict(read_expression("new.tsv").iloc[:, 20:])
-    assert_allclose(zeroed[["score", "filled_in"]], absent[["score", "filled_in"]], rtol=5e-4)
+    assert_allclose(zeroed[["score", "filled_in"]], absent[["score", "filled_in"]])
     assert zeroed["class"]["N002"] == whole["class"]["N002"] == "high risk"
     assert zeroed["filled_in"].between(0.05, 0.15).all()  # 20 genes of 200
     assert not whole["filled_in"].any()
@@ -72,7 +72,7 @@ def test_what_would_be_scored_wrongly_is_refused(sigproof, command, message):
 
 
 def test_their_right_forms_are_scored(sigproof):
-    assert sigproof("predict tpm_dlda.zip one_tpm.tsv")["score"].tolist() == [0.4446]
+    assert sigproof("predict tpm_dlda.zip one_tpm.tsv")["score"].tolist() == pytest.approx([0.444558])
     table = sigproof("predict clinical.zip new.tsv --samples age_years.tsv --times 12")
     assert list(table) == ["score", "class", "raw_score", "survival_at_12", "training_patient", "filled_in"]
     assert table["survival_at_12"].between(0.4, 0.7).all()

@@ -42,6 +42,10 @@ def predict(
     feature_map: Path | None,
 ) -> None:
     frozen = load_signature(signature)
+    try:
+        frozen.checked_times(times)
+    except InputError as error:
+        raise InputError(f"--times: {error}") from error
     sheet = _sheet(frozen, samples, layer if samples == expression else None) if samples else None
     values, clinical = read_new_patients(frozen, expression, cdf, layer, sheet.ids if sheet else ()), None
     if feature_map:
@@ -63,4 +67,4 @@ def predict(
         )
     if caveat := frozen.provenance.get("caveat"):
         print(f"About its training data: {caveat}", file=sys.stderr)
-    sys.stdout.write(as_tsv(table.reset_index(), digits=4))
+    sys.stdout.write(as_tsv(table.reset_index(), digits=4 if sys.stdout.isatty() else 10))

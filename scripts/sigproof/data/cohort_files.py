@@ -125,7 +125,7 @@ def _demographics(sheet: SampleSheet, covariates: Collection[str]) -> pd.DataFra
         with suppress(InputError):
             if label not in found and sheet.spelling(name) not in described:
                 column = sheet.covariate(name)
-                if label == "sex" or column.dtype != "category":
+                if column.notna().any() and (label == "sex" or column.dtype != "category"):
                     found[label] = column
     return found
 

@@ -35,6 +35,12 @@ def _apart(sizes: pd.Series) -> list[float]:
     return ticks[::-1]
 
 
+def _around(values: pd.Series, chance: float, ratio: bool) -> tuple[float, float]:
+    """An axis wide enough that noise does not look like a trend."""
+    low, high = np.nanmin([*values, chance]), np.nanmax([*values, chance])
+    return (low / 1.5, high * 1.5) if ratio else (max(low - 0.08, 0), min(high + 0.08, 1.02))
+
+
 def _percent(risk: float) -> str:
     """A prediction is never printed as certain."""
     return "< 1%" if risk < 0.01 else "> 99%" if risk > 0.99 else f"{risk:.0%}"
@@ -141,7 +147,8 @@ class PanelReport:
         yield from self._expected()
         x = Axis("genes", "Genes in the panel", None, _apart(self.sizes["genes"]), True)
         table = self.sizes.assign(model=view.inside.title)
-        y = Axis(primary.key, primary.label, log=primary.scale == "log")
+        ratio = primary.scale == "log"
+        y = Axis(primary.key, primary.label, _around(table[primary.key], primary.chance, ratio), log=ratio)
         yield Exhibit(
             "panel_sizes",
             "panel",

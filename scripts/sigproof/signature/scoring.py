@@ -153,7 +153,7 @@ class Signature:
         """
         X, filled_in, training_patient = self.checked(expression, samples, same_batch)
         table, quantity = self.score_prepared(X), self.outlook.quantity if self.outlook else "survival"
-        moments = np.zeros(1) if quantity == "response" and not np.size(times) else self._checked_times(times)
+        moments = np.zeros(1) if quantity == "response" and not np.size(times) else self.checked_times(times)
         if len(moments):
             covariates = self._given_covariates(samples, X.index)
             risks = risks_of(
@@ -173,7 +173,8 @@ class Signature:
         check_limits(covariates, self.covariate_limits or {})
         return covariates
 
-    def _checked_times(self, times: ArrayLike) -> Floats:
+    def checked_times(self, times: ArrayLike) -> Floats:
+        """The times as an array, if this signature can predict survival at them."""
         times = np.atleast_1d(np.asarray(times, np.float64))
         longest = self.provenance.get("longest_time") or 0
         if len(times) and not (longest and (self.outlook or hasattr(self.estimator, "predict_survival"))):
@@ -193,7 +194,7 @@ class Signature:
         same_batch: bool = False,
     ) -> pd.DataFrame:
         """Samples × times: the chance of being spared the event. For benefit, `predict` gives it under each arm."""
-        times, X = self._checked_times(times), self.checked(expression, samples, same_batch).values
+        times, X = self.checked_times(times), self.checked(expression, samples, same_batch).values
         risks = risks_of(self.estimator, self.outlook, X, raw_scores(self.estimator, X), None, times)
         if "alone" not in risks:
             raise InputError(
