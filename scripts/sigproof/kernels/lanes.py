@@ -6,18 +6,22 @@ exactly as scalar code would, so results do not depend on the processor's vector
 Nothing checks bounds: pad arrays to a multiple of WIDTH with `padded`.
 """
 
+import math
 import operator
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import intrinsic, lower_builtin, models, overload, register_model, type_callable
+from numpy.typing import DTypeLike, NDArray
 
 from sigproof.kernels.compiled import kernel
 
 WIDTH = 16
+_CACHE_LINE = 64
 _INDEX = ir.IntType(32)
 
 
@@ -39,6 +43,14 @@ Mask = Lanes(types.boolean)
 @kernel(inline="always")
 def padded(count: int) -> int:
     return (count + WIDTH - 1) // WIDTH * WIDTH
+
+
+def aligned_zeros(shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
+    """Starts on a cache line. Lanes that straddle two lines take twice as long to load and store."""
+    size = math.prod(shape) * np.dtype(dtype).itemsize
+    room = np.zeros(size + _CACHE_LINE, np.uint8)
+    start = -room.ctypes.data % _CACHE_LINE
+    return room[start : start + size].view(dtype).reshape(shape)
 
 
 def _as_lanes(context: Any, builder: Any, value: Any, given: Any, wanted: Lanes) -> Any:
@@ -100,6 +112,26 @@ def store(_: Any, array: Any, index: Any, lanes: Any) -> Any:
 
 
 @intrinsic
+def prefetch(_: Any, array: Any) -> Any:
+    """Start to bring a C-contiguous array into the cache."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        given = context.make_array(array)(context, builder, arguments[0])
+        start, size = (
+            builder.bitcast(given.data, cgutils.voidptr_t),
+            builder.mul(given.nitems, given.itemsize),
+        )
+        kind = ir.FunctionType(ir.VoidType(), [start.type, _INDEX, _INDEX, _INDEX])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        with cgutils.for_range_slice(builder, size.type(0), size, size.type(_CACHE_LINE)) as (offset, _):
+            builder.call(
+                function, [builder.gep(start, [offset]), *map(_INDEX, (0, 2, 1))]
+            )  # data to read soon
+
+    return (types.void(array), emit) if array.layout == "C" else None
+
+
+@intrinsic
 def spread(_: Any, value: Any) -> Any:
     """The value in every lane."""
 
@@ -139,6 +171,48 @@ def any_lane(_: Any, mask: Any) -> Any:
 
 
 @intrinsic
+def first_lane(_: Any, mask: Any) -> Any:
+    """The first lane in which the mask holds, or WIDTH."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        lane = builder.cttz(builder.bitcast(arguments[0], ir.IntType(WIDTH)), cgutils.false_bit)
+        return builder.zext(lane, cgutils.intp_t)
+
+    return types.intp(Mask), emit
+
+
+@intrinsic
+def lane_bits(_: Any, mask: Any) -> Any:
+    """The mask as a number, with lane 0 in the lowest bit."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.bitcast(arguments[0], ir.IntType(WIDTH))
+
+    return types.uint16(Mask), emit
+
+
+@intrinsic
+def as_mask(_: Any, bits: Any) -> Any:
+    """The reverse of `lane_bits`."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.bitcast(arguments[0], context.get_value_type(Mask))
+
+    return Mask(types.uint16), emit
+
+
+@intrinsic
+def as_floats(_: Any, lanes: Any, kind: Any) -> Any:
+    """From integers or narrower floats. `kind` is `np.float32` or `np.float64`."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        convert = builder.fpext if isinstance(lanes.element, types.Float) else builder.sitofp
+        return convert(arguments[0], context.get_value_type(signature.return_type))
+
+    return Lanes(kind.dtype)(lanes, kind), emit
+
+
+@intrinsic
 def fused(_: Any, a: Any, b: Any, c: Any) -> Any:
     """`a * b + c`, rounded once where the processor can."""
     lanes = _common_lanes(a, b, c)
@@ -155,23 +229,25 @@ def fused(_: Any, a: Any, b: Any, c: Any) -> Any:
 
 
 def _binary(operations: list[Any], on_floats: Any, on_integers: Any, result: Lanes | None = None) -> None:
-    @intrinsic
-    def apply(_: Any, left: Any, right: Any) -> Any:
+    """Emitted in place: an `overload` would compile a function for each operation and pair of types."""
+
+    def typer(left, right):  # type: ignore[no-untyped-def]  # noqa: ANN001, ANN202
         lanes = _common_lanes(left, right)
+        return lanes and (result or lanes)
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        lanes = _common_lanes(*signature.args)
         assert lanes is not None
         instruction = on_floats if isinstance(lanes.element, types.Float) else on_integers
-
-        def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-            pairs = zip(arguments, signature.args, strict=True)
-            return instruction(builder, *(_as_lanes(context, builder, *pair, lanes) for pair in pairs))
-
-        return (result or lanes)(left, right), emit
-
-    def implementation(left, right):  # type: ignore[no-untyped-def]  # noqa: ANN001, ANN202
-        return (lambda left, right: apply(left, right)) if _common_lanes(left, right) else None
+        pairs = zip(arguments, signature.args, strict=True)
+        return instruction(builder, *(_as_lanes(context, builder, *pair, lanes) for pair in pairs))
 
     for operation in operations:
-        overload(operation, jit_options={"forceinline": True})(implementation)
+        type_callable(operation)(lambda _: typer)
+        for scalar in (types.Number, types.Boolean):
+            lower_builtin(operation, Lanes, scalar)(emit)
+            lower_builtin(operation, scalar, Lanes)(emit)
+        lower_builtin(operation, Lanes, Lanes)(emit)
 
 
 def _comparisons(symbol: str) -> tuple[Callable[..., Any], Callable[..., Any]]:
@@ -196,6 +272,7 @@ _binary([operator.mul, operator.imul], _Build.fmul, _Build.mul)
 _binary([operator.truediv], _Build.fdiv, None)
 _binary([operator.and_, operator.iand], None, _Build.and_)
 _binary([operator.or_, operator.ior], None, _Build.or_)
+_binary([operator.rshift], None, _Build.ashr)
 _binary([operator.ne], lambda builder, left, right: builder.fcmp_unordered("!=", left, right), None, Mask)
 _binary([operator.lt], *_comparisons("<"), Mask)
 _binary([operator.le], *_comparisons("<="), Mask)
