@@ -24,6 +24,7 @@ from sigproof.datasets.ubels import REPOSITORY, folds_file, published_splits
 
 FEATURES, SETS, SPLITS = 20_000, 10_581, 72
 SETS_FOR_R, REPEATS_FOR_R = 4, 2
+SHUFFLES = 99
 ROUNDS = 3  # the quickest counts, which leaves out compiling and a busy host
 
 # The whole study from Python, as a user's script would run it. It prints the time and CPU time of the training.
@@ -41,6 +42,25 @@ cohort = set_up(study, Downloads("unused", offline=True))
 clock, cpu = time.perf_counter(), time.process_time()
 cross_validate(study, cohort, n_jobs=int(sys.argv[1]))
 print(time.perf_counter() - clock, time.process_time() - cpu)
+"""
+# A permutation test's second batch of shuffles, as a job runs it. It prints the CPU time for each.
+PERMUTATIONS = """
+import time
+from pathlib import Path
+from sigproof.config import load_config, read_yaml
+from sigproof.datasets.download import Downloads
+from sigproof.study.cross_validation import cross_validate
+from sigproof.study.jobs import Part
+from sigproof.study.permutation import rerun
+from sigproof.study.setup import set_up
+
+study = load_config(read_yaml(Path("tested.yaml"))).studies["paper_size"]
+cohort = set_up(study, Downloads("unused", offline=True))
+predictions = cross_validate(study, cohort)
+rerun(study, cohort, predictions, Part(["plain"], 1, 1, False))  # compiles the statistics, and fits nothing
+cpu = time.process_time()
+draws = rerun(study, cohort, predictions, Part(["plain"], 10, 20, False)).permutations["plain"]
+print((time.process_time() - cpu) / len(draws))
 """
 
 
@@ -81,6 +101,9 @@ def write_inputs(folder: Path) -> None:
         "simulated": True,
     }
     (folder / "study.yaml").write_text(yaml.safe_dump({"studies": {"paper_size": study | files}}))
+    # As in a user's study, the folds are drawn: the published ones cannot stay in place under a shuffle.
+    tested = study | files | {"splits": None, "folds": 3, "repeats": 1, "permutations": SHUFFLES}
+    (folder / "tested.yaml").write_text(yaml.safe_dump({"studies": {"paper_size": tested}}))
 
     few = pd.Series(dict(list(sets.items())[:SETS_FOR_R]), name="feature").explode().rename_axis("set")
     cuts = splits.query("outer == 'D1' and stage in ['run1', 'run2'] and repeat <= @REPEATS_FOR_R")
@@ -124,6 +147,7 @@ def main() -> None:
             for _ in range(ROUNDS)
             for cores in (1, 2)
         ]
+        per_rerun = float(timed(folder, "-c", PERMUTATIONS)[2])
     library = {cores: min(call for used, call, _ in runs if used == cores) for cores in (1, 2)}
     workflow = {cores: min(job[0] for used, _, job in runs if used == cores) for cores in (1, 2)}
     (clock, cpu), (on_two, _) = (map(float, library[cores][2].split()) for cores in (1, 2))
@@ -140,6 +164,15 @@ def main() -> None:
             per_fit * SETS * SPLITS,
             50_000,
             f"{sampled}; ours includes preparation, the ensemble and prediction",
+        ),
+        Timing(
+            f"GESTURE per rerun of a test with {SHUFFLES} shuffles",
+            "the authors' R program",
+            per_rerun,
+            per_fit * SETS * SPLITS,
+            200_000,
+            f"the mean of one batch of 10 of the {SHUFFLES} shuffles, on all sets and drawn folds, with preparation, "
+            f"the ensemble and statistics; {sampled}",
         ),
         Timing(
             "GESTURE on two cores",

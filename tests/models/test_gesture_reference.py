@@ -8,8 +8,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sigproof import Gesture
 from sigproof.models.gesture.ensemble import hazards_by_size
 from sigproof.models.gesture.one_set import CHOICE
-from sigproof.models.gesture.splits import IN_B, TREATED_IN_A
-from sigproof.stats.arm_cox import exact_hazard
+from sigproof.models.gesture.splits import TREATED_IN_A, B
+from sigproof.stats.arm_cox import group_hazards, risk_order
 
 
 @pytest.fixture(scope="module")
@@ -39,7 +39,7 @@ def test_prototypes_and_grid(run, read, name):
     treated = layout.controls + layout.treated[0, :count].astype(int)
     found = pd.DataFrame(
         {
-            "delta": layout.time[treated] - fit.scratch.neighbour_time[:count],
+            "delta": search.outcome["time"].to_numpy()[treated] - fit.scratch.neighbour_time[:count],
             "z_exact": fit.scratch.z[:count],
         },
         data[0].index[search.rows[treated]],
@@ -48,15 +48,17 @@ def test_prototypes_and_grid(run, read, name):
     assert_allclose(found.loc[expected["sample"]], expected[["delta", "z_exact"]], rtol=1e-5, atol=1e-9)
 
     grid = read("expected-grid").query("set == @name").dropna(subset="share")
-    order = layout.order_b[0, : layout.sizes[0, IN_B]]
-    hazard, p = np.transpose(
+    to_prototypes = fit.scratch.distances[fit.grid.centres, : len(search.rows)]
+    inside = np.array(
         [
-            exact_hazard(order, fit.candidates.entries[k - 1], float(rank), fit.candidates.shares)
+            (to_prototypes[:k] <= fit.grid.radii[:k, [rank - 1]]).any(axis=0)
             for k, rank in zip(grid["k"], grid["radius_rank"], strict=True)
         ]
     )
+    order = risk_order(search.outcome, np.flatnonzero(search.cuts[0] == B))
+    hazard, p = group_hazards(order, 1 - inside, 1)[:, 0].T
     assert_allclose(
-        fit.scratch.sizes[grid["k"] - 1, grid["radius_rank"] - 1] / len(order), grid["share"], rtol=1e-5
+        fit.grid.sizes[grid["k"] - 1, grid["radius_rank"] - 1] / len(order), grid["share"], rtol=1e-5
     )
     assert_allclose(hazard, grid["hr"], rtol=1e-5)
     assert_allclose(p, grid["p"], rtol=1e-4)
@@ -65,7 +67,7 @@ def test_prototypes_and_grid(run, read, name):
 def test_choices_and_ensemble_curve(run, read):
     model, data, _ = run
     search, cuts, sets = model.training(*data)
-    choices, classes = search.use(np.concatenate([cuts.run1, cuts.run2])).fit_all(list(sets.values()), 1)
+    choices, classes = search.use(np.concatenate([cuts.run1, cuts.run2])).fit_all(list(sets.values()))
     found = pd.DataFrame(choices.reshape(-1, len(CHOICE)), columns=CHOICE)
     expected = read("expected-choice").sort_values(["set", "stage", "repeat"])
     assert_array_equal(found[["k", "radius_rank"]], expected[["k", "radius_rank"]])

@@ -8,8 +8,7 @@ from hypothesis import strategies as st
 from lifelines import CoxPHFitter
 from lifelines.exceptions import ConvergenceError
 
-from sigproof.models.gesture.candidates import fit_roughly, lowest_hazard, room_for_candidates
-from sigproof.stats.arm_cox import PATIENT, exact_hazard, group_hazards, is_estimate, risk_order
+from sigproof.stats.arm_cox import group_hazards, is_estimate, risk_order
 from sigproof.stats.folds import balanced_folds
 from sigproof.stats.hazard_ratio import hazard_ratio
 
@@ -60,20 +59,6 @@ def test_separation_has_a_stand_in_for_the_search_and_no_estimate_for_users(dyin
     shown = hazard_ratio(outcome, outcome["arm"])
     assert np.isnan([shown.hr, shown.lower, shown.upper]).all()
     assert "not estimable" in str(shown)
-
-
-@given(st.integers(0, 9999), st.sampled_from([5, 1000]), st.sampled_from([(0.3, 1.0741), (np.inf, 0.0)]))
-def test_rough_lanes_choose_as_exact_fits_would(seed, distinct_times, level):
-    order, classes = risk_order(trial(seed, 70, distinct_times, 2)), 40
-    room = room_for_candidates(1, classes, len(order))
-    room.entries[0, : len(order)] = np.random.default_rng(seed).integers(classes, size=len(order))[
-        order[:, PATIENT]
-    ]
-    room.limit[:classes] = room.precedence[:classes] = range(classes)
-    fit_roughly(order, room, 0, classes)
-    exact = [exact_hazard(order, room.entries[0], float(limit), room.shares) for limit in range(classes)]
-    allowed = [(round(hazard, 10), limit) for limit, (hazard, p) in enumerate(exact) if p < level[0]]
-    assert lowest_hazard(order, room, classes, *level)[0] == (min(allowed)[1] if allowed else -1)
 
 
 def test_balanced_folds_share_their_hazard_ratio_and_a_tiny_cohort_still_gets_folds():

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -14,6 +16,7 @@ from sigproof.study.jobs import all_reruns, batches_of, earlier_parts, parts_of
 from sigproof.study.permutation import Reruns, rerun
 from sigproof.study.reruns import CrossValidations
 from sigproof.study.shuffle import Shuffles, cells_of, exchanges, shuffled, with_outcomes_of
+from sigproof.study.splits import folds_of
 from sigproof.study.statistics import sequential_p, statistics_of
 from sigproof.tasks.binary import Binary
 from sigproof.tasks.estimate import EVERYONE
@@ -97,6 +100,31 @@ def test_a_rerun_is_the_whole_cross_validation_on_the_shuffled_outcomes(tmp_path
             scheme, models, [np.array([order, order[order]])]
         )[0]
         assert found == pytest.approx(expected, abs=1e-4)
+
+
+@pytest.mark.parametrize("given_cuts", [False, True])
+def test_shuffles_that_share_gestures_distances_equal_those_fitted_alone(tmp_path, given_cuts):
+    tables = simulated_tables(treated_hazard=2)
+    study, cohort = ready(
+        tmp_path, "benefit", tables, folds=3, models={"gesture": {"repeats": 2, "alpha": 1}}
+    )
+    if given_cuts:
+        rng, samples = np.random.default_rng(0), cohort.samples.index
+        cuts = [
+            pd.DataFrame(
+                {"outer": fold.name, "stage": stage, "repeat": 1, "sample": samples[~fold.held_out]}
+            ).assign(fold=rng.choice(list(names), (~fold.held_out).sum()))
+            for fold in folds_of(cohort.splits, samples)
+            for stage, names in {"run1": "ABC", "run2": "ABC", "final": "AB"}.items()
+        ]
+        cohort = replace(cohort, splits=pd.concat([cohort.splits, *cuts]))
+    orders = exchanges(cohort.cells("arm"), np.random.default_rng(0), 3)
+    found = CrossValidations(study, cohort, ["gesture"], 1).under("plain", ["gesture"], [orders])
+    for order, run in zip(orders, found, strict=True):
+        null = with_outcomes_of(cohort, order, True)
+        calls = cross_validate(study, null).calls(study, null, np.empty(0))
+        assert run == pytest.approx(statistics_of(task_of(study, cohort), calls, "plain"), abs=1e-9)
+    assert found[0] != found[1]
 
 
 def test_the_sequential_p_value():

@@ -5,6 +5,7 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+from joblib import effective_n_jobs
 from numpy.typing import NDArray
 
 from sigproof.arrays import Floats, Integers
@@ -14,7 +15,7 @@ from sigproof.kernels.parallel import blocks, thread_map
 from sigproof.models.covariates import CovariateEncoder, present_means
 from sigproof.models.plan import is_quick
 from sigproof.models.registry import MODELS
-from sigproof.models.reruns import Outcomes, Rerunner, Scores
+from sigproof.models.reruns import Outcomes, Rerunner, Reruns, Scores
 from sigproof.stats.percentiles import percentiles
 from sigproof.study.cross_validation import MOST_VALUES_HELD, training_without
 from sigproof.study.shuffle import with_outcomes_of
@@ -23,6 +24,8 @@ from sigproof.study.statistics import Run, statistics_of
 from sigproof.study.training import Training
 from sigproof.tasks.calls import Calls, Patients
 from sigproof.tasks.lookup import task_of
+
+_JOBS_PER_CORE = 3  # with fewer, a core would often wait for the last job
 
 
 class HeldOut(NamedTuple):
@@ -36,7 +39,13 @@ class HeldOut(NamedTuple):
 
 class _FoldReruns:
     def __init__(
-        self, study: Study, cohort: Cohort, models: Collection[str], n_jobs: int, fold: Fold
+        self,
+        study: Study,
+        cohort: Cohort,
+        models: Collection[str],
+        batched: list[str],
+        n_jobs: int,
+        fold: Fold,
     ) -> None:
         self.fold, self.cohort, self.task = fold, cohort, task_of(study, cohort)
         training = training_without(fold, study, cohort, n_jobs)
@@ -45,11 +54,9 @@ class _FoldReruns:
             role: column.to_numpy() for role, column in cohort.samples.filter(OUTCOME_ROLES).items()
         }
         self.strata = training.patients.strata
-        self.quick: dict[str, Rerunner] = training.rerunners(
-            [name for name in models if is_quick(study, name)], fold
-        )
+        self.rerunners: dict[str, Rerunner] = training.rerunners(batched, fold)
         # The prepared values are large, and only the other models still need them.
-        self.training: Training | None = training if len(self.quick) < len(models) else None
+        self.training: Training | None = training if len(batched) < len(models) else None
 
     def _refitted(self, name: str, order: Integers, scheme: str) -> Scores:
         assert self.training is not None
@@ -68,7 +75,9 @@ class _FoldReruns:
         )
         for name in models:
             scores = (
-                self.quick[name](outcomes) if name in self.quick else self._refitted(name, orders[0], scheme)
+                self.rerunners[name](outcomes)
+                if name in self.rerunners
+                else self._refitted(name, orders[0], scheme)
             )
             adds = scheme == "covariates" and not MODELS[name].clinical
             both = self.task.combined(outcomes, self.strata, scores) if adds else None
@@ -89,8 +98,19 @@ class CrossValidations:
         self.folds = list(folds_of(cohort.splits, cohort.samples.index))
         self.patients = Patients.of(cohort, CovariateEncoder().fit(cohort.covariates))
         self.holds_folds = cohort.expression.size * len(self.folds) <= MOST_VALUES_HELD
-        self._prepare = partial(_FoldReruns, study, cohort, models, 1 if self.holds_folds else n_jobs)
         self.quick = {name for name in models if is_quick(study, name)}
+        # A slow model with a rerunner shares some of its work between orders, unless its inner folds are given.
+        self.sharing = {
+            name
+            for name in models
+            if not MODELS[name].quick
+            and issubclass(MODELS[name].load(), Reruns)
+            and all(fold.inner is None for fold in self.folds)
+        }
+        batched = [name for name in models if name in self.quick | self.sharing]
+        self._prepare = partial(
+            _FoldReruns, study, cohort, models, batched, 1 if self.holds_folds else n_jobs
+        )
         self._held: dict[int, _FoldReruns] = {}
 
     def _prepared(self, positions: range) -> dict[int, _FoldReruns]:
@@ -113,8 +133,12 @@ class CrossValidations:
         """The statistics under each order of the outcomes. Quick models fit a whole batch of orders together."""
         quick, orders = [name for name in models if name in self.quick], np.concatenate(batches)
         work = [(quick, batch) for batch in batches if quick]
+        few = max(1, len(orders) * len(self.folds) // (_JOBS_PER_CORE * effective_n_jobs(self.n_jobs)))
         work += [
-            ([name], orders[run]) for name in models if name not in quick for run in blocks(len(orders), 1)
+            ([name], orders[run])
+            for name in models
+            if name not in quick
+            for run in blocks(len(orders), few if name in self.sharing else 1)
         ]
         held_out: dict[tuple[str, int], list[HeldOut]] = {}  # by model and the fold's position
 

@@ -4,24 +4,47 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sigproof.arrays import Singles
-from sigproof.kernels.compiled import kernel
-from sigproof.kernels.lanes import WIDTH, fused, get_row, load, padded, set_row, spread, store
+from sigproof.kernels.compiled import inner_kernel, lean_kernel
+from sigproof.kernels.lanes import (
+    WIDTH,
+    aligned_zeros,
+    first_lane,
+    fused,
+    lane_min,
+    load,
+    padded,
+    spread,
+    store,
+    where,
+)
+from sigproof.kernels.parallel import blocks
+from sigproof.models.gesture.squares import (
+    get_columns,
+    get_square,
+    merged,
+    scatter_square,
+    set_square,
+    sorted_down,
+    starts_of,
+)
 
-_GENES_IN_CACHE = 64
+_GENES_IN_CACHE, _GENES_AT_ONCE = 64, 128
+_ALL = slice(None)
 
 
-def in_lanes(values: NDArray[np.floating]) -> Singles:
+def in_lanes(values: NDArray[np.floating], rows: NDArray[np.intp] | slice = _ALL) -> Singles:
     """Patients × features as features × patients, with room for the kernels to read past the last patient."""
-    laid_out = np.zeros((values.shape[1], padded(len(values)) + WIDTH), np.float32)
-    laid_out[:, : len(values)] = values.T
+    laid_out = aligned_zeros((values.shape[1], padded(len(values)) + WIDTH), np.float32)
+    for features in blocks(len(laid_out), _GENES_AT_ONCE):  # which keeps the copies small and in the cache
+        laid_out[features, : len(values)] = values[rows, features].T
     return laid_out
 
 
 def distance_table(centres: int, patients: int) -> Singles:
-    return np.empty((padded(centres), padded(patients)), np.float32)
+    return aligned_zeros((padded(centres), padded(patients)), np.float32)
 
 
-@kernel(_nrt=False)
+@lean_kernel
 def squared_distances(
     centres: Singles, first: int, values: Singles, genes: NDArray[np.int64], out: Singles
 ) -> None:
@@ -52,27 +75,50 @@ def squared_distances(
                     store(out, at + offset * width, total)
 
 
-@kernel(_nrt=False)
+def places_in_tile(others: NDArray[np.intp], patients: int) -> NDArray[np.uint32]:
+    """Each patient's flat index in a tile that holds the `others`. The rest all go to the row after them."""
+    rows = np.full(padded(patients), len(others), np.uint32)
+    rows[others] = np.arange(len(others))
+    return rows * np.uint32(WIDTH)
+
+
+@inner_kernel
 def nearest(
-    distances: Singles, centres: NDArray[np.uint32], others: NDArray[np.uint32], tile: Singles, top: Singles
+    distances: Singles,
+    centres: NDArray[np.uint32],
+    places: NDArray[np.uint32],
+    count: int,
+    tile: Singles,
+    top: Singles,
 ) -> None:
-    """Up to WIDTH centres, one per lane: `tile` gets their distances to `others`, and `top` the smallest, sorted."""
-    for lane in range(len(centres)):
-        row = distances[centres[lane]]
-        for other in range(len(others)):
-            tile[other, lane] = row[others[other]]
-    far = spread(np.float32(np.inf))
-    for other in range(len(others), len(others) + 3):
-        set_row(tile, other, far)
-    for rank in range(len(top)):
-        set_row(top, rank, far)
-    for other in range(0, len(others), 4):  # a branch-free insertion sort, four values per pass
-        a, b = get_row(tile, other), get_row(tile, other + 1)
-        c, d = get_row(tile, other + 2), get_row(tile, other + 3)
-        for rank in range(min(len(top), other + 4)):
-            kept = get_row(top, rank)
-            kept, a = min(kept, a), max(kept, a)
-            kept, b = min(kept, b), max(kept, b)
-            kept, c = min(kept, c), max(kept, c)
-            kept, d = min(kept, d), max(kept, d)
-            set_row(top, rank, kept)
+    """For WIDTH centres, one per lane: `tile` gets their distances to `count` others, and `top` the smallest, sorted.
+
+    `places` is from `places_in_tile`. `tile` needs a row more than `count`, and both it and `top` are padded.
+    """
+    starts = starts_of(centres, distances.shape[1])
+    for column in range(0, len(places), WIDTH):
+        scatter_square(tile, places, column, get_columns(distances, starts, column))
+    far, last = spread(np.float32(np.inf)), (len(top) - WIDTH) * WIDTH
+    for row in range(count, padded(count)):
+        store(tile, row * WIDTH, far)
+    for row in range(len(top)):
+        store(top, row * WIDTH, far)
+    for first in range(0, count, WIDTH):
+        others = sorted_down(get_square(tile, first * WIDTH))
+        for at in range(0, last, WIDTH * WIDTH):
+            kept, others = merged(get_square(top, at), others)
+            set_square(top, at, kept)
+        set_square(top, last, merged(get_square(top, last), others)[0])
+
+
+@inner_kernel
+def lowest(values: NDArray[np.float64], count: int) -> int:
+    """The first place of the smallest of `count` values, which is a multiple of WIDTH. None may be NaN."""
+    least = spread(np.inf)
+    for first in range(0, count, WIDTH):
+        least = min(least, load(values, first))
+    smallest, place = lane_min(least), 0
+    for first in range(count - WIDTH, -1, -WIDTH):
+        lane = first_lane(load(values, first) == smallest)
+        place = where(lane < WIDTH, first + lane, place)
+    return place

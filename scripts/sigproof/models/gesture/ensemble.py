@@ -5,83 +5,86 @@ import pandas as pd
 from numpy.typing import NDArray
 from skmisc.loess import loess
 
-from sigproof.kernels.compiled import kernel
+from sigproof.arrays import Singles
+from sigproof.kernels.compiled import lean_kernel
+from sigproof.kernels.lanes import padded, where
 from sigproof.kernels.parallel import thread_map
-from sigproof.models.gesture.candidates import NestedClasses, fit_roughly, lowest_hazard, room_for_candidates
+from sigproof.models.gesture.candidates import ClassRules, Grid, best_class, room_for_a_grid
+from sigproof.models.gesture.classes import FollowUp, Members, follow_up, gather_class, unpacked
 from sigproof.models.gesture.one_set import GridRules
 from sigproof.models.gesture.splits import A, B, C
-from sigproof.stats.arm_cox import ARM, PATIENT, RiskOrder, exact_hazard, risk_order
+from sigproof.stats.arm_cox import ARM, PATIENT, exact_hazard
 
 LEAST_GAIN = 1e-4
 _FEWEST_TO_SMOOTH = 7  # below this, a local quadratic passes through every point
 
 
-@kernel
-def _best_threshold(
-    order: RiskOrder,
-    votes: NDArray[np.int64],
-    most: int,
-    min_share: float,
-    alpha: float,
-    critical: float,
-    room: NestedClasses,
-) -> int:
-    """The vote count from which the class has the lowest HR, or 0 if none qualifies."""
-    tally = np.zeros(most + 1, np.int64)
-    fewest = np.full(2, most)
-    for position in range(len(order)):
-        count, arm = votes[order[position, PATIENT]], order[position, ARM]
-        room.entries[0, position] = most - count
-        tally[count] += 1
-        fewest[arm] = min(fewest[arm], count)
-    inside = candidates = np.int64(0)
-    for threshold in range(
-        most, max(fewest[0], fewest[1]), -1
-    ):  # lower ones leave an arm with no one outside
-        inside += tally[threshold]
-        if tally[threshold] and inside / len(order) > min_share:
-            room.limit[candidates], room.precedence[candidates] = most - threshold, threshold
-            candidates += 1
-    fit_roughly(order, room, np.int64(0), candidates)
-    best = lowest_hazard(order, room, candidates, alpha, critical)[0]
-    return room.precedence[best] if best >= 0 else 0
+@lean_kernel
+def _try_thresholds(
+    minus_votes: Singles,
+    tuning: FollowUp,
+    held_out: FollowUp,
+    rules: ClassRules,
+    grid: Grid,
+    seen: NDArray[np.bool_],
+    thresholds: NDArray[np.int64],
+    hazards: NDArray[np.float64],
+) -> None:
+    """For each row of votes: choose the threshold unless one is given, and fit its class among the held-out patients.
+
+    Votes with a minus sign serve as distances, and thresholds as radii.
+    """
+    for row in range(len(minus_votes)):
+        grid.centres[0] = row
+        if not thresholds[row]:
+            most, fewest_treated, fewest_control = 0, len(seen), len(seen)
+            for position in range(len(tuning)):
+                votes, arm = int(-minus_votes[row, tuning[position, PATIENT]]), tuning[position, ARM]
+                seen[votes], most = True, max(most, votes)
+                fewest_treated = min(fewest_treated, where(arm > 0, votes, len(seen)))
+                fewest_control = min(fewest_control, where(arm > 0, len(seen), votes))
+            ranks = np.int64(0)  # a literal would compile `best_class` a second time
+            for votes in range(most, -1, -1):
+                if seen[votes] and votes > max(
+                    fewest_treated, fewest_control
+                ):  # each arm keeps someone outside
+                    grid.radii[0, ranks] = -votes
+                    ranks += 1
+                seen[votes] = False
+            found, rank, _, _ = best_class(minus_votes, tuning, np.int64(1), ranks, rules, grid)
+            if found < 0:
+                continue
+            thresholds[row] = -grid.radii[0, rank]
+        grid.radii[0, 0] = -thresholds[row]
+        size = gather_class(
+            minus_votes, grid.centres[:1], grid.radii, np.int64(0), held_out, grid.members, grid.order
+        )
+        hazards[row] = exact_hazard(grid.order[:size], grid.zeros, 0.0, grid.shares)[0]
 
 
-@kernel
 def _held_out_hazards(
-    inside: NDArray[np.uint8], tuning: RiskOrder, held_out: RiskOrder, min_share: float, room: NestedClasses
+    votes: NDArray, tuning: FollowUp, held_out: FollowUp, rules: GridRules, thresholds: NDArray[np.int64]
 ) -> NDArray[np.float64]:
-    hazards = np.full(len(inside), np.nan)
-    votes, outside = np.zeros(inside.shape[1], np.int64), np.empty(len(held_out), np.float32)
-    for size in range(1, len(inside) + 1):
-        for patient in range(len(votes)):
-            votes[patient] += inside[size - 1, patient]
-        threshold = _best_threshold(tuning, votes, size, min_share, np.inf, 0.0, room) if size > 1 else 1
-        if threshold:
-            for position in range(len(held_out)):
-                outside[position] = votes[held_out[position, PATIENT]] < threshold
-            hazards[size - 1] = exact_hazard(held_out, outside, 0.0, room.shares)[0]
+    """`votes` is rows × padded patients. `thresholds` gets a choice wherever it is 0 and a class qualifies."""
+    class_rules = ClassRules(rules.min_share, np.inf, rules.alpha, rules.critical, True, True)
+    most, hazards = int(votes.max(initial=1)), np.full(len(votes), np.nan)
+    grid, seen = room_for_a_grid(1, most, votes.shape[1]), np.zeros(most + 1, bool)
+    _try_thresholds(
+        np.negative(votes, dtype=np.float32), tuning, held_out, class_rules, grid, seen, thresholds, hazards
+    )
     return hazards
 
 
 def hazards_by_size(
-    outcome: pd.DataFrame,
-    cuts: NDArray[np.int64],
-    classes: NDArray[np.uint8],
-    rules: GridRules,
-    n_jobs: int | None,
+    outcome: pd.DataFrame, cuts: NDArray[np.int64], classes: Members, rules: GridRules, n_jobs: int | None
 ) -> NDArray[np.float64]:
-    """Sizes × cuts fold-C HRs of the vote of the first sets. `classes` is sets × cuts × packed bits."""
+    """Sizes × cuts fold-C HRs of the vote of the first sets. `classes` is sets × cuts × `Members`."""
+    order, any_p = follow_up(outcome), rules._replace(alpha=np.inf, critical=-np.inf)
 
     def on_cut(cut: int) -> NDArray[np.float64]:
-        tuning, held_out = np.flatnonzero(np.isin(cuts[cut], (A, B))), np.flatnonzero(cuts[cut] == C)
-        return _held_out_hazards(
-            np.unpackbits(classes[:, cut], axis=-1, count=len(outcome)),
-            risk_order(outcome, tuning),
-            risk_order(outcome, held_out),
-            rules.min_share,
-            room_for_candidates(1, len(classes), len(outcome)),
-        )
+        folds, votes = cuts[cut, order[:, PATIENT]], unpacked(classes[:, cut]).cumsum(axis=0, dtype=np.int32)
+        thresholds = (np.arange(len(classes)) == 0).astype(np.int64)  # one set keeps its own class
+        return _held_out_hazards(votes, order[np.isin(folds, (A, B))], order[folds == C], any_p, thresholds)
 
     return np.column_stack(thread_map(on_cut, range(len(cuts)), n_jobs))
 
@@ -101,8 +104,8 @@ def size_curve(hazards: NDArray[np.float64]) -> pd.DataFrame:
 
 def vote_threshold(outcome: pd.DataFrame, votes: NDArray[np.int64], rules: GridRules) -> int:
     """The threshold with the lowest significant HR, or 0 if there is none."""
-    most = int(votes.max())
-    room = room_for_candidates(1, most, len(outcome))
-    return _best_threshold(
-        risk_order(outcome), votes, most, rules.min_share, rules.alpha, rules.critical, room
+    order, threshold = follow_up(outcome), np.zeros(1, np.int64)
+    _held_out_hazards(
+        np.pad(votes, (0, padded(len(votes)) - len(votes)))[None], order, order[:0], rules, threshold
     )
+    return int(threshold[0])

@@ -1,6 +1,7 @@
 """The `Gesture` estimator."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from copy import copy
 from statistics import NormalDist
 from typing import Any, NamedTuple
 
@@ -8,19 +9,29 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from sigproof.arrays import Floats
 from sigproof.data.gene_sets import FEWEST_FEATURES, random_gene_sets
 from sigproof.data.outcomes import benefit_outcome
 from sigproof.errors import InputError, whole_number
-from sigproof.kernels.parallel import thread_map
+from sigproof.kernels.parallel import blocks
 from sigproof.models.base import Estimator, finite_matrix, seed_from
 from sigproof.models.benefit import benefit_gradient
 from sigproof.models.gene_sets import GivenSets, named_sets, no_usable_set
+from sigproof.models.gesture.candidates import MOST_IN_AN_ARM
 from sigproof.models.gesture.distances import in_lanes
 from sigproof.models.gesture.ensemble import hazards_by_size, size_curve, vote_threshold
-from sigproof.models.gesture.one_set import CHOICE, LARGEST_SHARE, GridRules
-from sigproof.models.gesture.search import Search, SetClassifier
+from sigproof.models.gesture.one_set import LARGEST_SHARE, GridRules
+from sigproof.models.gesture.search import Search, SetClassifier, screen
 from sigproof.models.gesture.splits import Cuts, draw_cuts, given_cuts
+from sigproof.models.reruns import Outcomes, Rerunner, Scores
 from sigproof.stats.arm_cox import NO_CONTROL_EVENT, is_estimate
+
+_MOST_BYTES_AT_ONCE = 150_000_000  # for the runs that share their distances
+
+
+def _bytes_per_run(patients: int, sets: int, repeats: int) -> int:
+    """About what a screen holds: each set's HRs and classes, and two copies of the cuts' layout."""
+    return repeats * (sets * (16 + patients // 8) + 4 * patients * (80 + patients // 32))
 
 
 class Training(NamedTuple):
@@ -92,7 +103,7 @@ class Gesture(Estimator):
 
     def _sets_in(self, features: pd.Index, seed: int) -> dict[str, NDArray[np.int64]]:
         named = named_sets(self.gene_sets)
-        column = {feature: number for number, feature in enumerate(features)}
+        column = {feature: number for number, feature in enumerate(features.tolist())}
         sets = {
             name: np.array([column[feature] for feature in dict.fromkeys(members) if feature in column])
             for name, members in (random_gene_sets(features, seed) if named is None else named).items()
@@ -112,45 +123,94 @@ class Gesture(Estimator):
 
     def check_outcome(self, y: Any) -> None:
         """Refuse a cohort whose fold A would have no more controls than each patient has neighbours."""
-        controls = (~benefit_outcome(y, self.treatment)["arm"]).sum()
+        treated = benefit_outcome(y, self.treatment)["arm"]
+        controls = (~treated).sum()
+        if max(controls, treated.sum()) > MOST_IN_AN_ARM:
+            raise InputError(
+                f"GESTURE trains on at most {MOST_IN_AN_ARM:,} patients in an arm. Choose another model."
+            )
         if controls < (needed := 3 * (self.neighbours + 1)):
             raise InputError(
                 f"There are too few patients for GESTURE's inner folds: {controls} controls to train on, where "
                 f"{needed} are needed. Lower its `neighbours`, or choose another model."
             )
 
-    def training(self, X: Any, y: Any, splits: pd.DataFrame | None = None) -> Training:
-        """The data, cuts and gene sets that a fit works on."""
+    def _search(self, X: Any, y: Any) -> Search:
         self.check_settings()
         self.check_outcome(y)
         table, outcome = self._training_table(X, y), benefit_outcome(y, self.treatment)
         expression = pd.DataFrame(finite_matrix(table), table.index, table.columns, copy=False)
-        seed, alpha = seed_from(self.random_state), float(self.alpha)
+        alpha = float(self.alpha)
         critical = NormalDist().inv_cdf(alpha / 2) ** 2
         rules = GridRules(
             self.neighbours, self.prototypes, self.radii, float(self.min_share), alpha, critical
         )
-        cuts = draw_cuts(outcome, self.repeats, seed) if splits is None else given_cuts(splits, table.index)
-        return Training(Search(expression, outcome, rules), cuts, self._sets_in(table.columns, seed))
+        return Search(expression, outcome, rules)
 
-    def _screen(self, training: Training, chunk: int, chunks: int) -> dict[str, NDArray]:
-        search, cuts, sets = training
-        numbers = np.arange(chunk, len(sets), chunks)
-        search.use(np.concatenate([cuts.run1, cuts.run2]))
-        choices, classes = search.fit_all(list(sets.values())[chunk::chunks], self.n_jobs)
-        hazards = choices[..., CHOICE.index("hr_c")].copy()
-        return {"sets": numbers, "hazards": hazards, "classes": classes[:, len(cuts.run1) :].copy()}
+    def training(self, X: Any, y: Any, splits: pd.DataFrame | None = None) -> Training:
+        """The data, cuts and gene sets that a fit works on."""
+        search, seed = self._search(X, y), seed_from(self.random_state)
+        cuts = (
+            draw_cuts(benefit_outcome(y, self.treatment), self.repeats, seed)
+            if splits is None
+            else given_cuts(splits, search.expression.index)
+        )
+        return Training(search, cuts, self._sets_in(search.expression.columns, seed))
+
+    def _screen(self, trainings: Sequence[Training], chunk: int, chunks: int) -> list[dict[str, NDArray]]:
+        """For trainings that differ only in their outcomes and cuts."""
+        sets, run2 = list(trainings[0].sets.values()), len(trainings[0].cuts.run2)
+        searches = [search.use(np.concatenate([cuts.run1, cuts.run2])) for search, cuts, _ in trainings]
+        return [
+            {"sets": np.arange(chunk, len(sets), chunks), "hazards": hazards, "classes": classes}
+            for hazards, classes in zip(
+                *screen(searches, sets[chunk::chunks], run2, self.n_jobs), strict=True
+            )
+        ]
 
     def fit_chunk(self, X: Any, y: Any, chunk: int, chunks: int, splits: pd.DataFrame | None = None) -> dict:
         """One of `chunks` shares of the search, for `fit` to join. Needs an integer `random_state`."""
-        return self._screen(self.training(X, y, splits), chunk, chunks)
+        return self._screen([self.training(X, y, splits)], chunk, chunks)[0]
 
     def fit(
         self, X: Any, y: Any, splits: pd.DataFrame | None = None, chunks: Sequence[dict] = ()
     ) -> "Gesture":
         """`splits` (`stage`, `repeat`, `sample`, `fold`) replaces the drawn cuts. `chunks` are from `fit_chunk`."""
-        search, cuts, sets = training = self.training(X, y, splits)
-        parts = chunks or [self._screen(training, 0, 1)]
+        training = self.training(X, y, splits)
+        self._choose_ensemble(training, chunks or self._screen([training], 0, 1))
+        return self
+
+    def rerunner(self, X: pd.DataFrame, y: Any, X_new: pd.DataFrame, shared: dict[Any, Any]) -> Rerunner:
+        """See `Reruns`. Each run draws its own cuts, since they are balanced by outcome."""
+        design = y.filter(["arm", "stratum"])
+        search, seed = self._search(X, design.assign(time=1.0, event=True)), seed_from(self.random_state)
+        sets = self._sets_in(X.columns, seed)
+        at_once = max(1, _MOST_BYTES_AT_ONCE // _bytes_per_run(len(X), len(sets), self.repeats))
+
+        def training_for(time: Floats, event: NDArray) -> Training:
+            outcome = benefit_outcome(design.assign(time=time, event=event), self.treatment)
+            return Training(search.of(outcome), draw_cuts(outcome, self.repeats, seed), sets)
+
+        def votes_in(trainings: list[Training]) -> Iterator[tuple[NDArray, NDArray, int]]:
+            for training, part in zip(trainings, self._screen(trainings, 0, 1), strict=True):
+                model = copy(self)
+                own = model._choose_ensemble(training, [part])
+                yield own, model.decision_function(X_new), model.threshold_ - 1
+
+        def rerun(outcomes: Outcomes) -> Scores:
+            time, event = outcomes.columns["time"], outcomes.columns["event"]
+            runs = [
+                run
+                for some in blocks(len(time), at_once)
+                for run in votes_in(list(map(training_for, time[some], event[some])))
+            ]
+            return Scores(*(np.array(part, float) for part in zip(*runs, strict=True)))
+
+        return rerun
+
+    def _choose_ensemble(self, training: Training, parts: Sequence[dict]) -> NDArray[np.int64]:
+        """Finish the fit from the screened sets. Returns the training patients' votes."""
+        search, cuts, sets = training
         numbers, hazards, classes = (np.concatenate([part[key] for part in parts]) for key in parts[0])
         self.classifiers_: dict[str, SetClassifier] = {}
         self.used_features_: list = []
@@ -168,31 +228,18 @@ class Gesture(Estimator):
         self.size_curve_ = size_curve(by_size)
         if self.size_curve_.empty:
             self.no_signature_ = "no gene set could be scored on every inner split"
-            return self
+            return np.zeros(len(search.rows), np.int64)
 
         names, size = list(sets), self.size_curve_["size"][self.size_curve_["chosen"]].item()
-        search.use(cuts.final)
-
-        def final_classifier(name: str) -> SetClassifier | None:
-            fit = search.fit_one(sets[name])
-            k, rank = fit.choice["k"], fit.choice["radius_rank"]
-            return None if np.isnan(k) else search.classifier(sets[name], fit, int(k), int(rank))
-
-        kept = [names[number] for number in numbers[ranked(run2)[:size]]]
-        fitted = zip(kept, thread_map(final_classifier, kept, self.n_jobs), strict=True)
-        self.classifiers_ = {name: classifier for name, classifier in fitted if classifier}
-        self.used_features_ = list(
-            dict.fromkeys(f for part in self.classifiers_.values() for f in part.features)
-        )
-        threshold = vote_threshold(
-            search.outcome, self.decision_function(search.expression)[search.rows], search.rules
-        )
-        if threshold:
-            self.threshold_ = int(threshold)
-        else:
-            self.classifiers_, self.used_features_ = {}, []
+        kept = {names[number]: sets[names[number]] for number in numbers[ranked(run2)[:size]]}
+        classifiers, votes = search.use(cuts.final).voters(kept, self.n_jobs)
+        threshold = vote_threshold(search.outcome, votes, search.rules)
+        if not threshold:
             self.no_signature_ = "no vote threshold gave a significant class in training"
-        return self
+            return np.zeros_like(votes)
+        self.classifiers_, self.threshold_ = classifiers, threshold
+        self.used_features_ = list(dict.fromkeys(f for part in classifiers.values() for f in part.features))
+        return votes[np.argsort(search.rows)]
 
     def decision_function(self, X: Any) -> NDArray[np.int64]:
         """For each row of `X`, the number of gene sets that vote for benefit."""

@@ -1,5 +1,6 @@
 """GESTURE's cuts of the training patients, and what each cut contributes whatever the gene set."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -8,8 +9,10 @@ from numpy.typing import NDArray
 from scipy.special import comb
 
 from sigproof.errors import InputError, some
-from sigproof.kernels.lanes import WIDTH
-from sigproof.stats.arm_cox import risk_order
+from sigproof.kernels.lanes import WIDTH, padded
+from sigproof.models.gesture.classes import FollowUp, Members, follow_up, packed
+from sigproof.models.gesture.distances import places_in_tile
+from sigproof.stats.arm_cox import PATIENT
 from sigproof.stats.folds import balanced_folds
 
 A, B, C = range(3)
@@ -58,26 +61,23 @@ def given_cuts(splits: pd.DataFrame, samples: pd.Index) -> Cuts:
 
 
 # The columns of Layout.sizes.
-TREATED_IN_A, CONTROLS_IN_A, IN_B, IN_C = range(4)
-# The rows of Layout.ranks and Layout.null.
-RANK, EVENT_RANK = range(2)
-NULL_MEAN, NULL_SD = range(2)
+TREATED_IN_A, CONTROLS_IN_A, IN_B, IN_C, TREATED_IN_C = range(5)
+# The rows of Layout.times.
+CONTROL_TIME, TREATED_TIME, NULL_MEAN, NULL_SD = range(4)
 
 
 class Layout(NamedTuple):
     """Several cuts as padded arrays, one row per cut. Patients are numbered with the controls first."""
 
     controls: int
-    time: NDArray[np.float64]  # by patient
     sizes: NDArray[np.int64]
     treated: NDArray[np.uint32]  # fold A's, counted from the first treated patient
-    treated_ranks: NDArray[np.float32]  # the rank of the time; and the same for events, else infinity
-    null: NDArray[np.float64]  # of the mean time of a treated patient's comparable neighbours
-    control: NDArray[np.uint32]  # fold A's
-    control_ranks: NDArray[np.float32]
-    patients_b: NDArray[np.uint32]
-    order_b: NDArray[np.int32]
-    order_c: NDArray[np.int32]
+    comparable: Members  # by word of fold A's treated patients, then by its control
+    times: NDArray[np.float64]  # fold A's, and the null of the mean time of a patient's comparable neighbours
+    places_a: NDArray[np.uint32]  # of fold A's controls, for `nearest`
+    places_b: NDArray[np.uint32]
+    order_b: FollowUp
+    order_c: FollowUp
 
 
 def _null(comparable: NDArray[np.bool_], time: NDArray[np.float64], neighbours: int) -> NDArray[np.float64]:
@@ -95,39 +95,41 @@ def _null(comparable: NDArray[np.bool_], time: NDArray[np.float64], neighbours: 
 
 def lay_out(outcome: pd.DataFrame, cuts: NDArray[np.int64], neighbours: int) -> Layout:
     """`outcome` must list the controls first."""
-    time, arm = outcome["time"].to_numpy(), outcome["arm"].to_numpy()
-    rank = np.unique(time, return_inverse=True)[1]
-    ranks = np.array([rank, np.where(outcome["event"], rank, np.inf)])
-    count, room = len(cuts), len(time) + WIDTH
+    time, arm, order = outcome["time"].to_numpy(), outcome["arm"].to_numpy(), follow_up(outcome)
+    event_time = np.where(outcome["event"], time, np.inf)
+    count, room, controls = len(cuts), padded(len(time)), int((~arm).sum())
     layout = Layout(
-        controls=int((~arm).sum()),
-        time=time.copy(),
-        sizes=np.zeros((count, 4), np.int64),
+        controls=controls,
+        sizes=np.zeros((count, 5), np.int64),
         treated=np.zeros((count, room), np.uint32),
-        treated_ranks=np.zeros((count, 2, room), np.float32),
-        null=np.zeros((count, 2, room)),
-        control=np.zeros((count, room), np.uint32),
-        control_ranks=np.zeros((count, 2, room), np.float32),
-        patients_b=np.zeros((count, room), np.uint32),
-        order_b=np.zeros((count, room, 4), np.int32),
-        order_c=np.zeros((count, room, 4), np.int32),
+        comparable=np.zeros((count, padded(len(time) - controls) // WIDTH, controls), np.uint16),
+        times=np.zeros((count, 4, room)),
+        places_a=np.zeros((count, padded(controls)), np.uint32),
+        places_b=np.zeros((count, room), np.uint32),
+        order_b=np.zeros((count, room, 4), np.uint16),
+        order_c=np.zeros((count, room, 4), np.uint16),
     )
     for cut, folds in enumerate(cuts):
         groups = [
             np.flatnonzero(group)
-            for group in ((folds == A) & arm, (folds == A) & ~arm, folds == B, folds == C)
+            for group in ((folds == A) & arm, (folds == A) & ~arm, folds == B, folds == C, (folds == C) & arm)
         ]
-        treated, control, in_b, in_c = groups
-        comparable = (ranks[EVENT_RANK, control] < rank[treated, None]) | (
-            ranks[EVENT_RANK, treated, None] < rank[control]
-        )
+        treated, control, in_b, in_c, _ = groups
+        comparable = (event_time[control] < time[treated, None]) | (event_time[treated, None] < time[control])
         layout.sizes[cut] = [len(group) for group in groups]
-        layout.treated[cut, : len(treated)] = treated - layout.controls
-        layout.treated_ranks[cut, :, : len(treated)] = ranks[:, treated]
-        layout.null[cut, :, : len(treated)] = _null(comparable, time[control], neighbours)
-        layout.control[cut, : len(control)] = control
-        layout.control_ranks[cut, :, : len(control)] = ranks[:, control]
-        layout.order_b[cut, : len(in_b)] = risk_order(outcome, in_b)
-        layout.patients_b[cut] = layout.order_b[cut, :, 0]
-        layout.order_c[cut, : len(in_c)] = risk_order(outcome, in_c)
+        layout.treated[cut, : len(treated)] = treated - controls
+        layout.comparable[cut, : padded(len(treated)) // WIDTH, : len(control)] = packed(comparable.T).T
+        layout.times[cut, CONTROL_TIME, : len(control)] = time[control]
+        layout.times[cut, TREATED_TIME, : len(treated)] = time[treated]
+        layout.times[cut, NULL_MEAN:, : len(treated)] = _null(comparable, time[control], neighbours)
+        layout.places_a[cut] = places_in_tile(control, controls)
+        layout.places_b[cut] = places_in_tile(in_b, len(time))
+        layout.order_b[cut, : len(in_b)] = order[folds[order[:, PATIENT]] == B]
+        layout.order_c[cut, : len(in_c)] = order[folds[order[:, PATIENT]] == C]
     return layout
+
+
+def joined(layouts: Sequence[Layout]) -> Layout:
+    """The cuts of them all, for patients whose arms are the same in each."""
+    controls, *arrays = zip(*layouts, strict=True)
+    return Layout(controls[0], *map(np.concatenate, arrays))

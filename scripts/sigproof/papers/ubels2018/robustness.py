@@ -30,7 +30,7 @@ def _classes(results: StudyResults, fold: Fold, shifts: Sequence[Shift]) -> pd.D
     for name in of_gesture(results.out_of_fold.details["gene_sets"]).query("fold == @fold.name")["set"]:
         fit, own = search.fit_one(sets[name]), values[:, sets[name]]
         chosen = np.array([fit.choice["k"], fit.choice["radius_rank"]], int)
-        found = fit.scratch.sizes.any(axis=1).sum()  # the grid has a row for each prototype
+        found = fit.grid.sizes.any(axis=1).sum()  # the grid has a row for each prototype
         largest = [found, min(search.rules.radii, (cuts.final == B).sum())]
         for tally, shift in zip(votes, shifts, strict=True):
             tally += search.classifier(sets[name], fit, *np.clip(chosen + shift, 1, largest)).reaches(own)
