@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from sigproof.arrays import Floats, Integers
 from sigproof.kernels.compiled import inner_kernel, lean_kernel
 from sigproof.kernels.lane_math import absolute, exp, log, mantissa_and_exponent
-from sigproof.kernels.lanes import WIDTH, any_lane, fused, load, spread, store, where
+from sigproof.kernels.lanes import WIDTH, aligned_zeros, any_lane, fused, load, spread, store, where
 
 _MAX_PASSES = 60
 _MAX_PREDICTOR = 600.0
@@ -259,12 +259,6 @@ def _fit_by_lanes(
                     store(results, slot * models + first, entry / unit if row else entry * unit)
 
 
-def _aligned_zeros(slots: int) -> Floats:
-    """Starting on a cache line, since a vector that straddles two is slow to store."""
-    room = np.zeros((slots + 1) * WIDTH)
-    return room[-room.ctypes.data % 64 // room.itemsize :][: slots * WIDTH]
-
-
 def fit_models(
     values: Floats, order: Integers, groups: Integers, weights: Floats
 ) -> tuple[Floats, Floats, Floats]:
@@ -279,6 +273,7 @@ def fit_models(
         given, values = values, np.zeros((n, p, lanes))
         values[..., :models] = given
     logliks, coefs, results = np.empty(lanes), np.empty((p, lanes)), np.empty((len(weights), 1 + p, p, lanes))
-    x, scratch = _aligned_zeros(n * p), _aligned_zeros(6 * (p + 1) * (p + 2)).reshape(6, -1)
+    x = aligned_zeros((n * p * WIDTH,), np.float64)
+    scratch = aligned_zeros((6, (p + 1) * (p + 2) * WIDTH), np.float64)
     _fit_by_lanes(values, order, groups, weights, x, scratch, logliks, coefs, results)
     return logliks[:models], coefs.T[:models].copy(), results.transpose(3, 0, 1, 2)[:models].copy()
