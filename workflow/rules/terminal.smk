@@ -86,7 +86,7 @@ def say_where_results_are():
 def end_promptly():
     """Python would wait a second for the timer by which Snakemake limits how fast jobs start."""
     for thread in threading.enumerate():
-        if isinstance(thread, threading.Timer):
+        if isinstance(thread, threading.Timer) and str(getattr(thread.function, "__module__", "")).startswith("snakemake"):
             thread.cancel()
 
 

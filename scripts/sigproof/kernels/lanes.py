@@ -15,7 +15,7 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, lower_builtin, models, overload, register_model, type_callable
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 from numpy.typing import DTypeLike, NDArray
 
 from sigproof.kernels.compiled import kernel
@@ -302,27 +302,3 @@ def _reduction(instruction: Any) -> Any:
 
 lane_sum = _reduction(_Build.fadd)
 lane_min, lane_max = _reduction(_choosing("<")[0]), _reduction(_choosing(">")[0])
-
-
-def get_row(array: Any, index: int) -> Any:
-    """In a kernel: the lanes in a row of an n × WIDTH array, or an element of a flat one."""
-    raise NotImplementedError
-
-
-def set_row(array: Any, index: int, value: Any) -> None:
-    """In a kernel: the reverse of `get_row`."""
-    raise NotImplementedError
-
-
-@overload(get_row, jit_options={"forceinline": True, "_nrt": False})
-def _get_row(array, index):  # type: ignore[no-untyped-def]  # noqa: ANN001, ANN202
-    if array.ndim == 1:
-        return lambda array, index: array[index]
-    return lambda array, index: load(array, index * WIDTH)
-
-
-@overload(set_row, jit_options={"forceinline": True, "_nrt": False})
-def _set_row(array, index, value):  # type: ignore[no-untyped-def]  # noqa: ANN001, ANN202
-    if array.ndim == 1:
-        return lambda array, index, value: operator.setitem(array, index, value)
-    return lambda array, index, value: store(array, index * WIDTH, value)

@@ -1,7 +1,6 @@
 """Cox regression on the treatment arm alone (Efron ties, strata), for searches that fit billions of subgroups.
 
-With one binary covariate the likelihood needs only the treated share of each risk set. The same kernel fits one
-subgroup in double precision, or WIDTH nested subgroups side by side in single precision.
+With one binary covariate the likelihood needs only the treated share of each risk set.
 """
 
 import math
@@ -13,10 +12,11 @@ from numpy.typing import NDArray
 
 from sigproof.arrays import Floats, Singles
 from sigproof.kernels.compiled import lean_kernel
-from sigproof.kernels.lanes import any_lane, get_row, set_row, where
 
 # Stand-ins for a monotone likelihood, as in the authors' GESTURE program. They order subgroups and estimate nothing.
 NO_TREATED_EVENT, NO_CONTROL_EVENT = 1e-9, 1e9
+
+_LAST_STEP = 1e-7  # leaves an error of about half its square
 
 # The columns of a risk order.
 PATIENT, ARM, OPENS_STRATUM, CLOSES_EVENTS = range(4)
@@ -42,72 +42,48 @@ def risk_order(outcome: pd.DataFrame, patients: NDArray[np.intp] | None = None) 
 
 
 @lean_kernel
-def subgroup_hazard(
-    order: RiskOrder, entry: Any, limit: Any, shares: Any, tolerance: float
-) -> tuple[Any, Any]:
-    """The HR, treated against control, among those whose `entry` ≤ `limit`, and the information on its log.
+def exact_hazard(order: RiskOrder, entry: Singles, limit: float, shares: Floats) -> tuple[float, float]:
+    """The HR, treated against control, among those whose `entry` ≤ `limit`, and its Wald p.
 
-    `entry` follows `order`. `limit` is a float with flat scratch `shares`, or lanes with n × WIDTH scratch.
-    Newton's method stops after a step under `tolerance`, which leaves an error of about half its square.
+    `entry` follows `order`, and `shares` is scratch of that length.
     """
-    zero = limit * 0
-    one = zero + 1
-    treated = everyone = treated_events = up = down = zero
+    treated = everyone = treated_events = up = down = 0.0
     events = 0
     for position in range(len(order)):
         if order[position, OPENS_STRATUM]:
-            treated = everyone = zero
-        inside = where(entry[position] <= limit, one, zero)
-        everyone = everyone + inside
-        treated = treated + inside * order[position, ARM]
-        tied = order[position, CLOSES_EVENTS]
-        if tied == 0:
-            continue
-        leaving = zero
-        if tied > 1:
-            dying = zero
-            for other in range(position + 1 - tied, position + 1):
-                inside = where(entry[other] <= limit, one, zero)
-                dying = dying + inside
-                leaving = leaving + inside * order[other, ARM]
-            leaving = leaving / max(dying, one)
-        gone = zero
+            treated = everyone = 0.0
+        inside = entry[position] <= limit
+        everyone += inside
+        treated += inside * order[position, ARM]
+        tied, dying, leaving, gone = order[position, CLOSES_EVENTS], 0.0, 0.0, 0.0
         for other in range(position + 1 - tied, position + 1):
-            mask = entry[other] <= limit
-            inside = where(mask, one, zero)
-            share = where(mask, (treated - gone * leaving) / (everyone - gone), zero)
-            gone = gone + inside
-            treated_event = inside * order[other, ARM]
-            treated_events = treated_events + treated_event
-            up = up + treated_event * (one - share)
-            down = down + (inside - treated_event) * share
-            set_row(shares, events, share)
-            events += any_lane(mask)
+            if entry[other] <= limit:
+                dying += 1
+                leaving += order[other, ARM]
+        for other in range(position + 1 - tied, position + 1):
+            if entry[other] <= limit:
+                shares[events] = share = (treated - gone * (leaving / dying)) / (everyone - gone)
+                up += order[other, ARM] * (1 - share)
+                down += (1 - order[other, ARM]) * share
+                gone += 1
+                events += 1
+        treated_events += leaving
+    if not (up > 0 and down > 0):
+        return (
+            (NO_CONTROL_EVENT, 1.0) if up > 0 else (NO_TREATED_EVENT, 1.0) if down > 0 else (np.nan, np.nan)
+        )
 
-    finite = (up > 0) & (down > 0)
-    hazard = where(finite, up / down, one)  # Mantel and Haenszel's estimate is a close start
-    information = zero
+    hazard, information = up / down, 0.0  # Mantel and Haenszel's estimate is a close start
     for _ in range(100):
-        expected = information = zero
+        expected = information = 0.0
         for index in range(events):
-            share = get_row(shares, index)
-            chance = share * hazard / (share * (hazard - 1) + 1)
-            expected = expected + chance
-            information = information + chance * (one - chance)
-        step = where(finite, min(max((treated_events - expected) / information, zero - 1), one), zero)
+            chance = shares[index] * hazard / (shares[index] * (hazard - 1) + 1)
+            expected += chance
+            information += chance * (1 - chance)
+        step = min(max((treated_events - expected) / information, -1.0), 1.0)
         hazard = hazard * (step + 2) / (2 - step)  # exp(step) to second order, which keeps Newton's pace
-        if not any_lane(step * step > tolerance * tolerance):
+        if abs(step) <= _LAST_STEP:
             break
-    monotone = where(up > 0, zero + NO_CONTROL_EVENT, where(down > 0, zero + NO_TREATED_EVENT, zero + np.nan))
-    return where(finite, hazard, monotone), where(finite, information, zero)
-
-
-@lean_kernel
-def exact_hazard(
-    order: RiskOrder, entry: NDArray[np.float32], limit: float, shares: NDArray[np.float64]
-) -> tuple[float, float]:
-    """One subgroup's HR, to rounding error, and its Wald p."""
-    hazard, information = subgroup_hazard(order, entry, np.float64(limit), shares, 1e-7)
     return hazard, math.erfc(abs(math.log(hazard)) * math.sqrt(information / 2))
 
 
