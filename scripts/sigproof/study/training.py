@@ -157,6 +157,8 @@ class Training:
         }
         read = {name: levels for name, levels in covariates.items() if name in used}
         threshold = None if task.has_own_classes else task.endpoint.threshold(patients, reference)
+        if freezing and estimator.form == "formula":
+            self._shared.clear()  # its own preparation needs the room
         preparation = self.views.scoring(
             estimator.form or "levels", features_used(estimator) if freezing else None
         )
