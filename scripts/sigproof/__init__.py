@@ -18,7 +18,7 @@ The examples in the other docstrings use these 200 simulated patients.
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 
 if TYPE_CHECKING:
     from sigproof.data.expression import read_expression

@@ -20,7 +20,7 @@ from sigproof.models.interaction.effects import SingleEffects
 from sigproof.models.interaction.estimator import MIN_SHARE, class_threshold
 from sigproof.models.interaction.likelihoods import CoxLikelihood, likelihood_of
 from sigproof.models.interaction.sweeps import in_lanes, paired_products
-from sigproof.models.reruns import Outcomes, Reruns
+from sigproof.models.reruns import Outcomes, Rerunnable
 from sigproof.signature.format import stored_class
 from sigproof.stats.cox import cox_fit
 from sigproof.stats.curves import breslow_baseline
@@ -249,7 +249,7 @@ def test_each_rerun_is_the_fit_of_its_outcome_whatever_runs_beside_it(endpoint, 
     clinical = rng.normal(size=(10, 150, covariates))
     names = [f"c{number}" for number in range(covariates)]
     model = Interaction({"s": ["g0", "g1", "g2"]}, "new", names, random_state=3)
-    assert isinstance(model, Reruns)
+    assert isinstance(model, Rerunnable)
     rerun = model.rerunner(X[:150], arms, X[150:].iloc[:, ::-1], {})
     together = rerun(Outcomes(columns, clinical))
     for run in (0, 5, 9):

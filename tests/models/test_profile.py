@@ -23,7 +23,7 @@ from sigproof.errors import InputError
 from sigproof.models.panel import Panel
 from sigproof.models.panel.formula import PanelFormula
 from sigproof.models.profile import Profile, features, markers, posterior
-from sigproof.models.reruns import Reruns
+from sigproof.models.reruns import Rerunnable
 from sigproof.stats.cox import cox_fit
 from sigproof.stats.curves import kaplan_meier
 from sigproof.stats.score_calibration import HazardCalibration, OddsCalibration
@@ -200,7 +200,7 @@ def test_reruns_equal_fits_whatever_their_number(Model, endpoint):
     X, y, new, _ = simulated(endpoint, "sparse", n=90, new=20)
     y = y.assign(stratum=np.arange(90) % 2)
     tables = [y, *shuffles(y, 58), y.assign(**{y.columns[-2]: 0})]
-    assert isinstance(Model(), Reruns)
+    assert isinstance(Model(), Rerunnable)
     shared = {}
     Profile().rerunner(X, y, new, shared)(as_runs(tables))
     rerun = Model().rerunner(X, y, new.iloc[:, ::-1], shared)

@@ -32,7 +32,7 @@ Rerunner = Callable[[Outcomes], Scores]
 
 
 @runtime_checkable
-class Reruns(Protocol):
+class Rerunnable(Protocol):
     def rerunner(self, X: pd.DataFrame, y: Any, X_new: pd.DataFrame, shared: dict[Any, Any]) -> Rerunner:
         """Do the work that no outcome affects, and return what does the rest.
 

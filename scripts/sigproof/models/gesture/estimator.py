@@ -181,7 +181,7 @@ class Gesture(Estimator):
         return self
 
     def rerunner(self, X: pd.DataFrame, y: Any, X_new: pd.DataFrame, shared: dict[Any, Any]) -> Rerunner:
-        """See `Reruns`. Each run draws its own cuts, since they are balanced by outcome."""
+        """See `Rerunnable`. Each run draws its own cuts, since they are balanced by outcome."""
         design = y.filter(["arm", "stratum"])
         search, seed = self._search(X, design.assign(time=1.0, event=True)), seed_from(self.random_state)
         sets = self._sets_in(X.columns, seed)

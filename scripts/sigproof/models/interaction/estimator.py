@@ -141,7 +141,7 @@ class Interaction(Estimator):
         return self
 
     def rerunner(self, X: pd.DataFrame, y: Any, X_new: pd.DataFrame, shared: dict[Any, Any]) -> Rerunner:
-        """See `Reruns`. What it returns may be called from several threads."""
+        """See `Rerunnable`. What it returns may be called from several threads."""
         arms, (_, search) = allocation(y, self.treatment), self._search(X)
         new = search.candidates.scores_of(X_new if X_new.columns.equals(X.columns) else X_new[X.columns])
 
