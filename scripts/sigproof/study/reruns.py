@@ -15,7 +15,7 @@ from sigproof.kernels.parallel import blocks, thread_map
 from sigproof.models.covariates import CovariateEncoder, present_means
 from sigproof.models.plan import is_quick
 from sigproof.models.registry import MODELS
-from sigproof.models.reruns import Outcomes, Rerunner, Rerunnable, Scores
+from sigproof.models.reruns import Outcomes, Rerunnable, Rerunner, Scores
 from sigproof.stats.percentiles import percentiles
 from sigproof.study.cross_validation import MOST_VALUES_HELD, training_without
 from sigproof.study.shuffle import with_outcomes_of
