@@ -54,6 +54,13 @@ FORMS = {
     "samples in rows": EXPECTED.to_csv(),
     "GCT 1.2 with numbers as descriptions": "#1.2\n3\t3\nName\tDescription\t007\tP2\tP3\n"
     "TP53\t7157\t5.25\t1204.5\t0\nNA\t1\t1.5\t\t-2.75\nMARCH1\t55016\t8\t9.25\t10.5\n",
+    "GCT 1.2 without descriptions": "#1.2\n3\t3\n" + CLEAN,
+    "a note of two lines with a tab": 'gene\tnote\t007\tP2\tP3\nTP53\t"see:\n1.\tthis"\t5.25\t1204.5\t0\n'
+    "NA\tx\t1.5\t\t-2.75\nMARCH1\tx\t8\t9.25\t10.5\n",
+    "a note of two lines with commas": 'gene,note,007,P2,P3\nTP53,"a, b, c,\nd, e",5.25,1204.5,0\n'
+    "NA,x,1.5,,-2.75\nMARCH1,x,8,9.25,10.5\n",
+    "GCT 1.3 with numbered rows": "#1.3\n3\t3\t2\t0\nid\tName\tDescription\t007\tP2\tP3\n"
+    "0\tTP53\ta\t5.25\t1204.5\t0\n1\tNA\tb\t1.5\t\t-2.75\n2\tMARCH1\tc\t8\t9.25\t10.5\n",
     "GCT 1.3": "#1.3\n3\t3\t2\t51\nid\tgc\ttitle\t007\tP2\tP3\nshrinkage\tna\tna\t0.5\t0.25\t1\n"
     + "site\tna\tna\ta\tb\tc\n" * 50
     + "TP53\t0.4\ta\t5.25\t1204.5\t0\nNA\t0.5\tb\t1.5\tNaN\t-2.75\nMARCH1\t0.6\tc\t8\t9.25\t10.5\n",
@@ -106,6 +113,8 @@ def test_parquet_as_other_programs_lay_it_out(saved):
     for table in (
         genes[[*EXPECTED.index, "feature"]],
         genes.assign(symbol="x").set_index(["feature", "symbol"]),
+        genes.rename_axis("row"),
+        genes.rename_axis("id"),
         genes.assign(P3=genes["P3"].map(Decimal)),
     ):
         assert_frame_equal(read_expression(saved(table.to_parquet())), EXPECTED)
@@ -123,6 +132,7 @@ def test_counts_in_parquet_are_not_taken_for_names(saved):
     ("text", "problem"),
     [
         ('gene\tnote\tA\nG1\t"5 prime\t1\nG2\tx\t2\nG3\t3"\t3\n', "line 2: a cell never ends"),
+        ('gene,note,A\nG1,"big,1\nG2,x,2\nG3,"small,3\nG4,x,4\n', "line 2: a cell never ends"),
         ('gene,A,note\nG1,1,x\nG2,2,"see below\nG3,3,y\n', "line 3: a cell never ends"),
         ("gene\tA\tB\nG1\t1.5\t-Inf\nG2\t2\t-Inf\nG3\t1\t2\n", "line 2, column 'B': '-Inf' is not a finite"),
         ("A1BG\t4\t7\nA2M\t0\t9\n__no_feature\t80\t90\n", "starts with values"),

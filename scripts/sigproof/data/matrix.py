@@ -87,7 +87,9 @@ def column_roles(table: Table) -> tuple[int, list[int], list[int]]:
     numbers = matching(NUMBER, list(chain.from_iterable(rows))).reshape(len(rows), -1).sum(axis=0)
     used = [p for p, name in enumerate(table.header) if name or any(cells[p] for cells in rows)]
     if table.annotation:
-        return 0, [p for p in used if p > table.annotation], list(range(1, table.annotation + 1))
+        # GTEx's files of one tissue number their rows from 0, and name them in the next column.
+        label = int(all(cells[0] == str(number) for number, cells in enumerate(rows)))
+        return label, [p for p in used if p > table.annotation], list(range(label + 1, table.annotation + 1))
     texts = [
         p
         for p in np.flatnonzero(2 * numbers < len(rows)).tolist()
@@ -127,6 +129,10 @@ def read_parquet_matrix(path: Path) -> Matrix:
 
 def frame_matrix(path: Path, table: pd.DataFrame) -> Matrix:
     """The labels are the stored index, or else the first column of text or whole numbers."""
+    holds_ids = any(header.search(str(table.index.name)) for header in (FEATURE_HEADER, SAMPLE_HEADER))
+    names_follow = table.shape[1] and table.dtypes.iloc[0].kind == "O"
+    if isinstance(table.index, pd.RangeIndex) and names_follow and not holds_ids:
+        table.index.name = None  # it only numbers the rows
     table = index_first(table)
     names, kinds = [str(name).strip() for name in table.columns], [dtype.kind for dtype in table.dtypes]
     label = 1 if names[0] == "" and kinds[:2] == ["i", "O"] else 0

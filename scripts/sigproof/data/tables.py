@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from itertools import chain, islice
+from itertools import chain, islice, tee
 from math import inf
 from pathlib import Path
 from typing import Any, TextIO, TypeVar
@@ -43,7 +43,7 @@ _ENCODINGS = {
 }  # by preference
 _TELLING_BYTES = 2**21
 _PAST_THE_END = "\uffff"  # no character
-_GCT = re.compile(r"#1\.[23] \d+ \d+(?: (\d+) (\d+))?")
+_GCT = re.compile(r"#1\.[23] \d+ ([1-9]\d*)(?: (\d+) (\d+))?")
 _CBIOPORTAL_TYPES = ("#STRING", "#NUMBER", "#BOOLEAN")
 
 
@@ -155,17 +155,28 @@ def cleaned(cell: str) -> str:
     return unguarded(cell.replace("\0", "").strip())
 
 
+def _swallows_rows(row: list[str], lines: list[str], separator: str) -> bool:
+    """Whether a cell of several lines comes from a stray quotation mark, and is no note."""
+    if not any("\n" in cell and 2 * cell.count(separator) >= max(len(row) - 1, 1) for cell in row):
+        return False
+    try:  # a note may well hold that many commas, but then nothing follows its closing mark
+        list(csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True))
+    except csv.Error:
+        return True
+    return separator == "\t"
+
+
 def split_rows(path: Path, lines: Iterable[str], separator: str, first_line: int = 1) -> Iterator[Row]:
     """The rows that hold anything."""
-    reader, line = _split_lines(chain(lines, [_PAST_THE_END]), separator), first_line
+    lines, again = tee(chain(lines, [_PAST_THE_END]))
+    reader, line = _split_lines(lines, separator), first_line
     try:
         for row in reader:
             if (text := "".join(row)) == _PAST_THE_END:
                 return
             # A stray quotation mark would swallow the rows up to the next one, or to the end of the file.
-            if text.endswith(_PAST_THE_END) or (
-                separator == "\t" and "\n" in text and any("\t" in cell and "\n" in cell for cell in row)
-            ):
+            own = list(islice(again, reader.line_num + first_line - line))
+            if text.endswith(_PAST_THE_END) or (len(own) > 1 and _swallows_rows(row, own, separator)):
                 raise csv.Error
             cells = list(map(cleaned if "'" in text or "\0" in text else str.strip, row))
             if any(cells):
@@ -279,9 +290,10 @@ def _gct(table: Table, first: list[Row]) -> Table | None:
     if not counts or len(first) < 3:
         return None
     line, header = first[2]
-    table = replace(
-        table, header_line=line + int(counts[2] or 0), header=header, annotation=int(counts[1] or 1)
-    )
+    # Some writers of 1.2 leave out the Description, and then the samples fill the header after its first cell.
+    described = sum(map(bool, header[1:])) != int(counts[1]) or header[1].casefold() == "description"
+    annotation = int(counts[2] or described)
+    table = replace(table, header_line=line + int(counts[3] or 0), header=header, annotation=annotation)
     return replace(table, preview=_preview(table.rows(), lambda row: len(row[1])))
 
 
