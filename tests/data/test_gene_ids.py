@@ -8,8 +8,9 @@ from hypothesis import strategies as st
 
 from sigproof import InputError
 from sigproof.data.feature_map import genes_of, read_feature_map
-from sigproof.data.gene_ids import as_features, matched, merged
+from sigproof.data.gene_ids import FeatureMap, as_features, matched, merged
 from sigproof.data.gene_sets import in_features
+from sigproof.signature.matching import mapped
 
 SAME_GENE = [
     ("TP53", "tp53 "),
@@ -122,3 +123,12 @@ def test_the_empty_copy_on_y_does_not_halve_a_gene():
     assert as_features(values, gene, summed=False).to_numpy().tolist() == [[9]]
     assert as_features(values, gene, summed=True).to_numpy().tolist() == [[10]]
     assert as_features(values.iloc[:, 1:], gene, summed=False).to_numpy().tolist() == [[1]]
+
+
+def test_a_new_map_leaves_out_the_copy_on_y_and_a_saved_one_averages_as_in_training(tmp_path):
+    ids = ["ENSG00000002586.20", "ENSG00000002586.20_PAR_Y"]
+    values, saved = pd.DataFrame([[9.5, 0.5]], columns=ids), FeatureMap(pd.Series("CD99", ids), summed=False)
+    assert saved.applied(values)["CD99"].item() == 5
+    assert saved.applied(values.rename(columns=lambda id: id.replace(".20", ".21")))["CD99"].item() == 5
+    (path := tmp_path / "map.tsv").write_text("id\tsymbol\nENSG00000002586\tCD99\n")
+    assert mapped(values, path)["CD99"].item() == 9.5

@@ -62,6 +62,16 @@ def test_a_panel_on_probes_shows_symbols_and_scores_patients_by_them(tmp_path, p
     pd.testing.assert_frame_equal(frozen.predict(A[0]), frozen.predict(A[0].rename(columns=PROBES)))
 
 
+def test_a_study_trains_and_scores_without_the_empty_copy_on_y(tmp_path):
+    ids = {gene: f"{ENSEMBL[gene].partition('.')[0]}.3" for gene in GENES}
+    values = A[0].rename(columns=ids).assign(**{f"{ids[GENES[0]]}_PAR_Y": 0.0})
+    path = tmp_path / "map.tsv"
+    pd.DataFrame({"id": ids.values(), "symbol": list(ids)}).to_csv(path, sep="\t", index=False)
+    _, own = ready(tmp_path, "survival", (values, *A[1:]), feature_map=str(path))
+    for genes in (own.expression, own.feature_maps[0].applied(values)):
+        assert genes[GENES].to_numpy() == pytest.approx(A[0].to_numpy())
+
+
 def test_without_the_tables_the_cure_is_named(tmp_path):
     with pytest.raises(InputError, match=r"b/expression.tsv has features such as '1000'.*give `feature_map`"):
         ready(tmp_path, "survival", A, external=written(tmp_path, b=renamed(B, ENTREZ)))

@@ -74,13 +74,20 @@ def matched(
     return {name: found[name] for name in names if name in found}
 
 
+def without_empty_copies(genes: pd.Series, summed: bool) -> pd.Series:
+    """GENCODE's second copy of a gene, on Y, gets no reads, and would halve a mean. `genes` are by feature.
+
+    It is left out when a map is made, so that a saved map keeps giving the values that were trained on.
+    """
+    if summed:
+        return genes
+    alike = genes.index.astype(str).str.endswith("_PAR_Y") == genes.astype(str).str.endswith("_PAR_Y")
+    return genes[alike | ~genes.isin(genes[alike])]
+
+
 def merged(expression: pd.DataFrame, genes: pd.Series, summed: bool) -> pd.DataFrame:
     """A column for each of `genes`, which are by feature. A patient who lacks one of its features lacks the gene."""
     codes, names = pd.factorize(genes)
-    if not summed:  # GENCODE's second copy of a gene, on Y, gets no reads, and would halve the mean
-        on_y = genes.index.astype(str).str.endswith("_PAR_Y")
-        kept = ~on_y | ~np.isin(codes, codes[~on_y])
-        genes, codes = genes[kept], codes[kept]
     counts, order = np.bincount(codes), codes.argsort(kind="stable")
     values = expression.reindex(columns=genes.index[order]).to_numpy(np.float64)
     if len(names) < len(genes):
@@ -104,7 +111,11 @@ def as_features(
     if not found:
         return renamed
     pairs = pd.Series(found).explode()
-    return _with_genes(renamed, pd.Series(pairs.index, pairs.to_numpy()), summed)
+    genes = pd.Series(pairs.index, pairs.to_numpy())
+    kept = without_empty_copies(genes, summed)
+    if len(empty := genes.index.difference(kept.index)):
+        renamed = renamed.drop(columns=empty)
+    return _with_genes(renamed, kept, summed)
 
 
 @dataclass(eq=False)

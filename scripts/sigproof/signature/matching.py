@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from sigproof.data.feature_map import genes_of, read_feature_map
-from sigproof.data.gene_ids import FeatureMap, as_features, matched
+from sigproof.data.gene_ids import FeatureMap, as_features, matched, without_empty_copies
 from sigproof.prepare.block import are_numbers, numbers_of
 from sigproof.prepare.kinds import UNLOGGED, are_probes, kind_of
 
@@ -47,4 +47,7 @@ def under_names(
 def mapped(expression: pd.DataFrame, feature_map: Path, kind: str | None = None) -> pd.DataFrame:
     """With the features that a user's table knows turned into genes."""
     genes = genes_of(expression.columns, read_feature_map(feature_map, expression.columns))
-    return FeatureMap(genes, adds_up(expression, kind)).applied(expression) if len(genes) else expression
+    if not len(genes):
+        return expression
+    summed = adds_up(expression, kind)
+    return FeatureMap(without_empty_copies(genes, summed), summed).applied(expression)

@@ -9,7 +9,7 @@ import pandas as pd
 from sigproof.data.cells import counted
 from sigproof.data.cohort import Cohort
 from sigproof.data.feature_map import genes_of, one_line_each, read_feature_map
-from sigproof.data.gene_ids import FeatureMap, are_codes, as_features, matched, merged
+from sigproof.data.gene_ids import FeatureMap, are_codes, as_features, matched, merged, without_empty_copies
 from sigproof.data.gene_lists import read_gene_list
 from sigproof.data.source import Source
 from sigproof.data.study import NCBI, Study
@@ -33,17 +33,18 @@ def _to_genes(cohort: Cohort, genes: pd.Series, origin: str) -> None:
     features, count = measured(cohort), cohort.expression.shape[1]
     found = genes.reindex(features)
     genes = found.fillna(features.to_series().mask(are_codes(features))).dropna()
-    own = FeatureMap(genes, adds_up(cohort.expression))
-    cohort.change_expression(partial(merged, genes=genes, summed=own.summed))
+    summed = adds_up(cohort.expression)
+    own = FeatureMap(kept := without_empty_copies(genes, summed), summed)
+    cohort.change_expression(partial(merged, genes=kept, summed=summed))
     for earlier in cohort.feature_maps:  # as from transcripts to Ensembl's genes
-        own = FeatureMap(earlier.genes.map(genes).dropna(), earlier.summed)
+        own = FeatureMap(earlier.genes.map(kept).dropna(), earlier.summed)
     cohort.feature_maps = [own]
     cohort.notes += [
         f"Features matched to genes by {origin}: {found.count():,} ({found.count() / count:.0%}).",
         *counted("Features without a gene left out", features.difference(genes.index, sort=False)),
         *counted(
             f"Genes with several features, which were {'summed' if own.summed else 'averaged'}",
-            genes[genes.duplicated()].unique(),
+            kept[kept.duplicated()].unique(),
         ),
     ]
 
