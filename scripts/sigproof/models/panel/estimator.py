@@ -143,7 +143,7 @@ class Panel(OneArmModel):
                 BenefitImitator(X, strata),
             )
             return lambda outcomes: pupil.rerun(teacher(outcomes).training, self.genes, new)
-        posterior = shared_posterior(X, strata, shared)
+        posterior = shared_posterior(X, strata, shared).without_gene_axes()
         imitator = Imitator(posterior.genes, X)
 
         def rerun(outcomes: Outcomes) -> Scores:

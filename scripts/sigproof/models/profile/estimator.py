@@ -92,9 +92,10 @@ class Profile(OneArmModel):
     def rerunner(self, X: pd.DataFrame, y: Any, X_new: pd.DataFrame, shared: dict[Any, Any]) -> Rerunner:
         strata = strata_of(y)[0]
         posterior = shared_posterior(X, strata, shared)
-        genes, scorer = posterior.genes, _Scorer(posterior.genes)
+        scorer, posterior = _Scorer(posterior.genes), posterior.without_gene_axes()
         X_new = X_new if X_new.columns.equals(X.columns) else X_new[X.columns]
         on_axes, new = scorer.on_axes(X_new), X_new.to_numpy()
+        genes = scorer.genes = posterior.genes
 
         def held_out(effects: Effects) -> Floats:
             markers = effects.markers

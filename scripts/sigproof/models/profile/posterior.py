@@ -4,6 +4,7 @@ With the smoother S of the dense part, P = I - S turns outcomes into residuals. 
 one outer product, which is what makes honest scores cheap. docs/methods/profile.md has the model.
 """
 
+from copy import copy
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -63,6 +64,13 @@ class Posterior:
         self._freedom = max(n - len(genes.stratum_sizes), 1)
         self._varying = int(genes.varies.sum())
         self._latest: tuple[Floats, list[DenseFit]] = np.empty(0), []
+
+    def without_gene_axes(self) -> "Posterior":
+        """A rerunner is kept for every fold, and has no use for this large array."""
+        light = copy(self)
+        light.genes = copy(self.genes)
+        del light.genes.gene_axes
+        return light
 
     def _smoothed(self, rows: NDArray[Any], shrinkage: Singles) -> Singles:
         axes = self.genes.patient_axes
