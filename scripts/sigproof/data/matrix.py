@@ -87,7 +87,7 @@ def column_roles(table: Table) -> tuple[int, list[int], list[int]]:
     numbers = matching(NUMBER, list(chain.from_iterable(rows))).reshape(len(rows), -1).sum(axis=0)
     used = [p for p, name in enumerate(table.header) if name or any(cells[p] for cells in rows)]
     if table.annotation:
-        # GTEx's files of one tissue number their rows from 0, and name them in the next column.
+        # Some files number their rows from 0, and name them in the next column.
         label = int(all(cells[0] == str(number) for number, cells in enumerate(rows)))
         return label, [p for p in used if p > table.annotation], list(range(label + 1, table.annotation + 1))
     texts = [
