@@ -70,4 +70,5 @@ def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
 
 # These cannot allocate, so they count no references, and are quicker to call and to compile.
 lean_kernel = kernel(_nrt=False)
+inlined_kernel = lean_kernel(forceinline=True)
 inner_kernel = kernel(_nrt=False, no_cpython_wrapper=True)  # only for other kernels: Python cannot call it

@@ -162,12 +162,10 @@ def where(_: Any, mask: Any, chosen: Any, otherwise: Any) -> Any:
 @intrinsic
 def any_lane(_: Any, mask: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        if mask != Mask:
-            return arguments[0]
         bits = builder.bitcast(arguments[0], ir.IntType(WIDTH))
         return builder.icmp_unsigned("!=", bits, bits.type(0))
 
-    return types.boolean(mask), emit
+    return types.boolean(Mask), emit
 
 
 @intrinsic
@@ -203,10 +201,11 @@ def as_mask(_: Any, bits: Any) -> Any:
 
 @intrinsic
 def as_floats(_: Any, lanes: Any, kind: Any) -> Any:
-    """From integers or narrower floats. `kind` is `np.float32` or `np.float64`."""
+    """From integers, or floats of the other width. `kind` is `np.float32` or `np.float64`."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        convert = builder.fpext if isinstance(lanes.element, types.Float) else builder.sitofp
+        resize = builder.fpext if kind.dtype == types.float64 else builder.fptrunc
+        convert = resize if isinstance(lanes.element, types.Float) else builder.sitofp
         return convert(arguments[0], context.get_value_type(signature.return_type))
 
     return Lanes(kind.dtype)(lanes, kind), emit

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from sigproof.arrays import Floats, Singles
+from sigproof.arrays import Floats
 from sigproof.kernels.compiled import lean_kernel
 
 # Stand-ins for a monotone likelihood, as in the authors' GESTURE program. They order subgroups and estimate nothing.
@@ -42,26 +42,25 @@ def risk_order(outcome: pd.DataFrame, patients: NDArray[np.intp] | None = None) 
 
 
 @lean_kernel
-def exact_hazard(order: RiskOrder, entry: Singles, limit: float, shares: Floats) -> tuple[float, float]:
-    """The HR, treated against control, among those whose `entry` ≤ `limit`, and its Wald p.
+def exact_hazard(order: RiskOrder, inside: NDArray[np.bool_], shares: Floats) -> tuple[float, float]:
+    """The HR, treated against control, among those `inside`, and its Wald p.
 
-    `entry` follows `order`, and `shares` is scratch of that length.
+    `inside` follows `order`, and `shares` is scratch of that length.
     """
     treated = everyone = treated_events = up = down = 0.0
     events = 0
     for position in range(len(order)):
         if order[position, OPENS_STRATUM]:
             treated = everyone = 0.0
-        inside = entry[position] <= limit
-        everyone += inside
-        treated += inside * order[position, ARM]
+        everyone += inside[position]
+        treated += inside[position] * order[position, ARM]
         tied, dying, leaving, gone = order[position, CLOSES_EVENTS], 0.0, 0.0, 0.0
         for other in range(position + 1 - tied, position + 1):
-            if entry[other] <= limit:
+            if inside[other]:
                 dying += 1
                 leaving += order[other, ARM]
         for other in range(position + 1 - tied, position + 1):
-            if entry[other] <= limit:
+            if inside[other]:
                 shares[events] = share = (treated - gone * (leaving / dying)) / (everyone - gone)
                 up += order[other, ARM] * (1 - share)
                 down += (1 - order[other, ARM]) * share
@@ -89,21 +88,19 @@ def exact_hazard(order: RiskOrder, entry: Singles, limit: float, shares: Floats)
 
 @lean_kernel
 def _fill_hazards(
-    order: RiskOrder, groups: NDArray[np.int64], outside: Singles, shares: Floats, results: Floats
+    order: RiskOrder, groups: NDArray[np.int64], inside: NDArray[np.bool_], shares: Floats, results: Floats
 ) -> None:
     for labelling in range(len(groups)):
         for group in range(results.shape[1]):
             for position in range(len(order)):
-                outside[position] = groups[labelling, order[position, PATIENT]] != group
-            results[labelling, group, 0], results[labelling, group, 1] = exact_hazard(
-                order, outside, 0.0, shares
-            )
+                inside[position] = groups[labelling, order[position, PATIENT]] == group
+            results[labelling, group, 0], results[labelling, group, 1] = exact_hazard(order, inside, shares)
 
 
 def group_hazards(order: RiskOrder, groups: NDArray[np.int64], count: int) -> Floats:
     """Labellings × count × (HR, p), for labellings × patients `groups` that are numbered from 0."""
     results = np.empty((len(groups), count, 2))
-    _fill_hazards(order, groups, np.empty(len(order), np.float32), np.empty(len(order)), results)
+    _fill_hazards(order, groups, np.empty(len(order), bool), np.empty(len(order)), results)
     return results
 
 

@@ -11,10 +11,10 @@ import numpy as np
 from numba.core.codegen import get_host_cpu_features
 from numpy.typing import NDArray
 
-from sigproof.kernels.compiled import kernel
+from sigproof.kernels.compiled import inlined_kernel, kernel, lean_kernel
 from sigproof.kernels.lane_math import exp, log
-from sigproof.kernels.lanes import WIDTH, fused, lane_sum, load, padded, spread, store, where
-from sigproof.models.flowps.perceptron_lanes import aligned_zeros, pair_sums, root, to_double, to_single
+from sigproof.kernels.lanes import WIDTH, as_floats, fused, lane_sum, load, padded, spread, store, where
+from sigproof.models.flowps.perceptron_lanes import aligned_zeros, pair_sums, root
 
 UNITS = 30
 ALPHA = 0.001
@@ -27,8 +27,6 @@ _CLIP = np.float32(16)  # the log-odds of the worst miss; scikit-learn also clip
 _TOGETHER = 4  # samples or features: eight sums in flight keep the multipliers busy
 _WIDE_REGISTERS = "+avx512f" in get_host_cpu_features()  # narrower ones cannot hold that many
 
-_inlined = kernel(_nrt=False, forceinline=True)
-
 
 @kernel
 def _initial_weights(features: int) -> NDArray:
@@ -40,23 +38,23 @@ def _initial_weights(features: int) -> NDArray:
     return weights
 
 
-@_inlined
+@inlined_kernel
 def _row(rows: NDArray, row: int) -> Any:
     return load(rows, row * ROW), load(rows, row * ROW + WIDTH)
 
 
-@_inlined
+@inlined_kernel
 def _set_row(rows: NDArray, row: int, units: Any) -> None:
     store(rows, row * ROW, units[0])
     store(rows, row * ROW + WIDTH, units[1])
 
 
-@_inlined
+@inlined_kernel
 def _plus(sums: Any, factor: float, units: Any) -> Any:
     return fused(factor, units[0], sums[0]), fused(factor, units[1], sums[1])
 
 
-@_inlined
+@inlined_kernel
 def _sum_four(x: NDArray, start: int, apart: int, step: int, rows: NDArray, count: int, initial: Any) -> Any:
     a = b = c = d = initial
     for row in range(count):
@@ -68,7 +66,7 @@ def _sum_four(x: NDArray, start: int, apart: int, step: int, rows: NDArray, coun
     return a, b, c, d
 
 
-@_inlined
+@inlined_kernel
 def _products(x: NDArray, start: int, apart: int, step: int, rows: NDArray, count: int, initial: Any) -> Any:
     """Four weighted sums of `count` rows. Each takes every `step`th number of x, and they start `apart`."""
     a, b, c, d = _sum_four(x, start, apart, step, rows, count, initial)
@@ -79,7 +77,7 @@ def _products(x: NDArray, start: int, apart: int, step: int, rows: NDArray, coun
     return (a[0], e[1]), (b[0], f[1]), (c[0], g[1]), (d[0], h[1])
 
 
-@_inlined
+@inlined_kernel
 def _activate(sums: Any, outgoing: Any, hidden: NDArray, sample: int) -> Any:
     """Keep a sample's activations, and give the terms of its log-odds."""
     active = max(sums[0], _ZERO), max(sums[1], _ZERO)
@@ -87,7 +85,7 @@ def _activate(sums: Any, outgoing: Any, hidden: NDArray, sample: int) -> Any:
     return fused(active[0], outgoing[0], active[1] * outgoing[1])
 
 
-@_inlined
+@inlined_kernel
 def _forward(
     x: NDArray, features: int, count: int, weights: NDArray, hidden: NDArray, terms: NDArray
 ) -> None:
@@ -102,7 +100,7 @@ def _forward(
         store(terms, 4 * sample, pair_sums(first, last))
 
 
-@_inlined
+@inlined_kernel
 def _log_loss(
     signs: NDArray, count: int, terms: NDArray, bias: float, errors: NDArray
 ) -> tuple[float, float]:
@@ -113,15 +111,15 @@ def _log_loss(
         log_odds = pair_sums(pair_sums(first[0], first[1]), pair_sums(last[0], last[1])) + bias
         sign = load(signs, sample)
         clipped = max(min(sign * log_odds, _CLIP), -4 * _CLIP)
-        wrong = where(sign != _ZERO, exp(to_double(clipped)), 0.0)
+        wrong = where(sign != _ZERO, exp(as_floats(clipped, np.float64)), 0.0)
         odds_product *= 1.0 + wrong
-        error = sign * to_single(wrong) / to_single(1.0 + wrong)
+        error = sign * as_floats(wrong, np.float32) / as_floats(1.0 + wrong, np.float32)
         store(errors, sample, error)
         total += error
     return lane_sum(log(odds_product)), lane_sum(total)
 
 
-@_inlined
+@inlined_kernel
 def _backward(
     x: NDArray,
     features: int,
@@ -150,7 +148,7 @@ def _backward(
     _set_row(gradient, features + 1, by_output)
 
 
-@_inlined
+@inlined_kernel
 def _adam_step(weights: NDArray, gradient: NDArray, moments: NDArray, samples: int, rate: float) -> float:
     """Update the weights, and return their earlier penalty. `moments` has two vectors for each of theirs."""
     penalty, share, features = spread(_ZERO), np.float32(1 / samples), len(weights) // ROW - 3
@@ -166,7 +164,7 @@ def _adam_step(weights: NDArray, gradient: NDArray, moments: NDArray, samples: i
     return float(lane_sum(penalty)) / 2
 
 
-@kernel(_nrt=False)
+@lean_kernel
 def _copy_batch(rows: NDArray, labels: NDArray, batch: NDArray, x: NDArray, signs: NDArray) -> None:
     width = rows.shape[1]
     for position, sample in enumerate(batch):

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from sigproof.kernels.compiled import kernel
 from sigproof.kernels.lanes import WIDTH, Lanes
 
-_SINGLE, _DOUBLE = Lanes(types.float32), Lanes(types.float64)
+_SINGLE = Lanes(types.float32)
 
 
 @kernel
@@ -44,19 +44,3 @@ def root(_: Any, lanes: Any) -> Any:
         )
 
     return _SINGLE(_SINGLE), emit
-
-
-@intrinsic
-def to_double(_: Any, lanes: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.fpext(arguments[0], context.get_value_type(_DOUBLE))
-
-    return _DOUBLE(_SINGLE), emit
-
-
-@intrinsic
-def to_single(_: Any, lanes: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.fptrunc(arguments[0], context.get_value_type(_SINGLE))
-
-    return _SINGLE(_DOUBLE), emit

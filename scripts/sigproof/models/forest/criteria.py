@@ -12,7 +12,7 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-from sigproof.kernels.compiled import lean_kernel
+from sigproof.kernels.compiled import inlined_kernel, lean_kernel
 from sigproof.kernels.lanes import WIDTH, spread, where
 from sigproof.models.forest.layout import (
     GINI,
@@ -21,7 +21,6 @@ from sigproof.models.forest.layout import (
     Data,
     Rules,
     Work,
-    inlined_kernel,
 )
 
 ZERO, ONE, NOT_ALLOWED = np.float32(0), np.float32(1), np.float32(np.nan)

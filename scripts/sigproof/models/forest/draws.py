@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from sigproof.kernels.compiled import lean_kernel
-from sigproof.models.forest.layout import BOOTSTRAP, Data, Rules, Work, inlined_kernel
+from sigproof.kernels.compiled import inlined_kernel, lean_kernel
+from sigproof.models.forest.layout import BOOTSTRAP, Data, Rules, Work
 
 
 @inlined_kernel

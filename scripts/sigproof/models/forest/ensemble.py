@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sigproof.arrays import Floats
-from sigproof.kernels.compiled import kernel, lean_kernel
+from sigproof.kernels.compiled import inlined_kernel, kernel, lean_kernel
 from sigproof.kernels.parallel import blocks, thread_map
 from sigproof.models.forest.layout import (
     LEAF,
@@ -16,7 +16,6 @@ from sigproof.models.forest.layout import (
     Data,
     Rules,
     Work,
-    inlined_kernel,
     workspace,
 )
 from sigproof.models.forest.tree import REACHED, SAMPLE, WALK_COLUMNS, descend, grow_tree

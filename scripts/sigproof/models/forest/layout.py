@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from sigproof.kernels.compiled import kernel, lean_kernel
+from sigproof.kernels.compiled import inlined_kernel, kernel
 from sigproof.kernels.lanes import WIDTH
 
 LOG_RANK, VARIANCE, GINI, ENTROPY = range(4)
@@ -28,9 +28,6 @@ NODE = np.dtype(
 )
 # One event time in a survival leaf, and how far the leaf's Kaplan-Meier curve falls there.
 STEP = np.dtype([("time", np.int32), ("drop", np.float32)])
-
-# Counting references would cost more than a small node does.
-inlined_kernel = lean_kernel(forceinline=True)
 
 
 class Data(NamedTuple):

@@ -9,7 +9,7 @@ from numba import types
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
-from sigproof.kernels.compiled import lean_kernel
+from sigproof.kernels.compiled import inlined_kernel, lean_kernel
 from sigproof.kernels.lanes import (
     WIDTH,
     any_lane,
@@ -31,7 +31,6 @@ from sigproof.models.forest.layout import (
     Data,
     Rules,
     Work,
-    inlined_kernel,
 )
 
 SORT_FROM = 250  # below this many rows, trying every cut on every row beats sorting

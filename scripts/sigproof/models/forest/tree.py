@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from sigproof.kernels.compiled import lean_kernel
+from sigproof.kernels.compiled import inlined_kernel, lean_kernel
 from sigproof.models.forest.criteria import describe_node
 from sigproof.models.forest.draws import draw_bag, start_stream
 from sigproof.models.forest.layout import (
@@ -13,7 +13,6 @@ from sigproof.models.forest.layout import (
     Rules,
     Work,
     goes_left,
-    inlined_kernel,
 )
 from sigproof.models.forest.splits import choose_split
 

@@ -71,7 +71,7 @@ class Grid(NamedTuple):
     ties: NDArray[np.uint32]  # a moment, and how many of its deaths went before
     members: Members
     order: RiskOrder
-    zeros: Singles
+    everyone: NDArray[np.bool_]
     shares: NDArray[np.float64]
 
 
@@ -91,7 +91,7 @@ def room_for_a_grid(centres: int, ranks: int, patients: int) -> Grid:
         ties=np.zeros((patients, 2), np.uint32),
         members=np.zeros(padded(patients) // WIDTH, np.uint16),
         order=np.zeros((patients + 1, 4), np.int32),
-        zeros=np.zeros(patients, np.float32),
+        everyone=np.ones(patients, bool),
         shares=np.zeros(patients + 1),
     )
 
@@ -243,7 +243,7 @@ def best_class(
             grid.pending[cell] = np.inf
             k, rank = cell // filled, cell % filled
             size = gather_class(distances, grid.centres[: k + 1], radii, rank, patients, grid.members, order)
-            hazard, p = exact_hazard(order[:size], grid.zeros, 0.0, grid.shares)
+            hazard, p = exact_hazard(order[:size], grid.everyone, grid.shares)
             precedes = k < best if rank == best_rank else (rank > best_rank) == rules.ties_to_largest
             wins = precedes if abs(hazard - best_hazard) <= _TIE * hazard else hazard < best_hazard
             if wins and (attempt > 0 or p < rules.alpha):

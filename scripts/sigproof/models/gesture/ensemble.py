@@ -59,7 +59,7 @@ def _try_thresholds(
         size = gather_class(
             minus_votes, grid.centres[:1], grid.radii, np.int64(0), held_out, grid.members, grid.order
         )
-        hazards[row] = exact_hazard(grid.order[:size], grid.zeros, 0.0, grid.shares)[0]
+        hazards[row] = exact_hazard(grid.order[:size], grid.everyone, grid.shares)[0]
 
 
 def _held_out_hazards(

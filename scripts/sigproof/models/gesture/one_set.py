@@ -179,5 +179,5 @@ def fit_sets(
             for position in range(size):
                 treated += order[position, ARM]
             if 0 < treated < all_treated and 0 < size - treated < in_c - all_treated:  # both arms, in and out
-                choice[5], choice[6] = exact_hazard(order[:size], grid.zeros, 0.0, grid.shares)
+                choice[5], choice[6] = exact_hazard(order[:size], grid.everyone, grid.shares)
                 choice[7] = size / in_c
